@@ -51,13 +51,22 @@ static void free_text(gpointer data)
     g_free(text);
 }
 
+/* For a machine without fontconfig's own package, as where the library came in the wheel. */
+static const char default_settings[] =
+    "<fontconfig><dir>/usr/share/fonts</dir><dir>/usr/local/share/fonts</dir><dir prefix='xdg'>fonts</dir>"
+    "<dir>~/.fonts</dir><cachedir prefix='xdg'>fontconfig</cachedir></fontconfig>";
+
 /* The same as fontconfig's own start, which would also parse every rule file that is available but not
  * enabled. */
 static gpointer load_font_settings(G_GNUC_UNUSED gpointer unused)
 {
     FcConfig *config = FcConfigCreate();
-    if (FcConfigParseAndLoad(config, NULL, FcFalse) && FcConfigBuildFonts(config))
+    FcChar8 *file = FcConfigGetFilename(config, NULL);
+    FcBool loaded = file ? FcConfigParseAndLoad(config, NULL, FcFalse)
+                         : FcConfigParseAndLoadFromMemory(config, (const FcChar8 *)default_settings, FcTrue);
+    if (loaded && FcConfigBuildFonts(config))
         FcConfigSetCurrent(config);
+    FcStrFree(file);
     FcConfigDestroy(config);
     return NULL;
 }
@@ -107,7 +116,8 @@ static gboolean choose_family(RlsTypesetter *self, const char *families, GError 
         if (!font)
             return rls_fail(
                 error,
-                "cannot draw text: no font is installed; install one, such as the package fonts-inter");
+                "cannot draw text: no font is installed; install one, such as the package fonts-inter, "
+                "or copy a .ttf or .otf file into ~/.local/share/fonts");
         pango_font_description_free(found);
         found = pango_font_describe(font);
         g_object_unref(font);
