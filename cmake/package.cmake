@@ -1,8 +1,4 @@
-# What an installation holds besides the programs, and the Debian package of it. A wheel has none of this.
-if(SKBUILD)
-  return()
-endif()
-
+# What an installation holds besides the programs.
 foreach(command rls-export rls-index rls-plot rls-prof rls-report rls-util-sampler)
   set(page ${PROJECT_BINARY_DIR}/manuals/${command}.1)
   set(completion ${PROJECT_BINARY_DIR}/manuals/${command})
@@ -16,7 +12,9 @@ foreach(command rls-export rls-index rls-plot rls-prof rls-report rls-util-sampl
   install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 endforeach()
 add_custom_target(rls-manuals ALL DEPENDS ${manuals})
-install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
+if(NOT SKBUILD)
+  install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
+endif()
 
 # Both find the library relative to themselves, so an installation can be moved.
 file(RELATIVE_PATH RLS_LIB_TO_INCLUDE ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
@@ -26,14 +24,3 @@ include(CMakePackageConfigHelpers)
 write_basic_package_version_file(package/rlscope-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/rlscope.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/rlscope)
-
-set(CPACK_GENERATOR DEB)
-set(CPACK_PACKAGE_CONTACT "The rls maintainers")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Shows where the time of a training job goes")
-set(CPACK_STRIP_FILES ON)
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "fonts-inter | fonts-dejavu-core")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4 | libcurl4t64")
-include(CPack)

@@ -3,7 +3,10 @@
 if(NOT TARGET rls-python-core)
   message(FATAL_ERROR "The package needs Python's headers: install python3-dev")
 endif()
-set_property(TARGET rls-python-core APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
+get_target_property(from_prefix rls-python-core INSTALL_RPATH)
+set_property(TARGET rls-python-core PROPERTY INSTALL_RPATH "$ORIGIN" ${from_prefix})
+# A wheel holds each symbolic link as a copy.
+set_property(TARGET rlscope PROPERTY VERSION)
 install(TARGETS rls-python-core DESTINATION ${SKBUILD_PLATLIB_DIR}/rlscope)
 install(PROGRAMS $<TARGET_FILE:rlscope> DESTINATION ${SKBUILD_PLATLIB_DIR}/rlscope
         RENAME $<TARGET_SONAME_FILE_NAME:rlscope>)

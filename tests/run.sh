@@ -18,7 +18,7 @@ for argument; do
     --full)
         export RLS_FULL=1
         packages+=(tests/packages-full.txt)
-        requirements+=(tests/requirements-full.txt)
+        requirements+=(cmake/requirements.txt tests/requirements-full.txt)
         ;;
     --sanitize) folder=build-sanitize ;;
     *) options+=("$argument") ;;

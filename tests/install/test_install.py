@@ -1,14 +1,14 @@
 """cmake --install and the Debian package, used from outside the checkout."""
 
 import os
+import shutil
 import sys
 
 import pytest
 from conftest import BUILD, ROOT, Rls
+from install.installed import WITHOUT_CHECKOUT, Installed, check_main_job, check_package
 
 pytestmark = pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="nobody installs this build")
-
-JOB = "import rlscope, time\nwith rlscope.operation('nap'): time.sleep(0.05)"
 
 
 @pytest.fixture(scope="module", params=["cmake", "deb"])
@@ -19,40 +19,29 @@ def prefix(request, tmp_path_factory):
     else:
         run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "packed")
         (package,) = (run.folder / "packed").glob("*.deb")
-        assert "libcairo2" in run("dpkg-deb", "--field", package, "Depends").stdout
+        depends = run("dpkg-deb", "--field", package, "Depends").stdout
+        assert "libcairo2" in depends and "fonts-inter" in depends
         run("dpkg-deb", "--extract", package, ".")
+        script = "import site; site.addsitedir('usr/lib/python3/dist-packages'); import rlscope"
+        run(sys.executable, "-IS", "-c", script)
     return run.folder / "usr"
 
 
 @pytest.fixture
 def installed(rls, prefix):
-    rls.env["PATH"] = f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"
-    rls.env.pop("PYTHONPATH", None)
-    return rls
+    """Only the full tests count on a machine that allows sandboxes."""
+    return Installed(rls.folder, prefix, WITHOUT_CHECKOUT if os.environ.get("RLS_FULL") else None)
 
 
 def test_the_main_job(installed, prefix):
-    where = "\nprint(rlscope.__file__)"
-    job = installed(
-        "rls-prof",
-        "-o",
-        "out",
-        "--mode",
-        "off,sample",
-        "--",
-        os.path.realpath(sys.executable),
-        "-c",
-        JOB + where,
-    )
-    assert job.stdout.startswith(str(prefix))
-    installed("rls-index", "out")
-    installed("rls-plot", "overhead", "--out", "fig.png")
-    installed("rls-report", "--xlsx", "summary.xlsx", "--html", "report.html")
-    assert "nap" in {row["operation"] for row in installed.table("breakdown")}
+    python = os.path.realpath(sys.executable)
+    check_main_job(installed, python)
+    installed.env["PYTHONPATH"] = str(prefix / "lib/rls/python")
+    check_package(installed, python)
 
 
 def test_a_c_program_builds_with_pkg_config_and_with_cmake(installed, prefix):
-    source = ROOT / "examples/cartpole.c"
+    source = shutil.copy(ROOT / "examples/cartpole.c", installed.folder)
     (description,) = prefix.glob("**/rlscope.pc")
     flags = installed("pkg-config", "--cflags", "--libs", description).stdout.split()
     installed("cc", "-D_GNU_SOURCE", source, *flags, "-lm", "-o", "by-pkg-config")
