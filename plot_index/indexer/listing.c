@@ -1,5 +1,6 @@
 /* Compares what is under a path with what the index knows of it. */
 #include <string.h>
+#include <sys/stat.h>
 
 #include "plot_index/indexer/indexer-private.h"
 #include "plot_index/source/walk.h"
@@ -39,25 +40,31 @@ static void load_known(RlsIndexer *self, const char *root)
     }
 }
 
-/* The index and its journal. Closing any descriptor of the index would drop SQLite's locks on it. */
+/* The index, by any link, and its journal. Closing any descriptor of the index would drop SQLite's locks. */
 static gboolean is_own(const RlsIndexer *self, const char *path)
 {
-    const char *rest =
-        *self->own_path && g_str_has_prefix(path, self->own_path) ? path + strlen(self->own_path) : NULL;
-    return rest && (!*rest || g_str_equal(rest, "-journal"));
+    struct stat own, info;
+    if (!*self->own_path || rls_source_is_remote(path))
+        return FALSE;
+    if (g_str_has_prefix(path, self->own_path) && g_str_equal(path + strlen(self->own_path), "-journal"))
+        return TRUE;
+    return stat(path, &info) == 0 && stat(self->own_path, &own) == 0 && info.st_ino == own.st_ino &&
+           info.st_dev == own.st_dev;
 }
 
 static void take_file(const char *path, const char *stamp, gpointer data)
 {
     RlsIndexer *self = data;
     RlsFile *file = g_hash_table_lookup(self->files, path);
-    if ((file && file->state != RLS_FILE_VANISHED) || is_own(self, path))
+    if (file && file->state != RLS_FILE_VANISHED)
         return;
     if (file && g_str_has_prefix(file->stamp, STAMP_PREFIX) &&
         g_str_equal(file->stamp + strlen(STAMP_PREFIX), stamp)) {
         file->state = RLS_FILE_UNCHANGED;
         return;
     }
+    if (is_own(self, path))
+        return;
     g_autofree char *full = g_strconcat(STAMP_PREFIX, stamp, NULL);
     file = file ? file : add_file(self, path);
     file->stamp = keep(self, full);

@@ -140,11 +140,15 @@ static gboolean read_line(Reading *self, char *line, GError **error)
     while (line && count < N_FIELDS)
         fields[count++] = strsep(&line, "\t");
     if (++self->line == 1) {
-        if (count < 3 || g_ascii_strtoll(fields[1], NULL, 10) != VERSION)
-            return rls_fail(
-                error,
-                "%s: is not in version %d of the sampler's format, the one that this rls reads; upgrade rls",
-                self->part->path, VERSION);
+        gint64 version = count > 1 ? g_ascii_strtoll(fields[1], NULL, 10) : 0;
+        if (version > VERSION)
+            return rls_fail(error,
+                            "%s: is in version %" G_GINT64_FORMAT
+                            " of the sampler's format, and this rls reads up to version %d; upgrade rls",
+                            self->part->path, version, VERSION);
+        if (count < 3 || version < 1)
+            return rls_fail(error, "%s: line 1 lacks the version or the machine, so the file is damaged",
+                            self->part->path);
         self->part->machine = rls_summary_text(self->summary, fields[2]);
         return TRUE;
     }

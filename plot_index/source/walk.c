@@ -121,6 +121,8 @@ void rls_walk(const char *root, const RlsWalkHandler *handler)
             struct stat info;
             if (stat(links->pdata[i], &info) == 0)
                 visit(&self, links->pdata[i], &info, TRUE);
+            else if (errno != ELOOP && errno != ENOTDIR) /* those lead to nothing */
+                report(&self, links->pdata[i], "open");
             for (char *folder; (folder = g_queue_pop_head(&self.folders)); g_free(folder))
                 list(&self, folder);
         }

@@ -25,15 +25,16 @@ static char *dup_name(const char *path, guint64 number)
 }
 
 /* Waits for other writers and rolls back a killed one, whose journal would otherwise be played into the file
- * that takes this one's name. The lock lasts as long as the result. A damaged file is kept as it is. */
-static RlsDb *hold(const char *path)
+ * that takes this one's name. The lock lasts as long as *lock. A damaged file is kept as it is. */
+static gboolean hold(const char *path, RlsDb **lock, GError **error)
 {
-    RlsDb *db = rls_db_open(path, path, FALSE, NULL);
-    if (db)
-        rls_db_script(db, "BEGIN IMMEDIATE");
+    if ((*lock = rls_db_open(path, path, FALSE, NULL)))
+        rls_db_begin(*lock, "BEGIN IMMEDIATE");
+    if (*lock && sqlite3_errcode(rls_db_get_handle(*lock)) == SQLITE_BUSY)
+        return rls_db_check(*lock, error);
     g_autofree char *journal = g_strconcat(path, "-journal", NULL);
     unlink(journal);
-    return db;
+    return TRUE;
 }
 
 /* With a second link, path never stops being an index. Some file systems have none. */
@@ -44,7 +45,9 @@ static gboolean set_aside(const char *path, const char *aside, GError **error)
 
 gboolean rls_backup_replace(const char *path, RlsOutput *fresh, char **backup, GError **error)
 {
-    g_autoptr(RlsDb) lock G_GNUC_UNUSED = hold(path);
+    g_autoptr(RlsDb) lock = NULL;
+    if (!hold(path, &lock, error))
+        return FALSE;
     *backup = g_file_test(path, G_FILE_TEST_EXISTS) ? dup_name(path, find_latest(path) + 1) : NULL;
     return (!*backup || set_aside(path, *backup, error)) && rls_output_commit(fresh, error);
 }
@@ -59,7 +62,9 @@ char *rls_backup_dup_latest(const char *path, GError **error)
 
 gboolean rls_backup_recover(const char *path, const char *backup, GError **error)
 {
-    g_autoptr(RlsDb) lock G_GNUC_UNUSED = hold(path);
+    g_autoptr(RlsDb) lock = NULL;
+    if (!hold(path, &lock, error))
+        return FALSE;
     g_autofree char *undone = g_strconcat(path, ".undone", NULL);
     if (g_file_test(path, G_FILE_TEST_EXISTS)) {
         unlink(undone);

@@ -5,12 +5,14 @@
 enum {
     WAIT_STEP_MS = 20,
     WAIT_QUIETLY = 2000 / WAIT_STEP_MS,
-    WAIT_AT_MOST = 600000 / WAIT_STEP_MS
+    WAIT_AT_MOST = 600000 / WAIT_STEP_MS,
+    MAX_REOPENINGS = 16
 };
 
 struct RlsDb {
     sqlite3 *handle;
-    char *name;
+    char *name, *file;
+    int flags;
     GHashTable *statements;
     GError *fault;
 };
@@ -31,10 +33,22 @@ static gboolean note(RlsDb *self, int result)
         return rls_fail(&self->fault,
                         "%s: another process has held the index for ten minutes; try again later",
                         self->name);
+    if (sqlite3_extended_errcode(self->handle) == SQLITE_READONLY_ROLLBACK)
+        return rls_fail(&self->fault,
+                        "%s: an rls-index was killed while writing it; any rls command mends that, if run by "
+                        "someone who may write to it",
+                        self->name);
     return rls_fail(&self->fault, "%s: cannot use the index: %s", self->name,
                     cause && (kind == SQLITE_CANTOPEN || kind == SQLITE_IOERR)
                         ? g_strerror(cause)
                         : sqlite3_errmsg(self->handle));
+}
+
+static gboolean was_replaced(const RlsDb *self)
+{
+    int moved = FALSE;
+    sqlite3_file_control(self->handle, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    return moved;
 }
 
 static int wait_for_lock(void *data, int tries)
@@ -43,12 +57,18 @@ static int wait_for_lock(void *data, int tries)
     if (tries == WAIT_QUIETLY)
         rls_note("waiting for another process to finish with %s", self->name);
     sqlite3_sleep(WAIT_STEP_MS);
-    return tries < WAIT_AT_MOST;
+    return tries < WAIT_AT_MOST && !was_replaced(self);
 }
 
 static void finalize(gpointer statement)
 {
     sqlite3_finalize(statement);
+}
+
+static void connect_to_file(RlsDb *self)
+{
+    if (note(self, sqlite3_open_v2(self->file, &self->handle, self->flags, NULL)))
+        sqlite3_busy_handler(self->handle, wait_for_lock, self);
 }
 
 RlsDb *rls_db_open(const char *path, const char *shown_as, gboolean create, GError **error)
@@ -58,13 +78,23 @@ RlsDb *rls_db_open(const char *path, const char *shown_as, gboolean create, GErr
     self->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize);
     /* An absolute path is never taken for a URI. Readers open for writing too, where they may, since only so
      * can SQLite roll back after a killed writer. */
-    g_autofree char *file = path ? g_canonicalize_filename(path, NULL) : g_strdup(":memory:");
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
-    note(self, sqlite3_open_v2(file, &self->handle, flags, NULL));
-    if (!rls_db_check(self, error))
-        return NULL;
-    sqlite3_busy_handler(self->handle, wait_for_lock, self);
-    return g_steal_pointer(&self);
+    self->file = path ? g_canonicalize_filename(path, NULL) : g_strdup(":memory:");
+    self->flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
+    connect_to_file(self);
+    return rls_db_check(self, error) ? g_steal_pointer(&self) : NULL;
+}
+
+void rls_db_begin(RlsDb *self, const char *sql)
+{
+    rls_db_script(self, sql);
+    for (guint i = 0; i < MAX_REOPENINGS && was_replaced(self); i++) {
+        sqlite3_close(self->handle);
+        g_clear_error(&self->fault);
+        connect_to_file(self);
+        if (self->fault)
+            return;
+        rls_db_script(self, sql);
+    }
 }
 
 void rls_db_free(RlsDb *self)
@@ -73,6 +103,7 @@ void rls_db_free(RlsDb *self)
     sqlite3_close(self->handle);
     g_clear_error(&self->fault);
     g_free(self->name);
+    g_free(self->file);
     g_free(self);
 }
 

@@ -14,6 +14,10 @@ RlsDb *rls_db_open(const char *path, const char *shown_as, gboolean create, GErr
 void rls_db_free(RlsDb *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsDb, rls_db_free)
 
+/* Runs sql, which starts a transaction and takes its lock. If rls-index --replace puts another file in the
+ * place of this one meanwhile, it goes on with that. Comes before any other statement. */
+void rls_db_begin(RlsDb *self, const char *sql);
+
 const char *rls_db_get_name(const RlsDb *self);
 sqlite3 *rls_db_get_handle(const RlsDb *self);
 gboolean rls_db_check(const RlsDb *self, GError **error);

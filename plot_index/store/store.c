@@ -51,7 +51,7 @@ RlsDb *rls_store_open_for_reading(const char *path, GError **error)
     g_autoptr(RlsDb) db = rls_db_open(path, path, FALSE, error);
     if (!db)
         return NULL;
-    rls_db_script(db, "PRAGMA temp_store = MEMORY; BEGIN");
+    rls_db_begin(db, "PRAGMA temp_store = MEMORY; BEGIN; PRAGMA schema_version");
     /* What a first rls-index leaves when it is killed. */
     if (is_blank(db) && rls_db_check(db, NULL))
         return rls_store_open_for_writing(NULL, path, error);
@@ -64,7 +64,7 @@ RlsDb *rls_store_open_for_writing(const char *path, const char *shown_as, GError
     if (!db)
         return NULL;
     /* Changes stay in memory up to 64 MiB, and until they spill, readers are not locked out. */
-    rls_db_script(db, "PRAGMA cache_size = -65536; PRAGMA temp_store = MEMORY; BEGIN IMMEDIATE");
+    rls_db_begin(db, "PRAGMA cache_size = -65536; PRAGMA temp_store = MEMORY; BEGIN IMMEDIATE");
     if (is_blank(db)) {
         rls_db_script(db, "PRAGMA application_id = " G_STRINGIFY(
                               APPLICATION_ID) ";"

@@ -1,12 +1,8 @@
-"""rls-index: refreshing, replacing, merging, and surviving."""
+"""rls-index: refreshing, replacing and merging."""
 
 import os
-import resource
 import shutil
-import signal
 import sqlite3
-import subprocess
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -163,51 +159,6 @@ def test_a_file_that_is_not_our_index_is_refused_and_kept(rls, kind):
     assert path.read_bytes() == before
     rls("rls-index", "--replace", "out")
     assert (rls.folder / f"{INDEX}.bak.1").read_bytes() == before
-
-
-@pytest.fixture
-def many(rls):
-    add(rls, "first")
-    rls("rls-index", "out")
-    for i in range(60):
-        save_trace(rls.folder / f"more/t{i}.json", [note(f"operation {i} {j}", j, j + 1) for j in range(100)])
-    return rls
-
-
-@pytest.mark.parametrize("flags", [[], ["--replace"]])
-def test_a_killed_writer_leaves_the_old_index_or_the_new(many, flags):
-    old = (many.folder / INDEX).read_bytes()
-    command = ["rls-index", *flags, "out", "more"]
-    start = time.monotonic()
-    many(*command)
-    length = time.monotonic() - start
-    for step in range(16):
-        (many.folder / INDEX).unlink()
-        (many.folder / INDEX).write_bytes(old)
-        with subprocess.Popen(command, cwd=many.folder, env=many.env, stderr=subprocess.DEVNULL) as writer:
-            time.sleep(length * (step + 4) / 18)
-            writer.kill()
-        assert len(runs(many)) in (1, 61)
-        assert sql(many.folder / INDEX, "PRAGMA integrity_check") == [("ok",)]
-
-
-def test_a_full_disk_leaves_the_old_index(many):
-    size = (many.folder / INDEX).stat().st_size
-
-    def limit():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (size + 8192, size + 8192))
-
-    assert f"{INDEX}: cannot use the index" in many("rls-index", "more", status=1, preexec_fn=limit).stderr
-    assert runs(many) == ["first"]
-
-
-def test_two_writers_and_a_reader_at_once(many):
-    halves = [[f"more/t{i}.json" for i in range(start, 60, 2)] for start in (0, 1)]
-    writers = [subprocess.Popen(["rls-index", *half], cwd=many.folder, env=many.env) for half in halves]
-    assert len(runs(many)) in (1, 31, 61)
-    assert [writer.wait() for writer in writers] == [0, 0]
-    assert len(runs(many)) == 61
 
 
 def test_an_index_of_format_version_1_opens_whole(rls):

@@ -1,0 +1,67 @@
+/* Preloaded into a command, this numbers its calls that change files, from 1, and lets one go wrong.
+ *
+ * RLS_TEST_FAULT is "kill N" or "stop N", before that call; "full N", from which on no file may grow; or
+ * "list", which prints each call's name. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
+
+/* Returns whether the disk is full. */
+static bool count(const char *call)
+{
+    static _Atomic long calls;
+    const char *fault = getenv("RLS_TEST_FAULT");
+    long number = ++calls, chosen = strtol(fault + strlen("kill"), NULL, 10);
+    if (*fault == 'l')
+        fprintf(stderr, "call %s\n", call);
+    else if (*fault != 'f' && number == chosen)
+        raise(*fault == 'k' ? SIGKILL : SIGSTOP);
+    return *fault == 'f' && number >= chosen;
+}
+
+ssize_t pwrite64(int fd, const void *buf, size_t n, off64_t offset)
+{
+    struct stat info;
+    if (!count("write") || (fstat(fd, &info) == 0 && offset + (off64_t)n <= info.st_size))
+        return REAL(pwrite64)(fd, buf, n, offset);
+    errno = ENOSPC;
+    return -1;
+}
+
+/* Waiting for the disk matters only if the power fails, and would make the tests slow. */
+int fdatasync(int fildes)
+{
+    count("sync");
+    return fildes < 0 ? -1 : 0;
+}
+
+int fsync(int fd)
+{
+    return fdatasync(fd);
+}
+
+int unlink(const char *name)
+{
+    count("unlink");
+    return REAL(unlink)(name);
+}
+
+int link(const char *from, const char *to)
+{
+    count("link");
+    return REAL(link)(from, to);
+}
+
+int rename(const char *old, const char *new)
+{
+    count("rename");
+    return REAL(rename)(old, new);
+}
