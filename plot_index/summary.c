@@ -18,7 +18,8 @@ RlsSummary *rls_summary_new(void)
     self->problems = g_array_new(FALSE, FALSE, sizeof(RlsProblem));
     self->metadata = g_array_new(FALSE, FALSE, sizeof(RlsMetadata));
     self->dependencies = g_array_new(FALSE, FALSE, sizeof(RlsDependency));
-    self->texts = g_string_chunk_new(4096);
+    self->chunk = g_string_chunk_new(4096);
+    self->texts = g_hash_table_new(g_str_hash, g_str_equal);
     self->problem_places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return self;
 }
@@ -29,20 +30,53 @@ void rls_summary_free(RlsSummary *self)
     g_array_unref(self->problems);
     g_array_unref(self->metadata);
     g_array_unref(self->dependencies);
-    g_string_chunk_free(self->texts);
+    g_string_chunk_free(self->chunk);
+    g_hash_table_unref(self->texts);
     g_hash_table_unref(self->problem_places);
     g_free(self);
 }
 
 const char *rls_summary_path(RlsSummary *self, const char *path)
 {
-    return path ? g_string_chunk_insert_const(self->texts, path) : NULL;
+    char *kept = path ? g_hash_table_lookup(self->texts, path) : NULL;
+    if (path && !kept)
+        g_hash_table_add(self->texts, kept = g_string_chunk_insert(self->chunk, path));
+    return kept;
 }
 
 const char *rls_summary_text(RlsSummary *self, const char *text)
 {
-    g_autofree char *repaired = text && !g_utf8_validate(text, -1, NULL) ? g_utf8_make_valid(text, -1) : NULL;
-    return rls_summary_path(self, repaired ? repaired : text);
+    if (!text)
+        return NULL;
+    gsize size = strnlen(text, RLS_MAX_NAME_BYTES);
+    self->has_cut_name |= size == RLS_MAX_NAME_BYTES;
+    g_autofree char *repaired =
+        text[size] || !g_utf8_validate_len(text, size, NULL) ? g_utf8_make_valid(text, (gssize)size) : NULL;
+    guint known = g_hash_table_size(self->texts);
+    const char *kept = rls_summary_path(self, repaired ? repaired : text);
+    if (g_hash_table_size(self->texts) > known)
+        rls_summary_weigh_name(self, &self->text_bytes, size);
+    return kept;
+}
+
+void rls_summary_refuse(RlsSummary *self, const char *format, ...)
+{
+    if (self->excess)
+        return;
+    va_list args;
+    va_start(args, format);
+    g_autofree char *cause = g_strdup_vprintf(format, args);
+    va_end(args);
+    self->excess = rls_summary_path(self, cause);
+}
+
+void rls_summary_weigh_name(RlsSummary *self, gsize *total, gsize size)
+{
+    *total += size + 32; /* its place in a table */
+    if (*total > (gsize)RLS_MAX_MIB_OF_NAMES << 20)
+        rls_summary_refuse(self,
+                           "more than %d MiB of distinct names; leave counters, ids and values out of names",
+                           RLS_MAX_MIB_OF_NAMES);
 }
 
 G_GNUC_PRINTF(2, 0) static const char *keep_formatted(RlsSummary *self, const char *format, va_list args)
@@ -92,6 +126,15 @@ RlsUtilization *rls_part_add_utilization(RlsPart *self, const char *machine, con
     return &g_array_index(rows, RlsUtilization, rows->len - 1);
 }
 
+gboolean rls_part_has_room_for_sample(const RlsPart *self, RlsSummary *summary)
+{
+    const GArray *rows = self->rows[RLS_ROWS_UTILIZATION];
+    if (rows && rows->len > RLS_MAX_SAMPLES)
+        rls_summary_refuse(summary, "more than %d samples in one file; split it, or sample less often",
+                           RLS_MAX_SAMPLES);
+    return !summary->excess;
+}
+
 void rls_part_set_untraced(RlsPart *self, gint64 wall_ns)
 {
     self->wall_ns = wall_ns;
@@ -103,6 +146,7 @@ void rls_summary_set_metadata(RlsSummary *self, const char *key, const char *val
 {
     RlsMetadata entry = {rls_summary_text(self, key), rls_summary_text(self, value)};
     g_array_append_val(self->metadata, entry);
+    rls_summary_weigh_name(self, &self->text_bytes, 0);
 }
 
 void rls_summary_add_problem(RlsSummary *self, const char *file, const char *place, const char *kind,
@@ -120,6 +164,7 @@ void rls_summary_add_problem(RlsSummary *self, const char *file, const char *pla
                           rls_summary_text(self, kind), count, keep_formatted(self, format, args)};
     va_end(args);
     g_array_append_val(self->problems, problem);
+    rls_summary_weigh_name(self, &self->text_bytes, strlen(key));
     g_hash_table_insert(self->problem_places, g_steal_pointer(&key), GUINT_TO_POINTER(self->problems->len));
 }
 

@@ -8,6 +8,11 @@
 
 #define RLS_UNKNOWN G_MININT64
 
+/* docs/limits.md lists these and the readers' own. */
+#define RLS_MAX_NAME_BYTES 16384 /* longer ones are cut */
+#define RLS_MAX_MIB_OF_NAMES 256
+#define RLS_MAX_SAMPLES 5000000 /* of utilisation, in a file */
+
 /* The rows that a part can hold. store/schema.c maps each to a table. */
 typedef enum {
     RLS_ROWS_CELLS,
@@ -136,19 +141,30 @@ typedef struct {
      */
     const char *status;
     const RlsLens *lens; /* set before reading, to see a window or the events themselves */
-    GStringChunk *texts;
-    GHashTable *problem_places;
+    const char *excess;  /* see rls_summary_refuse() */
+    gboolean has_cut_name;
+    GStringChunk *chunk;
+    gsize text_bytes;
+    GHashTable *texts, *problem_places;
 } RlsSummary;
 
 RlsSummary *rls_summary_new(void);
 void rls_summary_free(RlsSummary *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsSummary, rls_summary_free)
 
-/* A copy in valid UTF-8 that lives as long as self; equal texts are one pointer. NULL stays NULL. */
+/* A copy in valid UTF-8, cut at RLS_MAX_NAME_BYTES, that lives as long as self; equal texts are one pointer.
+ * NULL stays NULL. */
 const char *rls_summary_text(RlsSummary *self, const char *text);
 const char *rls_summary_printf(RlsSummary *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* The same without the repair, for a path, which must keep its bytes. */
+/* The same, neither repaired nor cut, for a path or another text that must keep its bytes. */
 const char *rls_summary_path(RlsSummary *self, const char *path);
+
+/* Notes the first limit that the files pass, in excess. A reader should then stop, and rls_reader_read()
+ * fails.
+ */
+void rls_summary_refuse(RlsSummary *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Adds size to the total of a collection of names, and refuses past RLS_MAX_MIB_OF_NAMES. */
+void rls_summary_weigh_name(RlsSummary *self, gsize *total, gsize size);
 
 /* A part in which all else is unknown. */
 RlsPart *rls_summary_add_part(RlsSummary *self, const char *path, const char *format, RlsGrade grade,
@@ -159,6 +175,8 @@ void rls_part_add_row(RlsPart *self, RlsRows kind, const void *row, gsize size);
 /* A sample in which all else is unknown. The result is valid until the next is added. */
 RlsUtilization *rls_part_add_utilization(RlsPart *self, const char *machine, const char *device,
                                          gint64 time_ns, double percent);
+/* For a log of any length. Refuses once the part has more than RLS_MAX_SAMPLES. */
+gboolean rls_part_has_room_for_sample(const RlsPart *self, RlsSummary *summary);
 /* Gives the part this wall time, and a cell that says nothing about it. */
 void rls_part_set_untraced(RlsPart *self, gint64 wall_ns);
 

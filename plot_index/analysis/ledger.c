@@ -130,7 +130,7 @@ static void write_tally(const RlsLedger *self, const RlsTally *tally, RlsPart *p
                  tally->count, tally->ns, tally->self_ns, rls_histogram_get_percentile(&tally->durations, 50),
                  rls_histogram_get_percentile(&tally->durations, 99),
                  part->gpu_busy_ns == RLS_UNKNOWN ? RLS_UNKNOWN : tally->covered.ns,
-                 rls_summary_text(self->catalog->summary, histogram));
+                 rls_summary_path(self->catalog->summary, histogram));
 }
 
 void rls_ledger_write(RlsLedger *self, RlsPart *part)

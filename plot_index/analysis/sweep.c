@@ -1,5 +1,6 @@
 #include "plot_index/analysis/launches-private.h"
 #include "plot_index/analysis/sweep-private.h"
+#include "plot_index/analysis/timeline.h"
 
 /* An open interval. Events arrive outer before inner, so the innermost is the top of its stack. One that ends
  * while it is covered stays until it surfaces. */
@@ -131,12 +132,16 @@ static inline void credit_top(Stack *stack, gint64 now)
     stack->since = now;
 }
 
-static void make_room(Stack *stack, gint64 now)
+static void make_room(Stack *stack, gint64 now, RlsSummary *summary)
 {
     guint kept = 0;
     for (guint i = 0; i < stack->depth; i++)
         if (stack->frames[i].end > now)
             stack->frames[kept++] = stack->frames[i];
+    if (kept > RLS_MAX_NESTING) {
+        rls_summary_refuse(summary, "more than %d intervals are nested on one thread", RLS_MAX_NESTING);
+        kept = 0;
+    }
     stack->depth = kept;
     stack->allocated = MAX(stack->allocated, 2 * kept + 4);
     stack->frames = g_renew(Frame, stack->frames, stack->allocated);
@@ -147,7 +152,7 @@ static inline void push(RlsSweep *self, Stack *stack, Frame frame)
     self->partial_overlaps += frame.end > stack->due;
     credit_top(stack, self->now);
     if (G_UNLIKELY(stack->depth == stack->allocated))
-        make_room(stack, self->now);
+        make_room(stack, self->now, self->catalog->summary);
     stack->frames[stack->depth++] = frame;
 }
 
@@ -336,6 +341,10 @@ static inline void advance(RlsSweep *self, gint64 time)
 
 static void begin_step(RlsSweep *self, const RlsEvent *event, gint64 end)
 {
+    if (self->steps->len == RLS_MAX_OPEN_STEPS)
+        rls_summary_refuse(self->catalog->summary, "more than %d steps are open at once", RLS_MAX_OPEN_STEPS);
+    if (self->catalog->summary->excess)
+        return;
     guint row = self->part->rows[RLS_ROWS_STEPS] ? self->part->rows[RLS_ROWS_STEPS]->len : 0;
     gint64 number = self->catalog->labels[event->label].step;
     RLS_PART_ADD(self->part, RLS_ROWS_STEPS, RlsStep, number == RLS_UNKNOWN ? row : number, self->now,

@@ -22,6 +22,7 @@ struct Window {
 struct RlsTimeline {
     const RlsUnit *unit;
     GArray *labels, *tracks, *windows;
+    gsize name_bytes;
     RlsSorter *sorter;
     GError *fault;
     RlsCatalog catalog;
@@ -58,9 +59,10 @@ void rls_timeline_free(RlsTimeline *self)
 
 static const char *keep_name(RlsTimeline *self, const char *name)
 {
-    g_autofree char *cut =
-        name && strlen(name) > RLS_MAX_NAME_BYTES ? g_strndup(name, RLS_MAX_NAME_BYTES) : NULL;
-    return rls_summary_text(self->unit->summary, cut ? cut : name);
+    /* Even one that the summary has already, since readers keep a key for each label. */
+    if (name)
+        rls_summary_weigh_name(self->unit->summary, &self->name_bytes, strlen(name));
+    return rls_summary_text(self->unit->summary, name);
 }
 
 /* The new item's number or, past the limit, the last one's. */
@@ -104,7 +106,7 @@ void rls_timeline_add(RlsTimeline *self, const RlsEvent *event)
 
 gboolean rls_timeline_has_failed(const RlsTimeline *self)
 {
-    return self->fault != NULL;
+    return self->fault || self->unit->summary->excess;
 }
 
 void rls_timeline_add_part(RlsTimeline *self, guint process, RlsPart *part)
@@ -195,10 +197,8 @@ static gboolean apply_lens(RlsTimeline *self, const RlsLens *lens, GError **erro
 
 static gboolean summarise(RlsTimeline *self, GError **error)
 {
-    if (self->fault) {
-        g_propagate_error(error, g_error_copy(self->fault));
-        return FALSE;
-    }
+    if (rls_timeline_has_failed(self))
+        return rls_fail(error, "%s", self->fault ? self->fault->message : self->unit->summary->excess);
     const RlsLabel built_in[] = {{RLS_NO_OPERATION, RLS_ROLE_OPERATION}, {"backward", RLS_ROLE_OPERATION}};
     const RlsLens *lens = self->unit->summary->lens;
     g_array_append_vals(self->labels, built_in, G_N_ELEMENTS(built_in));

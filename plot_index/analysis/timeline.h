@@ -12,8 +12,8 @@
 #define RLS_MAX_LABELS 2000000
 #define RLS_MAX_TRACKS 200000
 #define RLS_MAX_CATEGORIES 250
-/* Longer names are cut. */
-#define RLS_MAX_NAME_BYTES 16384
+#define RLS_MAX_NESTING 1000000
+#define RLS_MAX_OPEN_STEPS 10000
 
 typedef struct RlsTimeline RlsTimeline;
 

@@ -11,6 +11,8 @@ enum {
     HEADER_SIZE = 12,
     FOOTER_SIZE = 4,
     MAX_DIMENSIONS = 32,
+    MAX_FILLING = 64 << 20, /* bytes of an array that its record does not hold */
+    FIRST_READ = 1 << 20,
     DT_STRING = 7,
     DT_BFLOAT16 = 14,
 };
@@ -104,13 +106,14 @@ static gboolean read_shape(Array *self, RlsWire shape)
 
 static gboolean read_strings(Array *self, RlsWire tensor)
 {
-    gint64 width = 1, count = 0;
+    gint64 width = 1, count = 0, given = 0;
     for (RlsWire strings = tensor; rls_wire_next(&strings);)
         if (strings.tag == RLS_WIRE_BYTES(8)) {
             width = MAX(width, strings.value);
+            given += strings.value;
             count++;
         }
-    if (count != self->count || width * count > MAX_BYTES)
+    if (count != self->count || width * count > MIN(given + MAX_FILLING, MAX_BYTES))
         return FALSE;
     g_string_printf(self->descr, "|S%" G_GINT64_FORMAT, width);
     memset(g_string_set_size(self->made, width * count)->str, 0, width * count);
@@ -137,20 +140,22 @@ static gboolean read_list(Array *self, const Type *type, RlsWire tensor)
         }
     }
     gsize given = self->made->len, wanted = self->count * type->size;
-    if (given > wanted || given % type->size != 0 || wanted > MAX_BYTES)
+    if (given > wanted || given % type->size != 0 || wanted > MIN(given + MAX_FILLING, MAX_BYTES))
         return FALSE;
     char *data = g_string_set_size(self->made, wanted)->str;
-    for (gsize i = given; i < wanted; i++)
-        data[i] = given ? data[i - type->size] : '\0';
+    if (given == 0)
+        memset(data, 0, wanted);
+    for (gsize done = given, run = type->size; given > 0 && done < wanted; done += run, run *= 2)
+        memcpy(data + done, data + given - type->size, MIN(run, wanted - done));
     return TRUE;
 }
 
 /* NumPy has no bfloat16, which is the upper half of a float. */
 static void widen(Array *self)
 {
-    GString *wide = g_string_sized_new(2 * self->size);
+    GString *wide = g_string_set_size(g_string_new(NULL), 2 * self->size);
     for (gsize i = 0; i < self->size; i += 2)
-        g_string_append_len(wide, (const char[]){0, 0, (char)self->data[i], (char)self->data[i + 1]}, 4);
+        memcpy(wide->str + 2 * i, (const guint8[]){0, 0, self->data[i], self->data[i + 1]}, 4);
     g_string_free(self->made, TRUE);
     self->made = wide;
     self->data = (guint8 *)wide->str;
@@ -178,7 +183,8 @@ static gboolean read_tensor(Array *self, RlsWire tensor, GError **error)
         !(raw       ? self->size == (gsize)self->count * type->size
           : strings ? read_strings(self, tensor)
                     : read_list(self, type, tensor)))
-        return rls_fail(error, "has values that do not fill its shape, or is over 2 GiB");
+        return rls_fail(error, "has values that do not fill its shape, or is over 2 GiB or %d dimensions",
+                        MAX_DIMENSIONS);
     if (!raw) {
         self->data = (guint8 *)self->made->str;
         self->size = self->made->len;
@@ -243,10 +249,14 @@ static guint8 *fetch_record(const char *path, gint64 start, gint64 length, GErro
         return NULL;
     }
     g_autoptr(RlsSource) source = rls_source_open_range(path, start, length, error);
-    g_autofree guint8 *record = source ? g_malloc(length) : NULL;
+    g_autofree guint8 *record = NULL;
     gssize got = 0;
-    for (gint64 done = 0; source && got >= 0 && done < length; done += got)
-        got = rls_source_read(source, record + done, length - done, error);
+    /* The length is only the index's word, so memory is taken as the bytes come. */
+    for (gint64 done = 0; source && got >= 0 && done < length; done += got) {
+        gint64 room = MIN(MAX(2 * done, FIRST_READ), length);
+        record = g_realloc(record, room);
+        got = rls_source_read(source, record + done, room - done, error);
+    }
     if (!source || got < 0) {
         if (g_error_matches(*error, G_FILE_ERROR, G_FILE_ERROR_NOENT))
             g_prefix_error(error, "the index has arrived before its tensors; try again later: ");

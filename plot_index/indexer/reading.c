@@ -23,8 +23,8 @@ static void read_unit(gpointer data, G_GNUC_UNUSED gpointer indexer)
     const char *const *paths = (const char *const *)job->paths->pdata;
     g_autoptr(GError) error = NULL;
     job->summary = rls_summary_new();
-    gboolean done =
-        rls_reader_find(job->name.reader)->read(&(RlsUnit){paths, job->summary, job->memory}, &error);
+    gboolean done = rls_reader_read(rls_reader_find(job->name.reader),
+                                    &(RlsUnit){paths, job->summary, job->memory}, &error);
     /* What a broken transfer left must not pass for a damaged file, which would never be read again. */
     const char *culprit = paths[0];
     for (const char *const *path = paths; *path; path++) {

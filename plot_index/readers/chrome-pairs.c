@@ -66,12 +66,14 @@ static guint find_opener(RlsChromePairs *self, const GArray *stack, const RlsEve
 static void pair(const RlsEvent *marks, gsize count, gpointer data)
 {
     RlsChromePairs *self = data;
-    for (gsize i = 0; i < count; i++) {
+    for (gsize i = 0; i < count && !self->fault; i++) {
         const RlsEvent *mark = &marks[i];
         if (!self->stacks[mark->track])
             self->stacks[mark->track] = g_array_new(FALSE, FALSE, sizeof(RlsEvent));
         GArray *stack = self->stacks[mark->track];
-        if (mark->link)
+        if (mark->link && stack->len == RLS_MAX_NESTING)
+            rls_fail(&self->fault, "more than %d B events are open on one thread", RLS_MAX_NESTING);
+        else if (mark->link)
             g_array_append_vals(stack, mark, 1);
         else if (stack->len == 0)
             self->unopened++;
@@ -86,8 +88,9 @@ gboolean rls_chrome_pairs_finish(RlsChromePairs *self, RlsTimeline *timeline, co
     g_autofree GArray **stacks = g_new0(GArray *, self->tracks + 1);
     self->timeline = timeline;
     self->stacks = stacks;
+    g_autoptr(GError) unread = NULL;
     if (!self->fault)
-        rls_sorter_each(self->marks, pair, self, &self->fault);
+        rls_sorter_each(self->marks, pair, self, &unread);
 
     gint64 unclosed = 0;
     for (guint i = 0; i < self->tracks; i++) {
@@ -96,8 +99,8 @@ gboolean rls_chrome_pairs_finish(RlsChromePairs *self, RlsTimeline *timeline, co
         g_clear_pointer(&stacks[i], g_array_unref);
     }
     self->stacks = NULL;
-    if (self->fault)
-        return rls_fail(error, "%s: %s", path, self->fault->message);
+    if (self->fault || unread)
+        return rls_fail(error, "%s: %s", path, (self->fault ? self->fault : unread)->message);
 
     if (unclosed)
         rls_summary_add_problem(summary, path, NULL, "unclosed-interval", unclosed,

@@ -32,7 +32,7 @@ typedef struct {
     RlsSummary *summary;
     RlsTimeline *timeline; /* at first, every label is an operation and every pid a process */
     GArray *labels, *tracks, *processes;
-    json_t *header; /* the other top-level entries; large ones are null */
+    json_t *header; /* the top-level entries that chrome.c lists; large ones are null */
     gint64 records; /* of every kind */
     gint64 base_ns; /* the epoch time of ts 0, where known; else 0 */
 } RlsChrome;

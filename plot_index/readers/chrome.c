@@ -1,16 +1,27 @@
 /* Chrome trace-event JSON, whoever wrote it. */
 #include "common/format.h"
+#include "plot_index/analysis/sorter.h"
 #include "plot_index/readers/chrome-private.h"
 #include "plot_index/scan/interner.h"
 #include "plot_index/scan/scanner.h"
 
 static const RlsDialect *const dialects[] = {&rls_kineto_dialect, &rls_viztracer_dialect};
+/* The top-level entries that are read. Any large JSON object is scanned, and may have millions of others. */
+static const char *const header_keys[] = {"baseTimeNanoseconds",
+                                          "deviceProperties",
+                                          "distributedInfo",
+                                          "host_name",
+                                          "schemaVersion",
+                                          "viztracer_metadata",
+                                          NULL};
 
 typedef struct {
     RlsChrome trace;
     RlsInterner label_numbers, track_numbers, process_numbers;
     RlsChromePairs *pairs;
-    GArray *untimed; /* events at 0 of length 0, which may be real or may lack their times */
+    RlsSorter *untimed; /* events at 0 of length 0, which may be real or may lack their times */
+    gint64 n_untimed;
+    GError *fault; /* of that sorter */
     gint64 first, last;
 } Reading;
 
@@ -37,6 +48,7 @@ char *rls_chrome_dup_event_name(const RlsRecord *record, const char *path, RlsSu
     gboolean repaired = FALSE;
     char *name = record->name.size ? rls_span_dup_text(shorten(record->name), &repaired)
                                    : g_strdup(RLS_CHROME_UNNAMED);
+    summary->has_cut_name |= record->name.size > RLS_MAX_NAME_BYTES;
     if (repaired)
         report(record, path, summary, "repaired-name",
                "a name holds bytes that are not UTF-8, or bare backslashes; repaired");
@@ -51,7 +63,7 @@ static const char *keep_text(Reading *self, RlsSpan span)
 
 static guint32 label_of(Reading *self, const RlsRecord *record)
 {
-    guint number = rls_interner_get(&self->label_numbers, shorten(record->cat), shorten(record->name), 0);
+    guint number = rls_interner_get(&self->label_numbers, record->cat, record->name, 0);
     if (G_LIKELY(number < self->trace.labels->len))
         return number;
     g_autofree char *name = rls_chrome_dup_event_name(record, self->trace.path, self->trace.summary);
@@ -63,7 +75,7 @@ static guint32 label_of(Reading *self, const RlsRecord *record)
 
 static guint process_of(Reading *self, const RlsRecord *record)
 {
-    guint number = rls_interner_get(&self->process_numbers, shorten(record->pid), (RlsSpan){0}, 0);
+    guint number = rls_interner_get(&self->process_numbers, record->pid, (RlsSpan){0}, 0);
     if (number == self->trace.processes->len)
         g_array_append_vals(self->trace.processes, &(RlsChromeProcess){keep_text(self, record->pid)}, 1);
     return number;
@@ -72,8 +84,7 @@ static guint process_of(Reading *self, const RlsRecord *record)
 /* A device's number can equal a process's, and a stream's a thread's. */
 static guint32 track_of(Reading *self, const RlsRecord *record, gboolean on_device)
 {
-    guint number =
-        rls_interner_get(&self->track_numbers, shorten(record->pid), shorten(record->tid), on_device);
+    guint number = rls_interner_get(&self->track_numbers, record->pid, record->tid, on_device);
     if (G_LIKELY(number < self->trace.tracks->len))
         return number;
     RlsChromeTrack track = {keep_text(self, record->tid), process_of(self, record), on_device};
@@ -132,8 +143,8 @@ static gboolean take_interval(Reading *self, const RlsRecord *record, char phase
         event.link = (guint32)link;
 
     if (G_UNLIKELY(phase == 'X' && event.start == 0 && event.end == 0)) {
-        g_array_append_val(self->untimed, event);
-        return TRUE;
+        self->n_untimed++;
+        return rls_sorter_add(self->untimed, &event, &self->fault);
     }
     self->first = MIN(self->first, event.start);
     self->last = MAX(self->last, event.end);
@@ -163,22 +174,29 @@ static gboolean take_record(const RlsRecord *record, gpointer data)
 static void take_entry(RlsSpan key, RlsSpan json, gpointer data)
 {
     Reading *self = data;
+    if (!g_strv_contains(header_keys, key.data))
+        return;
     json_t *value = json.data ? json_loadb(json.data, json.size, JSON_DECODE_ANY, NULL) : NULL;
     json_object_set_new(self->trace.header, key.data, value ? value : json_null());
 }
 
+static void add_events(const RlsEvent *events, gsize count, gpointer timeline)
+{
+    for (gsize i = 0; i < count; i++)
+        rls_timeline_add(timeline, &events[i]);
+}
+
 static void settle_untimed(Reading *self)
 {
-    if (self->untimed->len == 0)
+    if (self->n_untimed == 0 || self->fault)
         return;
     if (self->first <= self->last && self->first > MAX(RLS_NS_PER_SECOND, self->last - self->first)) {
         rls_summary_add_problem(
-            self->trace.summary, self->trace.path, NULL, "missing-time", self->untimed->len,
+            self->trace.summary, self->trace.path, NULL, "missing-time", self->n_untimed,
             "events with ts 0 and dur 0, far before all others, lack their times; dropped");
         return;
     }
-    for (guint i = 0; i < self->untimed->len; i++)
-        rls_timeline_add(self->trace.timeline, &g_array_index(self->untimed, RlsEvent, i));
+    rls_sorter_each(self->untimed, add_events, self->trace.timeline, &self->fault);
 }
 
 void rls_chrome_add_process_parts(RlsChrome *self, const char *format)
@@ -255,6 +273,8 @@ static gboolean read_trace(Reading *self, GError **error)
     }
     if (!rls_timeline_has_failed(trace->timeline)) {
         settle_untimed(self);
+        if (self->fault)
+            return rls_fail(error, "%s: %s", trace->path, self->fault->message);
         if (!rls_chrome_pairs_finish(self->pairs, trace->timeline, trace->path, trace->summary, self->last,
                                      error))
             return FALSE;
@@ -280,12 +300,16 @@ static gboolean read_unit(const RlsUnit *unit, GError **error)
                      g_array_new(FALSE, FALSE, sizeof(RlsChromeLabel)),
                      g_array_new(FALSE, FALSE, sizeof(RlsChromeTrack)),
                      g_array_new(FALSE, FALSE, sizeof(RlsChromeProcess)), json_object()},
+                    .label_numbers = {unit->summary},
+                    .track_numbers = {unit->summary},
+                    .process_numbers = {unit->summary},
                     .pairs = rls_chrome_pairs_new(unit->memory / 3),
-                    .untimed = g_array_new(FALSE, FALSE, sizeof(RlsEvent)),
+                    .untimed = rls_sorter_new(unit->memory / 16),
                     .first = G_MAXINT64,
                     .last = G_MININT64};
     gboolean done = read_trace(&self, error);
-    g_array_unref(self.untimed);
+    rls_sorter_free(self.untimed);
+    g_clear_error(&self.fault);
     rls_chrome_pairs_free(self.pairs);
     rls_interner_clear(&self.label_numbers);
     rls_interner_clear(&self.track_numbers);

@@ -8,6 +8,7 @@
 enum {
     SIZE_LIMIT = 128 << 20,
     MAX_REFERENCES = 4 << 20,
+    MAX_FUNCTIONS = 1000000,
     MAX_DEPTH = 8,
     MAX_TEXT_BYTES = 1024,
     REMEMBER = 0x80, /* in a type byte: the object takes the next reference */
@@ -24,7 +25,7 @@ typedef struct {
 typedef struct {
     const guint8 *p, *end;
     GArray *references;
-    gboolean cut;
+    gboolean cut, too_deep;
 } Marshal;
 
 static const guint8 *take(Marshal *self, guint64 size)
@@ -111,7 +112,8 @@ static gboolean read_object(Marshal *self, Object *object, guint depth)
 {
     guint type = take_unsigned(self, 1), reference = self->references->len;
     *object = (Object){0};
-    if (depth > MAX_DEPTH || reference >= MAX_REFERENCES)
+    self->too_deep |= depth > MAX_DEPTH;
+    if (self->too_deep || reference >= MAX_REFERENCES)
         return FALSE;
     if (type & REMEMBER)
         g_array_append_vals(self->references, object, 1);
@@ -171,7 +173,10 @@ static gboolean read_unit(const RlsUnit *unit, GError **error)
 
     RlsPart *part = rls_python_add_profile(unit->summary, path, "cprofile");
     gboolean sound = TRUE;
-    while (sound && !take_end(&self)) {
+    for (guint entries = 0; sound && !unit->summary->excess && !take_end(&self); entries++) {
+        if (entries == MAX_FUNCTIONS)
+            return rls_fail(error, "%s: more than %d functions, the limit for a profile", path,
+                            MAX_FUNCTIONS);
         Object key, value;
         sound = read_object(&self, &key, 1) && read_object(&self, &value, 1);
         if (sound && !add_function(part, unit->summary, &key, &value))
@@ -182,7 +187,9 @@ static gboolean read_unit(const RlsUnit *unit, GError **error)
         return rls_fail(error, "%s: more than %d shared objects, the limit for a profile", path,
                         MAX_REFERENCES);
     g_autofree char *place = g_strdup_printf("byte %td", self.p - start);
-    const char *cause = self.cut ? "the file ends before the profile does" : "the profile is damaged";
+    const char *cause = self.cut        ? "the file ends before the profile does"
+                        : self.too_deep ? "the profile is nested deeper than any that Python writes"
+                                        : "the profile is damaged";
     if (!part->rows[RLS_ROWS_FUNCTIONS])
         return rls_fail(error, "%s: %s (%s), and no function could be read", path, cause, place);
     if (!sound)

@@ -6,8 +6,21 @@
 #include "plot_index/analysis/event.h"
 
 enum {
-    SIZE_LIMIT = 64 << 20
+    SIZE_LIMIT = 64 << 20,
+    MAX_VALUES = 4000000 /* each takes up to 200 bytes in memory */
 };
+
+/* Every value but the first follows a comma or opens a container, outside strings. */
+static gsize count_values(const char *text, const char *end)
+{
+    gsize count = 0;
+    gboolean quoted = FALSE;
+    for (const char *p = text; p < end; p += 1 + (*p == '\\')) {
+        quoted ^= *p == '"';
+        count += !quoted && (*p == ',' || *p == '[' || *p == '{');
+    }
+    return count;
+}
 
 json_t *rls_json_load_object(const char *path, GError **error)
 {
@@ -21,9 +34,15 @@ json_t *rls_json_load_object(const char *path, GError **error)
         rls_fail(error, "%s: the file is empty", path);
         return NULL;
     }
+    if (size > MAX_VALUES && count_values(text, text + size) > MAX_VALUES) {
+        rls_fail(error, "%s: more than %d JSON values, the limit for this kind of file", path, MAX_VALUES);
+        return NULL;
+    }
     json_error_t fault;
     g_autoptr(json_t) root = json_loadb(text + mark, size - mark, JSON_ALLOW_NUL, &fault);
-    if (!root)
+    if (!root && json_error_code(&fault) == json_error_stack_overflow)
+        rls_fail(error, "%s: nested more than %d deep, at line %d", path, JSON_PARSER_MAX_DEPTH, fault.line);
+    else if (!root)
         rls_fail(error, "%s: not valid JSON at line %d, column %d: %s", path, fault.line, fault.column,
                  fault.text);
     else if (!json_is_object(root))

@@ -170,7 +170,8 @@ static gboolean take_row(const RlsCsvRow *row, gpointer data, GError **error)
     } else if (!*error)
         rls_csv_add_problem(row, self->summary, "bad-sample",
                             "a row is cut off, or its time, index or values cannot be read; dropped");
-    return !*error;
+    return !*error && (rls_part_has_room_for_sample(self->part, self->summary) ||
+                       rls_csv_fail(row, error, "%s", self->summary->excess));
 }
 
 static const RlsCsvFormat format = {is_header, take_row};

@@ -60,6 +60,22 @@ const RlsReader *rls_reader_find(const char *name)
     return NULL;
 }
 
+gboolean rls_reader_read(const RlsReader *self, const RlsUnit *unit, GError **error)
+{
+    RlsSummary *summary = unit->summary;
+    gboolean done = self->read(unit, error);
+    const char *others = unit->paths[1] ? "here or in the files that are read with it, " : "";
+    if (summary->excess) {
+        g_clear_error(error);
+        return rls_fail(error, "%s: %s%s", unit->paths[0], others, summary->excess);
+    }
+    if (summary->has_cut_name)
+        rls_summary_add_problem(summary, unit->paths[0], NULL, "long-name", 1,
+                                "%sa name is cut at %d bytes; those that differ only further on count as one",
+                                others, RLS_MAX_NAME_BYTES);
+    return done;
+}
+
 gboolean rls_head_has_key(const RlsHead *head, const char *key)
 {
     static const char space[] = " \t\r\n";
@@ -76,7 +92,7 @@ gboolean rls_head_has_key(const RlsHead *head, const char *key)
 
 gboolean rls_unit_read_each(const RlsUnit *unit, RlsFileFunc read_file, gpointer data)
 {
-    for (const char *const *path = unit->paths; *path; path++) {
+    for (const char *const *path = unit->paths; *path && !unit->summary->excess; path++) {
         g_autoptr(GError) error = NULL;
         if (!read_file(*path, unit->summary, data, &error))
             rls_summary_reject(unit->summary, *path, error);

@@ -41,6 +41,8 @@ typedef struct {
 const RlsReader *rls_reader_recognise(const char *path, GError **error);
 /* NULL if there is none. */
 const RlsReader *rls_reader_find(const char *name);
+/* Calls read, and fails too if the files passed a limit. */
+gboolean rls_reader_read(const RlsReader *self, const RlsUnit *unit, GError **error);
 
 /* Whether the head is that of a JSON object that seems to have this key, at any depth. */
 gboolean rls_head_has_key(const RlsHead *head, const char *key);

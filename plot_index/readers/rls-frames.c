@@ -1,8 +1,13 @@
 #include "plot_index/readers/rls-frames.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "plot_index/analysis/event.h"
+
+/* Two bytes of a message can make a hundred in memory. */
+#define MAX_DECODED_MIB 256
+#define TOO_LARGE "would take over " G_STRINGIFY(MAX_DECODED_MIB) " MiB in memory"
 
 struct RlsFrames {
     RlsSource *source;
@@ -11,6 +16,8 @@ struct RlsFrames {
     gboolean broken;
     GByteArray *bytes; /* the frame's batch, then its events */
     guint32 batch_size;
+    ProtobufCAllocator allocator;
+    gsize decoded; /* bytes that the frame has asked of it */
     Rls__Trace__Batch *batch;
     Rls__Trace__Events *events;
 };
@@ -50,11 +57,29 @@ static gboolean read_whole(RlsFrames *self, void *buffer, gsize size, gboolean m
                                  : stop(self, "truncated", "the file is cut off in the middle of a batch");
 }
 
+static gboolean is_too_large(const RlsFrames *self)
+{
+    return self->decoded > (gsize)MAX_DECODED_MIB << 20;
+}
+
+static void *allocate(void *data, size_t size)
+{
+    RlsFrames *self = data;
+    self->decoded += size + 16;
+    return is_too_large(self) ? NULL : malloc(size);
+}
+
+static void release(G_GNUC_UNUSED void *data, void *block)
+{
+    free(block);
+}
+
 RlsFrames *rls_frames_open(const char *path, RlsSummary *summary, GError **error)
 {
     g_autoptr(RlsFrames) self = g_new0(RlsFrames, 1);
     self->summary = summary;
     self->bytes = g_byte_array_new();
+    self->allocator = (ProtobufCAllocator){allocate, release, self};
     self->source = rls_source_open(path, error);
     guint32 words[3];
     gssize count = self->source ? rls_source_read(self->source, words, sizeof words, error) : -1;
@@ -125,13 +150,15 @@ static gboolean read_frame(RlsFrames *self)
     self->batch_size = GUINT32_FROM_LE(sizes[0]);
     guint32 events_size = GUINT32_FROM_LE(sizes[1]);
     if (MAX(self->batch_size, events_size) > RLS__TRACE__FORMAT__MAX_MESSAGE_SIZE)
-        return stop(self, "damaged", "a batch claims an impossible size");
+        return stop(self, "damaged", "a batch claims an impossible size, over 64 MiB");
     g_byte_array_set_size(self->bytes, self->batch_size + events_size);
     if (!read_whole(self, self->bytes->data, self->bytes->len, FALSE))
         return FALSE;
     self->next_offset += (gint64)sizeof sizes + self->bytes->len;
-    self->batch = rls__trace__batch__unpack(NULL, self->batch_size, self->bytes->data);
-    return is_sound_batch(self->batch) || stop(self, "damaged", "a batch is damaged");
+    self->decoded = 0;
+    self->batch = rls__trace__batch__unpack(&self->allocator, self->batch_size, self->bytes->data);
+    return is_sound_batch(self->batch) ||
+           stop(self, "damaged", is_too_large(self) ? "a batch " TOO_LARGE : "a batch is damaged");
 }
 
 const Rls__Trace__Batch *rls_frames_next(RlsFrames *self)
@@ -192,12 +219,15 @@ const Rls__Trace__Events *rls_frames_get_events(RlsFrames *self)
     gsize size = self->bytes->len - self->batch_size;
     if (size == 0)
         return NULL;
-    Rls__Trace__Events *events = rls__trace__events__unpack(NULL, size, self->bytes->data + self->batch_size);
+    Rls__Trace__Events *events =
+        rls__trace__events__unpack(&self->allocator, size, self->bytes->data + self->batch_size);
     self->events = events;
     if (events && events->track &&
         (!events->spans || settle_spans(events->spans, events->n_labels, self->batch)) &&
         (!events->samples || settle_samples(events->samples, events->n_labels, self->batch)))
         return events->spans || events->samples ? events : NULL;
-    add_problem(self, "damaged-events", "the events of a batch are damaged, and were left out");
+    add_problem(self, "damaged-events",
+                is_too_large(self) ? "a batch " TOO_LARGE ", so its events were left out"
+                                   : "the events of a batch are damaged, and were left out");
     return NULL;
 }

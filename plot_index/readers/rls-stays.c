@@ -21,7 +21,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_clear)
 static void scan_frames(Scan *self, RlsFrames *frames, RlsSummary *summary)
 {
     guint64 expected = 0;
-    for (const Rls__Trace__Batch *batch; (batch = rls_frames_next(frames)); self->frames++) {
+    for (const Rls__Trace__Batch *batch; !summary->excess && (batch = rls_frames_next(frames));
+         self->frames++) {
         if (batch->sequence > expected)
             self->missing += (gint64)MIN(batch->sequence - expected, G_MAXINT32);
         expected = batch->sequence + 1;
@@ -53,7 +54,7 @@ static void report_losses(const Scan *scan, const Rls__Trace__Status *status, co
         rls_summary_add_problem(
             summary, path, NULL, "lost-batches", scan->missing,
             "batches are missing, as the disk was full or too slow; their time shows as Untraced");
-    for (gsize i = 0; i < status->n_notes; i++)
+    for (gsize i = 0; i < status->n_notes && !summary->excess; i++)
         rls_summary_add_problem(summary, path, NULL, status->notes[i]->kind,
                                 (gint64)MIN(status->notes[i]->count, (guint64)G_MAXINT64 / 2), "%s",
                                 status->notes[i]->message);

@@ -130,6 +130,12 @@ static void add_event(Phase *self, const char *stored, guint32 track, gint64 sta
     add_overhead(self, event.end + label->gap_ns, label->after_end_ns);
 }
 
+/* Lists end early once a limit is passed. */
+static gboolean next_field(const Phase *self, RlsWire *message)
+{
+    return !rls_timeline_has_failed(self->timelines[0]) && rls_wire_next(message);
+}
+
 /* The numbers of a small message by field, and its text in the given field as self->name. */
 typedef gint64 Numbers[13];
 
@@ -149,7 +155,7 @@ static gboolean read_flat(Phase *self, RlsWire message, guint text_field, Number
 static void read_entry(Phase *self, RlsWire entry, void (*read)(Phase *self, const char *key, RlsWire value))
 {
     const char *key = "";
-    while (rls_wire_next(&entry))
+    while (next_field(self, &entry))
         if (entry.tag == RLS_WIRE_BYTES(1))
             key = rls_summary_text(self->summary, rls_wire_get_text(&entry));
         else if (entry.tag == RLS_WIRE_BYTES(2))
@@ -166,7 +172,7 @@ static guint32 get_stream(Phase *self)
 static void read_category(Phase *self, const char *stored, RlsWire list)
 {
     gboolean operations = g_str_equal(stored, "Operation"), on_gpu = g_str_equal(stored, RLS_GPU);
-    for (Numbers event; rls_wire_next(&list);) {
+    for (Numbers event; next_field(self, &list);) {
         if (list.tag != RLS_WIRE_BYTES(1) || !read_flat(self, rls_wire_enter(&list), 4, event))
             continue;
         guint32 track = on_gpu ? get_stream(self) : get_thread(self, event[1]);
@@ -215,7 +221,7 @@ static void read_cuda_calls(Phase *self, RlsWire *field)
 
 static void read_device(Phase *self, const char *device, RlsWire list)
 {
-    for (Numbers event; rls_wire_next(&list);) {
+    for (Numbers event; next_field(self, &list);) {
         if (list.tag != RLS_WIRE_BYTES(2) || !read_flat(self, rls_wire_enter(&list), 1, event))
             continue;
         if (event[2] == 3)
@@ -238,9 +244,9 @@ static void read_devices(Phase *self, RlsWire *field)
 static void read_overhead_counts(Phase *self, const char *kind, RlsWire operations)
 {
     Numbers counted;
-    while (rls_wire_next(&operations)) {
+    while (next_field(self, &operations)) {
         RlsWire entry = operations.tag == RLS_WIRE_BYTES(1) ? rls_wire_enter(&operations) : (RlsWire){0};
-        while (rls_wire_next(&entry)) {
+        while (next_field(self, &entry)) {
             if (entry.tag != RLS_WIRE_BYTES(2) || !read_flat(self, rls_wire_enter(&entry), 1, counted))
                 continue;
             RlsFunction *total =
@@ -315,7 +321,7 @@ static gboolean read_file(Phase *self, const Kind *kind, GError **error)
     Numbers numbers = {0};
     gint64 events = self->events;
     RlsWire message = rls_wire_file_get_message(file);
-    while (rls_wire_next(&message)) {
+    while (next_field(self, &message)) {
         const char **name = message.tag == RLS_WIRE_BYTES(kind->process)   ? &part->process
                             : message.tag == RLS_WIRE_BYTES(kind->phase)   ? &part->phase
                             : message.tag == RLS_WIRE_BYTES(kind->machine) ? &part->machine

@@ -1,4 +1,6 @@
 /* RL-Scope's machine_util.trace_<N>.proto. */
+#include <string.h>
+
 #include "plot_index/analysis/event.h"
 #include "plot_index/readers/rlscope-private.h"
 #include "plot_index/readers/wire.h"
@@ -30,13 +32,15 @@ static void read_sample(RlsWire sample, const char *device, RlsPart *part, RlsSu
 static void read_device(RlsWire entry, RlsPart *part, RlsSummary *summary)
 {
     const char *device = "";
-    while (rls_wire_next(&entry)) {
+    while (!summary->excess && rls_wire_next(&entry)) {
         if (entry.tag == RLS_WIRE_BYTES(1))
             device = rls_summary_text(summary, rls_wire_get_text(&entry));
         if (entry.tag != RLS_WIRE_BYTES(2))
             continue;
         RLS_PART_ADD(part, RLS_ROWS_ARTIFACTS, RlsArtifact, .device = device, .path = part->path);
-        for (RlsWire samples = rls_wire_enter(&entry); rls_wire_next(&samples);)
+        rls_summary_weigh_name(summary, &summary->text_bytes, strlen(device));
+        for (RlsWire samples = rls_wire_enter(&entry);
+             rls_part_has_room_for_sample(part, summary) && rls_wire_next(&samples);)
             if (samples.tag == RLS_WIRE_BYTES(2))
                 read_sample(rls_wire_enter(&samples), device, part, summary);
     }
@@ -48,7 +52,7 @@ gboolean rls_rlscope_read_utilization(const char *path, RlsSummary *summary, GEr
     if (!file)
         return FALSE;
     RlsPart *part = rls_summary_add_part(summary, path, "rlscope", RLS_GRADE_TIMELESS, RLS_PLACE_FOLDER);
-    for (RlsWire message = rls_wire_file_get_message(file); rls_wire_next(&message);)
+    for (RlsWire message = rls_wire_file_get_message(file); !summary->excess && rls_wire_next(&message);)
         if (message.tag == RLS_WIRE_BYTES(1))
             part->machine = rls_summary_text(summary, rls_wire_get_text(&message));
         else if (message.tag == RLS_WIRE_BYTES(2))

@@ -24,7 +24,9 @@ static const char *name_device(RlsSummary *summary, const char *name, const char
 /* Returns what is wrong with the line, or NULL. */
 static const char *take_line(const char *line, gsize size, RlsPart *part, RlsSummary *summary)
 {
-    g_autoptr(json_t) sample = size <= MAX_LINE_BYTES ? json_loadb(line, size, 0, NULL) : NULL;
+    if (size > MAX_LINE_BYTES)
+        return "a line is over 64 KiB long; dropped";
+    g_autoptr(json_t) sample = json_loadb(line, size, 0, NULL);
     const char *name = rls_json_get_text(sample, "Name");
     const json_t *value = json_object_get(sample, "Value");
     /* To the microsecond, which is what a double holds of an epoch time. */

@@ -177,7 +177,6 @@ static gboolean read_file(const char *path, RlsSummary *summary, gpointer data, 
     gboolean done =
         source && rls_scan_trace(source, summary, &(RlsScanHandler){take_record, NULL, self}, error);
     rls_interner_clear(&self->lane_numbers);
-    self->lane_numbers = (RlsInterner){0};
     self->lanes = NULL;
     return done;
 }
@@ -228,8 +227,14 @@ static gboolean read_unit(const RlsUnit *unit, GError **error)
     share.memory = unit->memory / 3 * 2;
     g_autoptr(RlsTimeline) timeline = rls_timeline_new(&share);
     g_autoptr(GHashTable) lane_names = g_hash_table_new(NULL, NULL);
-    Reading self = {unit->summary, timeline, rls_chrome_pairs_new(unit->memory / 3), .lane_names = lane_names,
-                    .last = G_MININT64};
+    Reading self = {unit->summary,
+                    timeline,
+                    rls_chrome_pairs_new(unit->memory / 3),
+                    .label_numbers = {unit->summary},
+                    .track_numbers = {unit->summary},
+                    .lane_names = lane_names,
+                    .last = G_MININT64,
+                    .lane_numbers = {unit->summary}};
     gboolean done = read_node(&self, unit, error);
     rls_chrome_pairs_free(self.pairs);
     rls_interner_clear(&self.label_numbers);

@@ -84,9 +84,11 @@ static gboolean check_header(Reading *self, const RlsCsvRow *row, GError **error
 /* Names that differ only in case, in a final full stop or in how their letters are encoded are one. */
 static const char *get_name(Reading *self, const RlsCsvRow *row, int column)
 {
-    g_autofree char *name = g_utf8_normalize(rls_csv_get(row, column), -1, G_NORMALIZE_NFC);
-    g_autofree char *plain = g_utf8_normalize(name, -1, G_NORMALIZE_NFKC),
-                    *folded = g_utf8_casefold(plain, -1);
+    const char *cell = rls_csv_get(row, column);
+    gboolean ascii = g_str_is_ascii(cell); /* normalising is slow */
+    g_autofree char *name = ascii ? g_strdup(cell) : g_utf8_normalize(cell, -1, G_NORMALIZE_NFC);
+    g_autofree char *plain = ascii ? NULL : g_utf8_normalize(name, -1, G_NORMALIZE_NFKC);
+    g_autofree char *folded = ascii ? g_ascii_strdown(cell, -1) : g_utf8_casefold(plain, -1);
     if (g_str_has_suffix(folded, "."))
         folded[strlen(folded) - 1] = '\0';
     /* The baseline is known by this word in lower case. */
@@ -213,6 +215,8 @@ static gboolean take_row(const RlsCsvRow *row, gpointer data, GError **error)
     const Columns *columns = &self->columns;
     if (!self->separator && !check_header(self, row, error))
         return FALSE;
+    if (self->summary->excess)
+        return rls_csv_fail(row, error, "%s", self->summary->excess);
     const char *algo = get_name(self, row, columns->algo), *env = get_name(self, row, columns->env);
     const char *workload = get_name(self, row, columns->workload),
                *config = get_name(self, row, columns->config);
@@ -252,7 +256,8 @@ static gboolean take_row(const RlsCsvRow *row, gpointer data, GError **error)
         return FALSE;
     g_autofree char *stated = json_dumps(run, JSON_COMPACT);
     timing.part = rls_summary_add_part(self->summary, row->path, "timings", RLS_GRADE_TOTAL, RLS_PLACE_ALONE);
-    timing.part->stated_run = rls_summary_text(self->summary, stated);
+    timing.part->stated_run = rls_summary_path(self->summary, stated);
+    rls_summary_weigh_name(self->summary, &self->summary->text_bytes, strlen(stated));
     timing.part->machine = *rls_csv_get(row, columns->machine) ? get_name(self, row, columns->machine) : NULL;
     timing.part->process = RLS_MAIN_PROCESS;
     timing.part->phase = RLS_TRAINING;

@@ -30,7 +30,7 @@ const char *rls_venn_resource_of(const GPtrArray *labels)
 const char *rls_venn_join(const GPtrArray *labels, RlsSummary *summary)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    for (guint i = 0; i < labels->len; i++)
+    for (guint i = 0; i < labels->len && text->len < RLS_MAX_NAME_BYTES; i++)
         g_string_append_printf(text, "%s%s", i ? " + " : "", (const char *)labels->pdata[i]);
     return rls_summary_text(summary, text->str);
 }

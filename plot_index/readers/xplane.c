@@ -35,7 +35,7 @@ typedef struct {
     RlsXprof *trace;
     RlsXprofFile *file;
     GArray *planes, *texts;
-    GStringChunk *chunk;
+    RlsSummary *kept; /* only for its texts, most of which no event uses */
     guint lines, unnamed;
     gint64 events;
     gboolean too_large;
@@ -51,7 +51,9 @@ static void plane_clear(gpointer data)
 
 static const char *keep(Reading *self, RlsWire *field)
 {
-    return g_string_chunk_insert_const(self->chunk, rls_wire_get_text(field));
+    if (self->kept->excess)
+        rls_summary_refuse(self->file->summary, "%s", self->kept->excess);
+    return self->kept->excess ? "" : rls_summary_text(self->kept, rls_wire_get_text(field));
 }
 
 static Text *find_text(const Reading *self, const RlsIntMap *map, gint64 id)
@@ -143,7 +145,8 @@ static void read_plane_head(Reading *self, RlsWire message)
                 stat.number < RLS_TIME_LIMIT)
                 self->file->base_ns = stat.number;
         }
-        self->too_large = self->lines > RLS_MAX_TRACKS || self->texts->len > 2 * RLS_MAX_LABELS;
+        self->too_large = self->lines > RLS_MAX_TRACKS || self->texts->len > 2 * RLS_MAX_LABELS ||
+                          self->file->summary->excess;
     }
     g_array_append_val(self->planes, plane);
     self->too_large |= self->planes->len > MAX_PLANES;
@@ -267,9 +270,9 @@ gboolean rls_xplane_read(RlsXprof *trace, RlsXprofFile *file, GError **error)
 {
     g_autoptr(GArray) planes = g_array_new(FALSE, FALSE, sizeof(Plane));
     g_autoptr(GArray) texts = g_array_new(FALSE, FALSE, sizeof(Text));
-    g_autoptr(GStringChunk) chunk = g_string_chunk_new(65536);
+    g_autoptr(RlsSummary) kept = rls_summary_new();
     g_array_set_clear_func(planes, plane_clear);
-    Reading self = {trace, file, planes, texts, chunk};
+    Reading self = {trace, file, planes, texts, kept};
     file->format = "xplane";
     return read_heads(&self, error) && read_events(&self, error);
 }

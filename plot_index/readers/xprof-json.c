@@ -133,7 +133,7 @@ static gboolean take_record(const RlsRecord *record, gpointer data)
                                 "TensorFlow and JAX write no B events; not counted");
     self->too_large =
         self->names > RLS_MAX_LABELS || self->threads->len + self->processes->len > RLS_MAX_TRACKS;
-    return !self->too_large;
+    return !self->too_large && !self->file->summary->excess;
 }
 
 gboolean rls_xprof_json_read(RlsXprof *trace, RlsXprofFile *file, GError **error)
@@ -141,7 +141,7 @@ gboolean rls_xprof_json_read(RlsXprof *trace, RlsXprofFile *file, GError **error
     g_autoptr(RlsSource) source = rls_source_open(file->path, error);
     g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(Process));
     g_autoptr(GArray) threads = g_array_new(FALSE, TRUE, sizeof(Thread));
-    Reading self = {trace, file, .processes = processes, threads};
+    Reading self = {trace, file, {file->summary}, {file->summary}, {file->summary}, processes, threads};
     file->format = "xprof-json";
     gboolean done =
         source && rls_scan_trace(source, file->summary, &(RlsScanHandler){take_record, NULL, &self}, error);

@@ -41,6 +41,8 @@ static inline gboolean holds(const Pair *pair, guint which, RlsSpan span)
 
 guint rls_interner_get(RlsInterner *self, RlsSpan first, RlsSpan second, guint tag)
 {
+    first.size = MIN(first.size, RLS_MAX_NAME_BYTES);
+    second.size = MIN(second.size, RLS_MAX_NAME_BYTES);
     guint64 key = hash_span(hash_span(tag + 1, first), second);
     for (guint32 number; (number = rls_int_map_get(&self->numbers, key)); key++) {
         const Pair *pair = self->pairs->pdata[number - 1];
@@ -48,6 +50,7 @@ guint rls_interner_get(RlsInterner *self, RlsSpan first, RlsSpan second, guint t
             return number - 1;
     }
 
+    rls_summary_weigh_name(self->summary, &self->bytes, first.size + second.size);
     Pair *pair = g_malloc(sizeof *pair + first.size + second.size);
     *pair = (Pair){{first.size, second.size}, {tail_of(first), tail_of(second)}, tag};
     if (first.size)
@@ -65,4 +68,5 @@ void rls_interner_clear(RlsInterner *self)
 {
     rls_int_map_clear(&self->numbers);
     g_clear_pointer(&self->pairs, g_ptr_array_unref);
+    self->bytes = 0;
 }

@@ -140,7 +140,8 @@ static RlsSummary *read_files(Revisit *self, const char *reader_name, const char
         }
     }
     if (reader && paths->len > 1 &&
-        !reader->read(
+        !rls_reader_read(
+            reader,
             &(RlsUnit){(const char *const *)paths->pdata, summary, (gsize)RLS_DEFAULT_MEMORY_MIB << 20},
             error))
         return NULL;

@@ -2,9 +2,10 @@
 
 #include <gio/gio.h>
 
-#include "common/message.h"
+#include "plot_index/source/source.h"
 
 #define PAGE "report.html"
+#define MAX_FILE_BYTES (64 << 20)
 
 /* Made by glib-compile-resources. Calling it is what links it in. */
 GResource *rls_templates_get_resource(void);
@@ -37,10 +38,11 @@ char *rls_template_load(const char *own, const char *name, GError **error)
         g_autoptr(GBytes) bytes = g_resource_lookup_data(rls_templates_get_resource(), place, 0, error);
         return bytes ? g_strdup(g_bytes_get_data(bytes, NULL)) : NULL;
     }
-    g_autofree char *text = NULL;
-    gsize size = 0;
-    if (!g_file_get_contents(path, &text, &size, error))
+    g_autoptr(GBytes) bytes = rls_source_load(path, MAX_FILE_BYTES, error);
+    if (!bytes)
         return NULL;
+    gsize size = 0;
+    const char *text = g_bytes_get_data(bytes, &size);
     if (!g_utf8_validate_len(text, size, NULL)) {
         rls_fail(error, "%s: is not UTF-8 text; save it as that", path);
         return NULL;

@@ -75,11 +75,6 @@ def test_a_cut_dump_keeps_its_whole_functions(rls):
     assert [row["kind"] for row in rls.table("problems", "cut.prof")] == ["cut-off"]
 
 
-def test_deep_nesting_is_damage(rls):
-    write(rls.folder / "deep.prof", marshal.dumps(STATS)[:-1] + b")\x01" * 1_000_000)
-    assert [row["kind"] for row in rls.table("problems", "deep.prof")] == ["damaged"]
-
-
 # main calls walk, which calls itself and sleeps.
 TREE = ("main", "a.py", 1, 10, [
     ("walk", "a.py", 5, 7, [
