@@ -11,6 +11,7 @@ struct RlsGpus {
 
 RlsGpus *rls_nvml_open(void);
 RlsGpus *rls_smi_open(void);
+void rls_smi_log_answer(const char *answer, RlsLog *log);
 
 /* "GPU 1 (NVIDIA H100)". model may be NULL. */
 char *rls_gpu_dup_name(guint index, const char *model);

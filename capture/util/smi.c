@@ -52,15 +52,20 @@ static void log_line(const char *line, RlsLog *log)
                                    parse_number(fields[USED]) * MIB, NAN, parse_number(fields[WATTS])});
 }
 
+void rls_smi_log_answer(const char *answer, RlsLog *log)
+{
+    g_auto(GStrv) lines = g_strsplit(answer, "\n", -1);
+    for (char **line = lines; *line; line++)
+        log_line(*line, log);
+}
+
 static void collect(Smi *self, RlsLog *log)
 {
     g_autofree char *answer = g_malloc0(MAX_ANSWER + 1);
-    gboolean answered = read(self->output, answer, MAX_ANSWER) > 0;
+    if (read(self->output, answer, MAX_ANSWER) > 0)
+        rls_smi_log_answer(answer, log);
     close(self->output);
     self->pid = 0;
-    g_auto(GStrv) lines = g_strsplit(answered ? answer : "", "\n", -1);
-    for (char **line = lines; *line; line++)
-        log_line(*line, log);
 }
 
 static void die_with_parent(G_GNUC_UNUSED gpointer data)

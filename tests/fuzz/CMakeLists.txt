@@ -1,8 +1,9 @@
-# Always compiled, so that it stays correct; a program only with -DRLS_FUZZ=ON.
-add_library(rls-fuzz-readers OBJECT fuzz-readers.c)
-target_link_libraries(rls-fuzz-readers PUBLIC rls-plot-index)
+# Always compiled, so that they stay correct; a program only with -DRLS_FUZZ=ON.
+add_library(rls-fuzz-targets OBJECT harness.c mutator.c s3.c settings.c traces.c)
+target_link_libraries(rls-fuzz-targets PUBLIC rls-documents rls-plot-request rls-launch)
 if(RLS_FUZZ)
-  add_executable(fuzz-readers)
-  target_link_libraries(fuzz-readers PRIVATE rls-fuzz-readers)
-  target_link_options(fuzz-readers PRIVATE -fsanitize=fuzzer)
+  target_compile_options(rls-fuzz-targets PRIVATE -fno-sanitize=fuzzer-no-link)
+  add_executable(rls-fuzz)
+  target_link_libraries(rls-fuzz PRIVATE rls-fuzz-targets)
+  target_link_options(rls-fuzz PRIVATE -fsanitize=fuzzer)
 endif()

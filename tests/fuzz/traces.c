@@ -1,0 +1,105 @@
+/* The targets for what profilers write. */
+#include <string.h>
+
+#include "common/format.h"
+#include "plot_index/export/tensor.h"
+#include "plot_index/readers/reader.h"
+#include "report/documents/documents.h"
+#include "tests/fuzz/fuzz.h"
+
+static void check_part(const RlsPart *part)
+{
+    const GArray *cells = part->rows[RLS_ROWS_CELLS];
+    gint64 left = part->wall_ns;
+    g_assert_true(left >= 0 || left == RLS_UNKNOWN);
+    for (guint i = 0; cells && i < cells->len; i++) {
+        const RlsCell *cell = &g_array_index(cells, RlsCell, i);
+        g_assert_true(g_utf8_validate(cell->operation, -1, NULL) &&
+                      g_utf8_validate(cell->category, -1, NULL));
+        g_assert_cmpint(cell->ns, >=, 0);
+        left -= part->grade == RLS_GRADE_RAW ? cell->ns : 0;
+    }
+    if (cells && part->grade == RLS_GRADE_RAW)
+        g_assert_cmpint(left, ==, 0);
+}
+
+static void read_unit(const FuzzInput *input, const RlsReader *reader, GPtrArray *paths)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(RlsSummary) summary = rls_summary_new();
+    g_ptr_array_sort(paths, rls_compare_natural_items);
+    g_ptr_array_add(paths, NULL);
+    /* Some inputs are sorted on disk. */
+    RlsUnit unit = {(const char *const *)paths->pdata, summary, input->size % 4 ? 1 << 20 : 1};
+    if (!rls_reader_read(reader, &unit, &error)) {
+        g_assert_true(g_str_has_prefix(error->message, input->folder));
+        return;
+    }
+    g_assert_no_error(error);
+    for (guint i = 0; i < summary->parts->len; i++)
+        check_part(summary->parts->pdata[i]);
+}
+
+/* The files that join the first trace in its unit. */
+void fuzz_readers(const FuzzInput *input)
+{
+    const RlsReader *reader = NULL;
+    g_autofree char *unit = NULL;
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    for (guint i = 0; i < input->files->len; i++) {
+        const char *path = ((const FuzzFile *)input->files->pdata[i])->path;
+        const RlsReader *found = path ? rls_reader_recognise(path, NULL) : NULL;
+        if (!found || !g_strv_contains(input->readers, found->name))
+            continue;
+        g_autofree char *folder = found->dup_folder ? found->dup_folder(path) : g_strdup(path);
+        if (!reader) {
+            reader = found;
+            unit = g_strdup(folder);
+        }
+        if (found == reader && g_str_equal(folder, unit))
+            g_ptr_array_add(paths, (gpointer)path);
+    }
+    if (reader)
+        read_unit(input, reader, paths);
+}
+
+/* From files to runs, tables and the summary, as rls-report does it. */
+void fuzz_index(const FuzzInput *input)
+{
+    const char *where = fuzz_get_text(input, "--where");
+    RlsSelection selection = {.where = where ? (char *[]){(char *)where, NULL} : NULL,
+                              .from = (char *)fuzz_get_text(input, "--from"),
+                              .to = (char *)fuzz_get_text(input, "--to"),
+                              .steps = (char *)fuzz_get_text(input, "--steps")};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(RlsDataset) dataset =
+        rls_dataset_open(&selection, (char *[]){(char *)input->folder, NULL}, &error);
+    for (const char *const *name = rls_dataset_list_tables(); dataset && !error && *name; name++) {
+        const RlsTable *table = rls_dataset_get_table(dataset, *name, &error);
+        if (table)
+            g_string_free(rls_table_to_csv(table), TRUE);
+    }
+    g_autoptr(RlsOverview) overview = dataset && !error ? rls_overview_new(dataset, &error) : NULL;
+    g_auto(RlsReport) report = {dataset, overview};
+    if (overview)
+        rls_report_print_summary(&report);
+    /* No file may make a query fail, which would take the other runs with it. */
+    if (error && strstr(error->message, "cannot use the index") && !where)
+        g_error("%s", error->message);
+}
+
+void fuzz_tensors(const FuzzInput *input)
+{
+    g_autofree char *out = g_build_filename(input->folder, "out.npy", NULL);
+    for (guint i = 0; i < input->files->len; i++) {
+        const FuzzFile *file = input->files->pdata[i];
+        g_autoptr(GError) error = NULL;
+        if (file->path && g_str_has_suffix(file->name, ".tfevents") &&
+            !rls_tensor_save(file->path, 0, (gint64)file->content->len, "w", out, &error))
+            g_assert_nonnull(strstr(error->message, file->path));
+    }
+    const char *where = fuzz_get_text(input, "--where");
+    RlsSelection selection = {.where = where ? (char *[]){(char *)where, NULL} : NULL};
+    g_autoptr(GError) error = NULL;
+    rls_export_tensor(&selection, (char *[]){(char *)input->folder, NULL}, where ? out : NULL, &error);
+}
