@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "plot_index/analysis/event.h"
+
 static void part_free(gpointer data)
 {
     RlsPart *part = data;
@@ -155,7 +157,8 @@ void rls_summary_add_problem(RlsSummary *self, const char *file, const char *pla
     g_autofree char *key = g_strconcat(kind, ":", file, NULL);
     guint known = GPOINTER_TO_UINT(g_hash_table_lookup(self->problem_places, key));
     if (known) {
-        g_array_index(self->problems, RlsProblem, known - 1).count += count;
+        RlsProblem *earlier = &g_array_index(self->problems, RlsProblem, known - 1);
+        earlier->count = rls_add_times(earlier->count, count);
         return;
     }
     va_list args;

@@ -124,7 +124,7 @@ static double time_call(RlsDb *db, const RlsDrivenRun *run, const char *function
     double count = 0, ns = 0;
     for (guint i = 0; run && i < run->parts->len; i++) {
         gint64 part = g_array_index(run->parts, gint64, i);
-        count += (double)rls_db_run(db, "SELECT ifnull(sum(count), 0) " OF_CALL_SQL, "is", part, function);
+        count += (double)rls_db_run(db, "SELECT total(count) " OF_CALL_SQL, "is", part, function);
         ns += (double)rls_db_run(db, "SELECT round(total(self_ns)) " OF_CALL_SQL, "is", part, function);
     }
     *mean_ns = count > 0 ? ns / count : 0;

@@ -61,11 +61,12 @@ static int compare_names(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointe
 /* Leaves out a run that was not corrected. */
 static void add_run(Stack *self, RlsDb *db, const RlsDrivenRun *run)
 {
-    static const char query[] = "SELECT source, events, ns FROM deductions WHERE part = ?1 UNION ALL"
-                                " SELECT '" UNNAMED_SOURCE
-                                "', NULL, removed FROM (SELECT sum(ns - corrected_ns) AS removed FROM cells"
-                                " WHERE part = ?1) WHERE removed NOT NULL AND ?1 NOT IN (SELECT id FROM "
-                                "parts WHERE id = ?1 AND format = 'rls')";
+    static const char query[] =
+        "SELECT source, events, ns FROM deductions WHERE part = ?1 UNION ALL"
+        " SELECT '" UNNAMED_SOURCE
+        "', NULL, removed FROM (SELECT sum(1.0 * (ns - corrected_ns)) AS removed FROM cells"
+        " WHERE part = ?1) WHERE removed NOT NULL AND ?1 NOT IN (SELECT id FROM "
+        "parts WHERE id = ?1 AND format = 'rls')";
     gboolean is_corrected = FALSE;
     double overhead = 0;
     for (guint i = 0; i < run->parts->len; i++) {

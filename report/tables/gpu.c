@@ -13,7 +13,7 @@ RlsTable *rls_make_gpu_idle(RlsDataset *dataset, G_GNUC_UNUSED GError **error)
         " WHEN category = '" RLS_GPU_WAIT "' THEN 'return from a sync'"
         " WHEN category = '" RLS_BLOCKED "' THEN 'host blocked'"
         " WHEN category = '" RLS_UNTRACED "' THEN 'untraced host work'"
-        " ELSE category || ' on the host' END AS cause, operation, sum(ns) AS idle, 100.0 * sum(ns) / "
+        " ELSE category || ' on the host' END AS cause, operation, total(ns) AS idle, 100.0 * total(ns) / "
         "wall_ns" OF_PARTS(
             "cells") " WHERE shown AND gpu_busy_ns NOT NULL AND resource IN ('" RLS_CPU "', '" RLS_IDLE "')"
                      " GROUP BY position, cause, operation ORDER BY position, idle DESC, cause, operation");
@@ -25,7 +25,7 @@ RlsTable *rls_make_communication(RlsDataset *dataset, G_GNUC_UNUSED GError **err
         dataset, "communication",
         COLUMNS(RLS_PART_COLUMNS, INTEGER("collectives"), SECONDS("summed_seconds"),
                 SECONDS("exposed_seconds"), PERCENT("exposed_percent")),
-        "SELECT " RLS_PART_SQL ", sum(count), sum(ns), gpu_busy_ns - gpu_compute_ns,"
+        "SELECT " RLS_PART_SQL ", sum(count), total(ns), gpu_busy_ns - gpu_compute_ns,"
         " 100.0 * (gpu_busy_ns - gpu_compute_ns) / wall_ns" OF_PARTS(
             "kernels") " WHERE shown AND kind = 'collective' GROUP BY position ORDER BY position");
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/format.h"
+#include "plot_index/analysis/event.h"
 #include "report/tables/dataset-private.h"
 
 #define NONE G_MAXUINT
@@ -132,7 +133,7 @@ gint64 rls_schedule_get_covered(const RlsSchedule *self, gboolean with_fringe)
             continue;
         exact &= node->start_ns != RLS_UNKNOWN && node->end_ns - node->start_ns == node->wall_ns;
         if (node->start_ns != RLS_UNKNOWN && node->start_ns < from) {
-            covered += MIN(node->end_ns, from) - node->start_ns;
+            covered = rls_add_times(covered, MIN(node->end_ns, from) - node->start_ns);
             from = node->start_ns;
         }
     }
@@ -143,7 +144,7 @@ gint64 rls_schedule_get_covered(const RlsSchedule *self, gboolean with_fringe)
         const RlsNode *node = node_at(self, i);
         if (i > 0 && (node[-1].process != node->process || node[-1].machine != node->machine))
             sum = 0;
-        sum += node->chosen && (with_fringe || !node->fringe) ? node->wall_ns : 0;
+        sum = rls_add_times(sum, node->chosen && (with_fringe || !node->fringe) ? node->wall_ns : 0);
         apart = MAX(apart, sum);
     }
     return exact ? covered : apart;

@@ -33,7 +33,7 @@ static void add_steps(RlsDataset *dataset, GHashTable *sides)
     /* Progress covers the whole loop; marked steps stand in where there is none. */
     sqlite3_stmt *row = rls_db_query(
         dataset->db,
-        "SELECT workload, config, ifnull(1.0 * sum(progress_ns) / sum(progress_steps),"
+        "SELECT workload, config, ifnull(sum(1.0 * progress_ns) / sum(1.0 * progress_steps),"
         "  total((SELECT total(ns) FROM steps WHERE part = c.part)) / sum((SELECT count(*) FROM steps WHERE "
         "part = c.part)))"
         " AS mean FROM chosen c WHERE " RLS_IS_COUNTED_SQL " GROUP BY run_id HAVING mean NOT NULL",

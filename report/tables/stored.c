@@ -72,7 +72,7 @@ RlsTable *rls_make_kernels(RlsDataset *dataset, G_GNUC_UNUSED GError **error)
                              COLUMNS(RLS_PART_COLUMNS, TEXT("device"), TEXT("operation"), TEXT("kernel"),
                                      TEXT("kind"), INTEGER("count"), SECONDS("seconds")),
                              "SELECT " RLS_PART_SQL
-                             ", device, operation, kernel, kind, sum(count), sum(ns) AS ns" OF_PARTS(
+                             ", device, operation, kernel, kind, sum(count), total(ns) AS ns" OF_PARTS(
                                  "kernels") " WHERE shown GROUP BY position, device, operation, kernel, kind "
                                             "ORDER BY position, ns DESC, kernel, operation, device");
 }

@@ -305,8 +305,37 @@ def tensors():
     yield job | {"--where": "collection=a*"}
 
 
+def centuries():
+    """Sums overflow only where several numbers are huge at once, which mutation seldom brings about."""
+    most = 4_600_000_000_000_000
+    work = [kernel(0, most, "ncclKernel_AllReduce", tid=n) for n in range(3)]
+    steps = [note(f"ProfilerStep#{n}", 0, most, tid=n) for n in range(3)]
+    yield {"a.json": work + steps}
+    yield {f"{n}.json": [op(-most, 0), op(0, most), kernel(0, 1), *steps] for n in range(3)}
+    progress = dict(start_num_timesteps=0, end_num_timesteps=most * 1000, total_timesteps=most * 1000)
+    progress |= dict(start_training_time_us=0, end_training_time_us=most)
+    bounds = dict(start_time_usec=-most, end_time_usec=most, training_progress=progress)
+    regions = [[["Python"], most], [["Native"], most], [["CUDA"], most], [["GPU"], most]]
+    for metadata in ({}, bounds):
+        metadata = dict(overlap_type="CategoryOverlap", **metadata)
+        yield {
+            f"{folder}/{n}.json": {"metadata": metadata | {"phase": str(n)}, "overlap": regions[:count]}
+            for folder, count in (("r", 1), ("r.corrected_no", 4))
+            for n in range(3)
+        }
+    series = {"util": [1e300, -1e300], "start_time_sec": [most / 1e6, -most / 1e6]}
+    strips = {"metadata": {"device_name": "GPU", "start_time_usec": most}, "data": series}
+    yield {"a.js_path.json": strips, "run.json": RUN | {"start_ns": most * 1000, "wall_ns": most * 1000}}
+    yield {"a.csv": f"workload,config,seconds\na,uninstrumented,1e-9\na,b,{most / 1e6}\na,b,1e-9\n"}
+    yield {"trace_0.rls": recording(status=message(f5=[message(f1="lost", f2=2**62)] * 3))}
+    costs = {kind: 1e12 for kind in ("operation", "sample")}
+    yield {"trace_0.rls": next(rls())["trace_0.rls"], "run.json": RUN | {"costs_ns": costs}}
+    stats = marshal.dumps({("a.py", n, "f"): (1, 10**17 * 9, most / 1e6 - 1, 1e9, {}) for n in range(3)})
+    yield {f"config_a/{n}_{most}_h_{n}/python_stats": stats for n in range(3)}
+
+
 def index():
-    for make in (chrome, rls, xprof, rlscope, sagemaker, documents, tables):
+    for make in (chrome, rls, xprof, rlscope, sagemaker, documents, tables, centuries):
         yield from make()
     trace, recorded = next(chrome())["a.json"], next(rls())["trace_0.rls"]
     yield {"a.json": trace, "b.json": trace | {"distributedInfo": {"rank": 0}}, "--steps": "1-1"}

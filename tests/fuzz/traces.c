@@ -84,7 +84,7 @@ void fuzz_index(const FuzzInput *input)
     if (overview)
         rls_report_print_summary(&report);
     /* No file may make a query fail, which would take the other runs with it. */
-    if (error && strstr(error->message, "cannot use the index") && !where)
+    if (error && strstr(error->message, "cannot use the index"))
         g_error("%s", error->message);
 }
 

@@ -19,6 +19,8 @@ static bool count(const char *call)
 {
     static _Atomic long calls;
     const char *fault = getenv("RLS_TEST_FAULT");
+    if (!fault)
+        return false;
     long number = ++calls, chosen = strtol(fault + strlen("kill"), NULL, 10);
     if (*fault == 'l')
         fprintf(stderr, "call %s\n", call);

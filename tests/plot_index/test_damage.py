@@ -7,12 +7,22 @@ import random
 
 import pytest
 import test_csv
+import test_limits
 import test_profiles
 import test_sagemaker
 import test_xprof
-from protos import category_events, cuda_calls, device_events, exported, machine_util, progress, write
+from protos import (
+    category_events,
+    cuda_calls,
+    device_events,
+    exported,
+    machine_util,
+    message,
+    progress,
+    write,
+)
 from test_rlscope import PHASE, save_costs
-from traces import EPOCH, total_by
+from traces import EPOCH, kernel, save_overlap, save_trace, total_by
 
 ROUNDS = int(os.environ.get("RLS_MUTATIONS", 150))
 EVENTS = {"Operation": [("a", 0, 50), ("b", 50, 90)], "Framework API C": [("f", 10, 40)]}
@@ -89,3 +99,23 @@ def test_mutated_tensors(rls):
         test_sagemaker.save_tensors(rls.folder / "job", 0, "w", {"t": {"f8": mutate(value["f8"], rng)}})
         outcomes.add(rls("rls-export", "tensor", "job", "--out", "t.npy", status=None).returncode)
     assert outcomes == {0, 1}
+
+
+def test_kernels_that_start_at_0_spoil_no_table(rls):
+    """Each lasts since 1970, and their sum does not fit in 64 bits."""
+    save_trace(rls.folder / "a.json", [kernel(0, EPOCH, "ncclKernel_AllReduce", tid=n) for n in range(8)])
+    tables = json.loads(rls("rls-report", "a.json", "--json", "-").stdout)
+    assert tables["kernels"]["count"] == tables["communication"]["collectives"] == [8]
+
+
+def test_phases_of_centuries_do_not_add_up_to_little(rls):
+    for phase in "abc":
+        save_overlap(rls.folder / f"r/{phase}.json", "ResourceOverlap", {"CPU": 4 * 10**15}, phase=phase)
+    (row,) = rls.table("totals", "r")
+    assert float(row["seconds"] or "inf") > 9e9
+
+
+def test_counts_of_problems_do_not_wrap_around(rls):
+    status = message(f5=[message(f1="lost", f2=2**62)] * 3, f6=b"")
+    write(rls.folder / "r/a.rls", test_limits.HEADED + test_limits.frame(message(f6=status)))
+    assert [int(row["count"]) for row in rls.table("problems", "r")] == [2**63 - 1]

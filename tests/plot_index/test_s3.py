@@ -279,6 +279,14 @@ def test_a_store_that_ignores_ranges(rls, fake, large):
     assert work(rls) == {"small": 10}
 
 
+def test_a_range_that_starts_at_the_largest_number(rls, fake):
+    fake.put({"a.json": trace()})
+    fake.meddle = lambda request: (
+        request.key and Answer(206, b"{", {"content-range": f"bytes {2**63 - 1}-5/6"})
+    )
+    assert re.search("a.json: .*must support Range", rls("rls-index", fake.url, status=1).stderr)
+
+
 def test_a_store_that_is_down_is_given_up_on_soon(rls, fake):
     fake.put({f"{i}.json": trace() for i in range(300)})
     fake.meddle = lambda request: request.key and refusal(503, "ServiceUnavailable")

@@ -8,7 +8,8 @@
 static gboolean parse_range(const char *text, gint64 *first, gint64 *last, gint64 *size)
 {
     g_auto(GStrv) words = g_strsplit_set(text ? text : "", " -/", -1);
-    return g_strv_length(words) == 4 && g_ascii_string_to_signed(words[1], 10, 0, G_MAXINT64, first, NULL) &&
+    return g_strv_length(words) == 4 &&
+           g_ascii_string_to_signed(words[1], 10, 0, G_MAXINT64 - 1, first, NULL) &&
            g_ascii_string_to_signed(words[2], 10, *first, G_MAXINT64 - 1, last, NULL) &&
            g_ascii_string_to_signed(words[3], 10, *last + 1, G_MAXINT64, size, NULL);
 }
