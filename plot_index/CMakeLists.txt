@@ -70,6 +70,7 @@ add_library(rls-plot-index STATIC
   scan/interner.c
   scan/record.c
   scan/scanner.c
+  scan/shapes.c
   scan/skip.c
   scan/span.c
   source/s3/block.c
@@ -99,6 +100,14 @@ target_link_libraries(rls-plot-index PUBLIC rls-common PkgConfig::SQLITE PkgConf
 target_link_libraries(rls-plot-index PRIVATE rls-trace-proto ${CSV_LIBRARY} m)
 target_include_directories(rls-plot-index SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 target_link_libraries(rls-plot-index PRIVATE ${CMAKE_DL_LIBS})
+
+# Every event passes through these files, which are optimised together at link time.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_AR AND NOT RLS_SANITIZE)
+  file(GLOB hot analysis/*.c scan/*.c readers/chrome.c readers/rls-frames.c readers/rls-trace.c)
+  set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS "-O3;-flto=auto;-fno-tree-slp-vectorize")
+  set(CMAKE_AR ${CMAKE_C_COMPILER_AR})
+  set(CMAKE_RANLIB ${CMAKE_C_COMPILER_RANLIB})
+endif()
 
 foreach(command rls-index rls-export)
   add_executable(${command} ${command}.c)

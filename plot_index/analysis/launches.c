@@ -9,13 +9,15 @@ enum {
 
 typedef struct {
     RlsTally *operation;
-    guint step;
-    gboolean waiting; /* for its first kernel */
+    guint32 link;
+    guint step : 31;
+    guint waiting : 1; /* for its first kernel */
 } Call;
 
+/* Links rise with time but for a few, and only those need a map. */
 typedef struct {
-    RlsIntMap places;
-    GArray *calls;
+    GArray *rising, *others; /* Call */
+    RlsIntMap places;        /* in others */
 } Generation;
 
 typedef struct {
@@ -31,12 +33,17 @@ struct RlsLaunches {
     GArray *counts; /* for no step, then for each step */
 };
 
+static Generation generation_new(void)
+{
+    return (Generation){g_array_new(FALSE, FALSE, sizeof(Call)), g_array_new(FALSE, FALSE, sizeof(Call))};
+}
+
 RlsLaunches *rls_launches_new(const RlsCatalog *catalog)
 {
     RlsLaunches *self = g_new0(RlsLaunches, 1);
     self->catalog = catalog;
-    self->young.calls = g_array_new(FALSE, FALSE, sizeof(Call));
-    self->old.calls = g_array_new(FALSE, FALSE, sizeof(Call));
+    self->young = generation_new();
+    self->old = generation_new();
     self->queue = g_array_new(FALSE, FALSE, sizeof(RlsEvent));
     self->kernels = g_array_new(FALSE, FALSE, sizeof(RlsKernel));
     self->counts = g_array_new(FALSE, TRUE, sizeof(Count));
@@ -46,7 +53,8 @@ RlsLaunches *rls_launches_new(const RlsCatalog *catalog)
 static void generation_clear(Generation *generation)
 {
     rls_int_map_clear(&generation->places);
-    g_array_unref(generation->calls);
+    g_array_unref(generation->rising);
+    g_array_unref(generation->others);
 }
 
 void rls_launches_free(RlsLaunches *self)
@@ -60,10 +68,23 @@ void rls_launches_free(RlsLaunches *self)
     g_free(self);
 }
 
+static gboolean is_beyond(const Generation *generation, guint32 link)
+{
+    const GArray *rising = generation->rising;
+    return rising->len == 0 || link > g_array_index(rising, Call, rising->len - 1).link;
+}
+
 static Call *find_call(const Generation *generation, guint32 link)
 {
+    if (is_beyond(generation, link))
+        return NULL;
+    Call *call = (Call *)generation->rising->data;
+    for (guint count = generation->rising->len; count > 1; count -= count / 2)
+        call += call[count / 2].link <= link ? count / 2 : 0;
+    if (call->link == link)
+        return call;
     guint32 place = rls_int_map_get(&generation->places, link);
-    return place ? &g_array_index(generation->calls, Call, place - 1) : NULL;
+    return place ? &g_array_index(generation->others, Call, place - 1) : NULL;
 }
 
 void rls_launches_add_call(RlsLaunches *self, const RlsEvent *call, RlsTally *operation, guint step)
@@ -77,13 +98,16 @@ void rls_launches_add_call(RlsLaunches *self, const RlsEvent *call, RlsTally *op
     }
     if (!call->link)
         return;
-    if (self->young.calls->len == GENERATION) {
+    Generation *young = &self->young;
+    if (young->rising->len + young->others->len == GENERATION) {
         generation_clear(&self->old);
-        self->old = self->young;
-        self->young = (Generation){.calls = g_array_new(FALSE, FALSE, sizeof(Call))};
+        self->old = *young;
+        *young = generation_new();
     }
-    g_array_append_vals(self->young.calls, &(Call){operation, step, launch}, 1);
-    rls_int_map_set(&self->young.places, call->link, self->young.calls->len);
+    gboolean rises = is_beyond(young, call->link);
+    g_array_append_vals(rises ? young->rising : young->others, &(Call){operation, call->link, step, launch}, 1);
+    if (!rises)
+        rls_int_map_set(&young->places, call->link, young->others->len);
 }
 
 static void settle(RlsLaunches *self, const RlsEvent *work)

@@ -3,13 +3,15 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "common/message.h"
 
 enum {
     BLOCK = 32,
-    BATCH = 1024
+    BATCH = 1024,
+    HUGE_FROM = 8 << 20
 };
 
 struct RlsSorter {
@@ -121,17 +123,31 @@ void rls_sorter_free(RlsSorter *self)
     g_free(self);
 }
 
+__attribute__((noinline)) static gboolean make_room(RlsSorter *self, GError **error)
+{
+    if (self->allocated == self->capacity)
+        return spill(self, error);
+    self->allocated = MIN(MAX(self->allocated * 4, BATCH), self->capacity);
+    self->events = g_renew(RlsEvent, self->events, self->allocated);
+    /* Faults on small pages would take a sixth of the time. */
+    gsize size = self->allocated * sizeof(RlsEvent), lead = (guintptr)self->events % sysconf(_SC_PAGESIZE);
+    if (size >= HUGE_FROM)
+        madvise((char *)self->events - lead, lead + size, MADV_HUGEPAGE);
+    return TRUE;
+}
+
 gboolean rls_sorter_add(RlsSorter *self, const RlsEvent *event, GError **error)
 {
-    if (G_UNLIKELY(self->count == self->allocated)) {
-        if (self->allocated < self->capacity) {
-            self->allocated = MIN(MAX(self->allocated * 4, BATCH), self->capacity);
-            self->events = g_renew(RlsEvent, self->events, self->allocated);
-        } else if (!spill(self, error)) {
-            return FALSE;
-        }
-    }
-    self->events[self->count++] = *event;
+    if (G_UNLIKELY(self->count == self->allocated) && !make_room(self, error))
+        return FALSE;
+    /* Field by field, as a wider load of what was just stored stalls the processor. */
+    RlsEvent *kept = &self->events[self->count++];
+    kept->start = event->start;
+    kept->end = event->end;
+    kept->label = event->label;
+    kept->track = event->track;
+    kept->link = event->link;
+    kept->order = event->order;
     return TRUE;
 }
 

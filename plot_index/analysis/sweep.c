@@ -50,7 +50,7 @@ struct RlsSweep {
     guint open_threads;
     const Thread *lead;
     guint untraced;
-    guint64 *claims[CLAIM_NONE]; /* a bit for each thread */
+    guint64 *claims[CLAIM_NONE]; /* a bit for each thread but the first, which has most events */
     guint claimants[CLAIM_NONE];
     guint *census[2]; /* threads in each category, with the GPU idle and busy */
     GArray *steps;    /* OpenStep, the first to end last */
@@ -147,13 +147,17 @@ static void make_room(Stack *stack, gint64 now, RlsSummary *summary)
     stack->frames = g_renew(Frame, stack->frames, stack->allocated);
 }
 
-static inline void push(RlsSweep *self, Stack *stack, Frame frame)
+/* The caller fills in the rest of the frame. Copying a struct just written would stall the processor. */
+static inline Frame *push(RlsSweep *self, Stack *stack, gint64 end, RlsTally *tally)
 {
-    self->partial_overlaps += frame.end > stack->due;
+    self->partial_overlaps += end > stack->due;
     credit_top(stack, self->now);
     if (G_UNLIKELY(stack->depth == stack->allocated))
         make_room(stack, self->now, self->catalog->summary);
-    stack->frames[stack->depth++] = frame;
+    Frame *frame = &stack->frames[stack->depth++];
+    frame->end = end;
+    frame->tally = tally;
+    return frame;
 }
 
 static inline void pop_ended(Stack *stack, gint64 now)
@@ -196,16 +200,16 @@ static inline void reschedule(RlsSweep *self, Thread *thread)
 static inline void toggle_claim(RlsSweep *self, const Thread *thread, int change)
 {
     gsize rank = thread - self->threads;
-    if (thread->claim == CLAIM_NONE)
+    if (rank == 0 || thread->claim == CLAIM_NONE)
         return;
     self->claims[thread->claim][rank / 64] ^= (guint64)1 << (rank % 64);
     self->claimants[thread->claim] += change;
 }
 
-static Thread *find_lead(const RlsSweep *self)
+static inline Thread *find_lead(const RlsSweep *self)
 {
     guint claim = self->claimants[CLAIM_ANNOTATED] ? CLAIM_ANNOTATED : CLAIM_BACKWARD;
-    if (!self->claimants[claim])
+    if (!self->claimants[claim] || self->threads->claim <= claim)
         return self->threads;
     guint word = 0;
     while (!self->claims[claim][word])
@@ -259,7 +263,7 @@ static inline RlsAccount *parent_in(const Thread *thread)
 /* The autograd engine works on behalf of whatever annotation is open elsewhere. */
 static inline const Thread *principal_of(const RlsSweep *self, const Thread *thread)
 {
-    return thread->claim == CLAIM_BACKWARD && self->claimants[CLAIM_ANNOTATED] ? self->lead : thread;
+    return thread->claim == CLAIM_BACKWARD && self->lead->claim == CLAIM_ANNOTATED ? self->lead : thread;
 }
 
 /* Time */
@@ -372,7 +376,7 @@ static inline void begin_operation(RlsSweep *self, Thread *thread, guint32 track
     rls_histogram_add(&tally->durations, end - self->now);
     if (end == self->now)
         return;
-    push(self, &thread->operations, (Frame){end, tally, .claim = claim});
+    push(self, &thread->operations, end, tally)->claim = claim;
     update_operation(self, thread);
     update_due(self, thread);
 }
@@ -380,17 +384,18 @@ static inline void begin_operation(RlsSweep *self, Thread *thread, guint32 track
 static inline void begin_activity(RlsSweep *self, Thread *thread, const RlsEvent *event, gint64 end)
 {
     const RlsMeaning *meaning = &self->catalog->meanings[event->label];
-    Frame frame = {end, NULL, {meaning->category, meaning->category}};
+    guint8 while_busy = meaning->category;
+    RlsTally *tally = NULL;
     if (meaning->flags & RLS_LABEL_BACKWARD && !thread->operations.depth)
         begin_operation(self, thread, event->track, self->catalog->backward, end, CLAIM_BACKWARD, 0);
     if (meaning->flags & RLS_LABEL_COPY ||
         (meaning->flags & RLS_LABEL_ASYNC_COPY && rls_int_map_get(&self->survey->pageable, event->link)))
-        frame.category[TRUE] = self->catalog->gpu_wait;
+        while_busy = self->catalog->gpu_wait;
     if (meaning->flags & RLS_LABEL_FUNCTION) {
-        frame.tally = rls_ledger_get_tally(&self->ledger, event->track, meaning->name,
+        tally = rls_ledger_get_tally(&self->ledger, event->track, meaning->name,
                                            parent_in(principal_of(self, thread)));
-        frame.tally->count++;
-        rls_union_add(&frame.tally->covered, self->now, end);
+        tally->count++;
+        rls_union_add(&tally->covered, self->now, end);
     }
     if (event->link || meaning->flags & RLS_LABEL_LAUNCH) {
         const OpenStep *step = next_step_to_end(self);
@@ -399,7 +404,9 @@ static inline void begin_activity(RlsSweep *self, Thread *thread, const RlsEvent
     }
     if (end == self->now)
         return;
-    push(self, &thread->activities, frame);
+    Frame *frame = push(self, &thread->activities, end, tally);
+    frame->category[FALSE] = meaning->category;
+    frame->category[TRUE] = while_busy;
     update_activity(self, thread);
     update_due(self, thread);
 }

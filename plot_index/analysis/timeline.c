@@ -133,31 +133,43 @@ static void open_windows(RlsTimeline *self)
     }
 }
 
+__attribute__((noinline)) static void deal_one(const RlsTimeline *self, Window *window, const RlsEvent *event, RlsRole role)
+{
+    gint64 reach = role == RLS_ROLE_SAMPLE ? event->start : event->end;
+    for (; window; window = window->next) {
+        gint64 start = MAX(event->start, window->from), end = MIN(event->end, window->to);
+        if (start > end || (event->start < window->from && reach <= window->from) ||
+            (event->start == window->to && window->cut))
+            continue;
+        if (window->view && window->sweep)
+            self->unit->summary->lens->show(window->view, &self->catalog.labels[event->label],
+                                            &self->catalog.tracks[event->track], role,
+                                            &(RlsEvent){start, end, event->label, event->track, event->link});
+        if (window->sweep)
+            rls_sweep_add(window->sweep, event, role, start, end);
+        else
+            rls_survey_add(&window->survey, event, role, start, end);
+    }
+}
+
 /* Gives each event to the parts that it touches: to their surveys, and on the second pass to their sweeps. */
-static void deal(const RlsEvent *events, gsize count, gpointer data)
+__attribute__((flatten)) static void deal(const RlsEvent *events, gsize count, gpointer data)
 {
     const RlsTimeline *self = data;
-    for (gsize i = 0; i < count; i++) {
-        const RlsEvent *event = &events[i];
-        RlsRole role = rls_catalog_get_role(&self->catalog, event);
+    const RlsCatalog catalog = self->catalog;
+    for (const RlsEvent *event = events; event < events + count; event++) {
+        RlsRole role = rls_catalog_get_role(&catalog, event);
         if (role == RLS_ROLE_IGNORED)
             continue;
-        gint64 reach = role == RLS_ROLE_SAMPLE ? event->start : event->end;
-        Window *window = self->first_windows[self->catalog.tracks[event->track].process];
-        for (; window; window = window->next) {
-            gint64 start = MAX(event->start, window->from), end = MIN(event->end, window->to);
-            if (start > end || (event->start < window->from && reach <= window->from) ||
-                (event->start == window->to && window->cut))
-                continue;
-            if (G_UNLIKELY(window->view && window->sweep))
-                self->unit->summary->lens->show(
-                    window->view, &self->catalog.labels[event->label], &self->catalog.tracks[event->track],
-                    role, &(RlsEvent){start, end, event->label, event->track, event->link});
-            if (window->sweep)
-                rls_sweep_add(window->sweep, event, role, start, end);
-            else
-                rls_survey_add(&window->survey, event, role, start, end);
-        }
+        Window *window = self->first_windows[catalog.tracks[event->track].process];
+        /* Nearly every event lies well inside its process's only part. */
+        if (G_UNLIKELY(!window || window->next || window->view || event->start < window->from ||
+                       event->end >= window->to))
+            deal_one(self, window, event, role);
+        else if (window->sweep)
+            rls_sweep_add(window->sweep, event, role, event->start, event->end);
+        else
+            rls_survey_add(&window->survey, event, role, event->start, event->end);
     }
 }
 

@@ -23,6 +23,10 @@ typedef struct {
     gint64 n_untimed;
     GError *fault; /* of that sorter */
     gint64 first, last;
+    struct {
+        guint64 shape;
+        guint32 track;
+    } known_tracks[256]; /* by the last bits of a record's shape */
 } Reading;
 
 static void report(const RlsRecord *record, const char *path, RlsSummary *summary, const char *kind,
@@ -135,11 +139,16 @@ static gboolean take_interval(Reading *self, const RlsRecord *record, char phase
         return TRUE;
     event.label = label_of(self, record);
     RlsChromeLabel *label = &g_array_index(self->trace.labels, RlsChromeLabel, event.label);
-    event.track = track_of(self, record, label->on_device);
+    gsize slot = record->shape % G_N_ELEMENTS(self->known_tracks);
+    if (!record->shape || self->known_tracks[slot].shape != record->shape) {
+        self->known_tracks[slot].shape = record->shape;
+        self->known_tracks[slot].track = track_of(self, record, label->on_device);
+    }
+    event.track = self->known_tracks[slot].track;
     label->events += phase != 'E';
     g_array_index(self->trace.tracks, RlsChromeTrack, event.track).events += phase != 'E';
     gint64 link = 0;
-    if (label->linked && rls_span_to_fixed(rls_record_get_arg(record, "correlation"), 0, &link))
+    if (label->linked && rls_span_to_fixed(rls_record_get_link(record), 0, &link))
         event.link = (guint32)link;
 
     if (G_UNLIKELY(phase == 'X' && event.start == 0 && event.end == 0)) {

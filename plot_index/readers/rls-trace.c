@@ -219,7 +219,7 @@ static void add_absence(Builder *self, Track *track)
     track->sampled_from = 0;
 }
 
-static void add_spans(Builder *self, const Rls__Trace__Events *events)
+__attribute__((flatten)) static void add_spans(Builder *self, const Rls__Trace__Events *events)
 {
     const Label *labels = find_labels(self, events, FALSE);
     Track *track = find_track(self, events->track);

@@ -3,7 +3,7 @@
 typedef struct {
     gsize sizes[2];
     guint64 tails[2];
-    guint tag;
+    guint tag, number;
     char data[];
 } Pair;
 
@@ -39,29 +39,41 @@ static inline gboolean holds(const Pair *pair, guint which, RlsSpan span)
            (span.size <= 8 || memcmp(pair->data + which * pair->sizes[0], span.data, span.size - 8) == 0);
 }
 
-guint rls_interner_get(RlsInterner *self, RlsSpan first, RlsSpan second, guint tag)
+static inline gboolean is_pair(const Pair *pair, RlsSpan first, RlsSpan second, guint tag)
 {
-    first.size = MIN(first.size, RLS_MAX_NAME_BYTES);
-    second.size = MIN(second.size, RLS_MAX_NAME_BYTES);
+    return pair->tag == tag && holds(pair, 1, second) && holds(pair, 0, first);
+}
+
+static const Pair *find_or_add(RlsInterner *self, RlsSpan first, RlsSpan second, guint tag)
+{
     guint64 key = hash_span(hash_span(tag + 1, first), second);
-    for (guint32 number; (number = rls_int_map_get(&self->numbers, key)); key++) {
-        const Pair *pair = self->pairs->pdata[number - 1];
-        if (pair->tag == tag && holds(pair, 0, first) && holds(pair, 1, second))
-            return number - 1;
-    }
+    for (guint32 number; (number = rls_int_map_get(&self->numbers, key)); key++)
+        if (is_pair(self->pairs->pdata[number - 1], first, second, tag))
+            return self->pairs->pdata[number - 1];
 
     rls_summary_weigh_name(self->summary, &self->bytes, first.size + second.size);
+    if (!self->pairs)
+        self->pairs = g_ptr_array_new_with_free_func(g_free);
     Pair *pair = g_malloc(sizeof *pair + first.size + second.size);
-    *pair = (Pair){{first.size, second.size}, {tail_of(first), tail_of(second)}, tag};
+    *pair = (Pair){{first.size, second.size}, {tail_of(first), tail_of(second)}, tag, self->pairs->len};
     if (first.size)
         memcpy(pair->data, first.data, first.size);
     if (second.size)
         memcpy(pair->data + first.size, second.data, second.size);
-    if (!self->pairs)
-        self->pairs = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(self->pairs, pair);
     rls_int_map_set(&self->numbers, key, self->pairs->len);
-    return self->pairs->len - 1;
+    return pair;
+}
+
+guint rls_interner_get(RlsInterner *self, RlsSpan first, RlsSpan second, guint tag)
+{
+    first.size = MIN(first.size, RLS_MAX_NAME_BYTES);
+    second.size = MIN(second.size, RLS_MAX_NAME_BYTES);
+    guint64 ends = mix(mix(tail_of(first), second.size + ((guint64)tag << 32)), tail_of(second));
+    const void **recent = &self->recent[(ends >> 40) % G_N_ELEMENTS(self->recent)];
+    if (!*recent || !is_pair(*recent, first, second, tag))
+        *recent = find_or_add(self, first, second, tag);
+    return ((const Pair *)*recent)->number;
 }
 
 void rls_interner_clear(RlsInterner *self)
@@ -69,4 +81,5 @@ void rls_interner_clear(RlsInterner *self)
     rls_int_map_clear(&self->numbers);
     g_clear_pointer(&self->pairs, g_ptr_array_unref);
     self->bytes = 0;
+    memset((void *)self->recent, 0, sizeof self->recent);
 }

@@ -10,6 +10,7 @@ typedef struct {
     RlsIntMap numbers;
     GPtrArray *pairs;
     gsize bytes;
+    const void *recent[1024]; /* by a hash of their ends, which spares most long names a full one */
 } RlsInterner;
 
 /* Counted from 0 in order of first use. Pairs with different tags differ. The spans are padded, and count up

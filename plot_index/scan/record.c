@@ -9,39 +9,16 @@ enum {
 
 /* What a joint leads to, besides a field. The state before the first is END too. */
 enum {
-    OTHER = RLS_RECORD_FIELDS,
-    END
+    END = RLS_RECORD_FIELDS
 };
 
-static guint field_of(RlsSpan key)
+guint rls_record_find_field(RlsSpan key)
 {
-    static const char *const names[RLS_RECORD_FIELDS] = {"ph", "name", "cat",  "pid", "tid",
-                                                         "ts", "dur",  "tdur", "args"};
-    guint field = 0;
-    while (field < OTHER && !rls_span_is(key, names[field]))
-        field++;
-    return field;
-}
-
-/* Over any value. value->data is NULL if there is none, or it does not end. */
-__attribute__((always_inline)) static inline const char *pass_value(const char *p, const char *end,
-                                                                    RlsSkipFunc skip, RlsSpan *value)
-{
-    const char *stop = NULL;
-    if (*p == '"') {
-        stop = rls_pass_string(p + 1, end);
-        *value = (RlsSpan){stop < end ? p + 1 : NULL, stop - p - 1};
-        return stop + 1;
-    }
-    if (*p == '{' || *p == '[') {
-        RlsSkip state = {0};
-        stop = skip(&state, p, end);
-        *value = stop && !state.torn ? (RlsSpan){p, stop - p} : (RlsSpan){0};
-        return stop ? stop : end;
-    }
-    stop = rls_pass_word(p);
-    *value = (RlsSpan){stop > p ? p : NULL, stop - p};
-    return stop;
+    static const char *const names[] = {"ph", "cat", "pid", "tid", "name", "ts", "dur", "tdur", "args"};
+    for (guint field = 0; field < G_N_ELEMENTS(names); field++)
+        if (rls_span_is(key, names[field]))
+            return field;
+    return RLS_FIELD_OTHER;
 }
 
 static inline gboolean ends_member(const char *p)
@@ -114,7 +91,7 @@ static gboolean read_joint(RlsRecordParser *parser, RlsRecord *self, guint after
     if (!key.data)
         return FALSE;
     if (*p != '}')
-        *field = field_of(key);
+        *field = rls_record_find_field(key);
     learn(parser, after, start, *text - start, *field);
     return TRUE;
 }
@@ -139,7 +116,7 @@ gboolean rls_record_parse(RlsRecordParser *parser, RlsRecord *self, const char *
             field = next;
         }
         if (field != END)
-            p = pass_value(p, end, parser->skip, &self->fields[field]);
+            p = rls_pass_value(p, end, parser->skip, &self->fields[field]);
         if (field == END || G_UNLIKELY(!self->fields[field].data)) {
             *text = p;
             return field == END;
@@ -158,7 +135,7 @@ RlsSpan rls_record_get_arg(const RlsRecord *self, const char *key)
         p = rls_pass_key(rls_pass_space(p + 1), end, &name);
         if (!name.data || p >= end)
             break;
-        p = rls_pass_space(pass_value(p, end, rls_skip_portable, &value));
+        p = rls_pass_space(rls_pass_value(p, end, rls_skip_portable, &value));
         if (value.data && name.size == size && memcmp(name.data, key, size) == 0)
             return value;
     }
@@ -175,7 +152,7 @@ const char *rls_record_find(const char *text, const char *end)
             continue;
         RlsSpan key;
         rls_pass_key(rls_pass_space(brace + 1), MIN(end, brace + RLS_PADDING * 2), &key);
-        if (key.data && field_of(key) != OTHER)
+        if (key.data && rls_record_find_field(key) != RLS_FIELD_OTHER)
             return brace;
     }
     return NULL;

@@ -4,15 +4,25 @@
 #include "plot_index/scan/skip.h"
 #include "plot_index/scan/span.h"
 
-#define RLS_RECORD_FIELDS 9
+#define RLS_LINK_KEY "correlation"
+
+/* Places in a record's fields. */
+enum {
+    RLS_FIELD_NAME = 4,
+    RLS_FIELD_ARGS = 8,
+    RLS_FIELD_LINK,
+    RLS_FIELD_OTHER, /* takes all other keys */
+    RLS_RECORD_FIELDS
+};
 
 typedef struct {
     union {
         struct {
-            RlsSpan ph, name, cat, pid, tid, ts, dur, tdur, args;
+            RlsSpan ph, cat, pid, tid, name, ts, dur, tdur, args;
         };
-        RlsSpan fields[RLS_RECORD_FIELDS + 1]; /* the last takes all other keys */
+        RlsSpan fields[RLS_RECORD_FIELDS];
     };
+    guint64 shape;     /* unless 0, records with the same number have the same ph, cat, pid and tid */
     gboolean repaired; /* a string held bare quotes */
     gint64 offset;     /* in the inflated file */
 } RlsRecord;
@@ -27,7 +37,7 @@ typedef struct {
  * comparison takes the place of parsing the next key. Start it as {rls_skip_choose()}. */
 typedef struct {
     RlsSkipFunc skip;
-    RlsJoint joints[RLS_RECORD_FIELDS + 2][4];
+    RlsJoint joints[RLS_RECORD_FIELDS + 1][4];
     guint learnt;
 } RlsRecordParser;
 
@@ -36,5 +46,12 @@ typedef struct {
 gboolean rls_record_parse(RlsRecordParser *parser, RlsRecord *self, const char **text, const char *end);
 /* The value of a key of args. */
 RlsSpan rls_record_get_arg(const RlsRecord *self, const char *key);
+/* The same for RLS_LINK_KEY, which may have been met already. */
+static inline RlsSpan rls_record_get_link(const RlsRecord *self)
+{
+    return self->fields[RLS_FIELD_LINK].data ? self->fields[RLS_FIELD_LINK] : rls_record_get_arg(self, RLS_LINK_KEY);
+}
+
+guint rls_record_find_field(RlsSpan key);
 /* The first place from text on where a record seems to start, or NULL. */
 const char *rls_record_find(const char *text, const char *end);

@@ -1,6 +1,7 @@
 #include "plot_index/scan/scanner.h"
 
 #include "plot_index/readers/reader.h"
+#include "plot_index/scan/shapes.h"
 #include "plot_index/scan/tokens-private.h"
 
 enum {
@@ -14,6 +15,7 @@ typedef struct {
     RlsSummary *summary;
     const RlsScanHandler *handler;
     RlsRecordParser parser;
+    RlsShapes *shapes; /* may be NULL */
     char *buffer;
     gsize capacity;
     const char *p, *end;
@@ -89,14 +91,25 @@ static gboolean recover(Scanner *self)
     }
 }
 
+/* As rls_record_parse(), of the record at p. */
+static inline gboolean parse(Scanner *self, RlsRecord *record, const char **stop)
+{
+    if (self->shapes && (*stop = rls_shapes_match(self->shapes, record, self->p, self->end)))
+        return TRUE;
+    *stop = self->p;
+    gboolean parsed = rls_record_parse(&self->parser, record, stop, self->end);
+    if (parsed && self->shapes && !record->repaired)
+        rls_shapes_learn(self->shapes, self->p, *stop);
+    return parsed;
+}
+
 /* FALSE if the scan cannot go on. */
 static gboolean scan_record(Scanner *self)
 {
     RlsRecord record;
     const char *stop = self->p;
     while (*self->p == '{') {
-        stop = self->p;
-        if (G_LIKELY(rls_record_parse(&self->parser, &record, &stop, self->end))) {
+        if (G_LIKELY(parse(self, &record, &stop))) {
             deliver(self, &record);
             self->p = stop;
             return !self->stopped;
@@ -260,11 +273,13 @@ gboolean rls_scan_trace(RlsSource *source, RlsSummary *summary, const RlsScanHan
     Scanner self = {source,
                     summary,
                     handler,
-                    {rls_skip_choose()},
+                    {handler->portable ? rls_skip_portable : rls_skip_choose()},
+                    handler->portable ? NULL : rls_shapes_new(),
                     .capacity = handler->buffer_size ? handler->buffer_size : BUFFER_SIZE};
     self.p = self.end = self.buffer = g_malloc0(self.capacity + RLS_PADDING);
     gboolean usable = conclude(&self, scan_document(&self), error);
     g_clear_error(&self.fault);
     g_free(self.buffer);
+    g_clear_pointer(&self.shapes, rls_shapes_free);
     return usable;
 }

@@ -16,6 +16,7 @@ typedef struct {
     void (*entry)(RlsSpan key, RlsSpan json, gpointer data);
     gpointer data;
     gsize buffer_size; /* 0 chooses */
+    gboolean portable; /* use no vector instructions */
 } RlsScanHandler;
 
 /* Fails if the file was damaged before its first record, and with RLS_ERROR_EMPTY if it has no list of

@@ -25,17 +25,15 @@ const char *rls_skip_portable(RlsSkip *self, const char *text, const char *end)
 #ifdef __x86_64__
 #include <immintrin.h>
 
-#define VECTOR_CODE __attribute__((target("avx2,pclmul,bmi")))
-
 /* A bit for each of 64 bytes that equals c. */
-VECTOR_CODE static inline guint64 match(__m256i low, __m256i high, char c)
+RLS_VECTOR_CODE static inline guint64 match(__m256i low, __m256i high, char c)
 {
     __m256i wanted = _mm256_set1_epi8(c);
     return (guint32)_mm256_movemask_epi8(_mm256_cmpeq_epi8(low, wanted)) |
            (guint64)(guint32)_mm256_movemask_epi8(_mm256_cmpeq_epi8(high, wanted)) << 32;
 }
 
-VECTOR_CODE static const char *skip_avx2(RlsSkip *self, const char *p, const char *end)
+RLS_VECTOR_CODE static const char *skip_avx2(RlsSkip *self, const char *p, const char *end)
 {
     for (; end - p >= 64; p += 64) {
         __m256i low = _mm256_loadu_si256((const __m256i *)p),

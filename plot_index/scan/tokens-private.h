@@ -2,6 +2,7 @@
  * stopped, which is at or past the end when the text ran out. */
 #pragma once
 
+#include "plot_index/scan/skip.h"
 #include "plot_index/scan/span.h"
 
 static inline const char *rls_pass_space(const char *p)
@@ -57,4 +58,25 @@ static inline const char *rls_pass_key(const char *p, const char *end, RlsSpan *
         return colon;
     *key = (RlsSpan){p + 1, quote - p - 1};
     return rls_pass_space(colon + 1);
+}
+
+/* Over any value. value->data is NULL if there is none, or it does not end. */
+__attribute__((always_inline)) static inline const char *rls_pass_value(const char *p, const char *end,
+                                                                    RlsSkipFunc skip, RlsSpan *value)
+{
+    const char *stop = NULL;
+    if (*p == '"') {
+        stop = rls_pass_string(p + 1, end);
+        *value = (RlsSpan){stop < end ? p + 1 : NULL, stop - p - 1};
+        return stop + 1;
+    }
+    if (*p == '{' || *p == '[') {
+        RlsSkip state = {0};
+        stop = skip(&state, p, end);
+        *value = stop && !state.torn ? (RlsSpan){p, stop - p} : (RlsSpan){0};
+        return stop ? stop : end;
+    }
+    stop = rls_pass_word(p);
+    *value = (RlsSpan){stop > p ? p : NULL, stop - p};
+    return stop;
 }

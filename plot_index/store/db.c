@@ -73,6 +73,8 @@ static void connect_to_file(RlsDb *self)
 
 RlsDb *rls_db_open(const char *path, const char *shown_as, gboolean create, GError **error)
 {
+    /* Counting its memory takes SQLite a lock for each allocation. Only the first call has an effect. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     g_autoptr(RlsDb) self = g_new0(RlsDb, 1);
     self->name = g_strdup(shown_as);
     self->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize);
@@ -169,6 +171,14 @@ void rls_db_script(RlsDb *self, const char *sql)
 {
     if (!self->fault)
         note(self, sqlite3_exec(self->handle, sql, NULL, NULL, NULL));
+}
+
+void rls_db_sync(RlsDb *self)
+{
+    sqlite3_file *file = NULL;
+    sqlite3_file_control(self->handle, NULL, SQLITE_FCNTL_FILE_POINTER, (void *)&file);
+    if (!self->fault && file && file->pMethods && file->pMethods->xSync(file, SQLITE_SYNC_NORMAL) != SQLITE_OK)
+        rls_fail_errno(&self->fault, self->name, "write");
 }
 
 void rls_db_bind_integer(sqlite3_stmt *statement, int place, gint64 value)

@@ -32,6 +32,8 @@ gint64 rls_db_finish(RlsDb *self, sqlite3_stmt *statement);
 #define rls_db_run(self, ...) rls_db_finish(self, rls_db_query(self, __VA_ARGS__))
 /* Several statements without values. */
 void rls_db_script(RlsDb *self, const char *sql);
+/* Waits until what has been committed is on the disk. */
+void rls_db_sync(RlsDb *self);
 
 void rls_db_bind_integer(sqlite3_stmt *statement, int place, gint64 value);
 /* NULL and RLS_UNKNOWN stand for SQL's NULL. The text lasts until the next row. */

@@ -63,6 +63,9 @@ RlsDb *rls_store_open_for_writing(const char *path, const char *shown_as, GError
     g_autoptr(RlsDb) db = rls_db_open(path, shown_as, TRUE, error);
     if (!db)
         return NULL;
+    /* A new index has nothing that a power cut could take, so one sync at the end does for SQLite's four. */
+    if (rls_db_run(db, "PRAGMA page_count", "") == 0)
+        rls_db_script(db, "PRAGMA synchronous = OFF");
     /* Changes stay in memory up to 64 MiB, and until they spill, readers are not locked out. */
     rls_db_begin(db, "PRAGMA cache_size = -65536; PRAGMA temp_store = MEMORY; BEGIN IMMEDIATE");
     if (is_blank(db)) {
@@ -79,5 +82,7 @@ gboolean rls_store_commit(RlsDb *db, gboolean changed, GError **error)
     if (changed)
         rls_schema_derive(db);
     rls_db_script(db, "COMMIT");
+    if (rls_db_run(db, "PRAGMA synchronous", "") == 0)
+        rls_db_sync(db);
     return rls_db_check(db, error);
 }

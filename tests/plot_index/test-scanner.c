@@ -69,7 +69,7 @@ static gboolean take_record(const RlsRecord *record, gpointer found)
     gint64 ts = RLS_UNKNOWN, correlation = RLS_UNKNOWN;
     g_autofree char *name = rls_span_dup_text(record->name, NULL);
     rls_span_to_fixed(record->ts, 3, &ts);
-    rls_span_to_fixed(rls_record_get_arg(record, "correlation"), 0, &correlation);
+    rls_span_to_fixed(rls_record_get_link(record), 0, &correlation);
     json_array_append_new(json_object_get(found, "traceEvents"), digest(name, ts, correlation));
     return TRUE;
 }
@@ -80,8 +80,8 @@ static void take_entry(RlsSpan key, RlsSpan json, gpointer found)
         json_object_set_new(found, key.data, json_loadb(json.data, json.size, JSON_DECODE_ANY, NULL));
 }
 
-/* The document, with each event as its digest. */
-static json_t *scan(const char *text, gsize size, guint *problems)
+/* Returns the number of problems. */
+static guint scan_with(const char *text, gsize size, const RlsScanHandler *handler)
 {
     g_autofree char *path = NULL;
     int fd = g_file_open_tmp(NULL, &path, NULL);
@@ -90,10 +90,15 @@ static json_t *scan(const char *text, gsize size, guint *problems)
     g_autoptr(RlsSource) source = rls_source_open(path, NULL);
     g_unlink(path);
     g_autoptr(RlsSummary) summary = rls_summary_new();
+    gboolean usable = rls_scan_trace(source, summary, handler, NULL);
+    return summary->problems->len + !usable;
+}
+
+/* The document, with each event as its digest. */
+static json_t *scan(const char *text, gsize size, guint *problems)
+{
     json_t *found = json_pack("{s: []}", "traceEvents");
-    gboolean usable = rls_scan_trace(source, summary,
-                                     &(RlsScanHandler){take_record, take_entry, found, 2 + pick(300)}, NULL);
-    *problems = summary->problems->len + !usable;
+    *problems = scan_with(text, size, &(RlsScanHandler){take_record, take_entry, found, 2 + pick(300)});
     return found;
 }
 
@@ -186,6 +191,66 @@ static void test_skippers_agree(void)
     }
 }
 
+typedef struct {
+    GString *text;
+    guint records, shaped;
+} Transcript;
+
+static gboolean transcribe(const RlsRecord *record, gpointer data)
+{
+    Transcript *self = data;
+    for (guint i = 0; i < RLS_FIELD_OTHER; i++) {
+        RlsSpan span = i == RLS_FIELD_LINK ? rls_record_get_link(record) : record->fields[i];
+        g_string_append_printf(self->text, span.data ? "<%.*s>" : "-", (int)span.size, span.data);
+    }
+    g_string_append_printf(self->text, " %d at %" G_GINT64_FORMAT "\n", record->repaired, record->offset);
+    self->records++;
+    self->shaped += record->shape != 0;
+    return TRUE;
+}
+
+/* Records of a few shapes, as in a real trace, but with odd values now and then. */
+static char *random_trace(void)
+{
+    g_autoptr(json_t) events = json_array();
+    for (int i = 0, threads = pick(8) ? 2 : 40; i < 120; i++) {
+        json_t *args = json_pack("{s: o}", "dims", pick(12) ? json_pack("[[i]]", pick(99)) : random_value(2));
+        int kind = pick(3);
+        if (kind > 0)
+            json_object_set_new(args, RLS_LINK_KEY, pick(12) ? json_integer(pick(9999)) : random_value(1));
+        if (kind > 1)
+            json_object_set_new(args, "a key that is so long that the text before its value needs a second node",
+                                random_value(2));
+        json_array_append_new(
+            events, json_pack("{s: s, s: s, s: o, s: i, s: i, s: o, s: o}", "ph", "X", "cat", &"abc"[kind], "name",
+                              random_string(), "pid", 1, "tid", pick(threads), "ts",
+                              pick(12) ? json_integer(pick(G_MAXINT)) : random_value(1), "args", args));
+    }
+    return json_dumps(events, pick(2) ? JSON_INDENT(pick(24)) : JSON_COMPACT);
+}
+
+static void test_vector_code_agrees(void)
+{
+    static const char bytes[] = "\"\\{}[],:\n\xff e+";
+    guint records = 0, shaped = 0;
+    for (guint round = 0; round < 400; round++) {
+        g_autofree char *text = random_trace();
+        gsize size = strlen(text), buffer_size = 2 + pick(20000);
+        for (int i = pick(2) * pick(40); i > 0; i--)
+            text[pick((int)size)] = bytes[pick(sizeof bytes)];
+        g_autoptr(GString) wanted = g_string_new(NULL), found = g_string_new(NULL);
+        Transcript slow = {wanted}, fast = {found};
+        guint problems = scan_with(text, size, &(RlsScanHandler){transcribe, NULL, &slow, buffer_size, TRUE});
+        g_assert_cmpuint(scan_with(text, size, &(RlsScanHandler){transcribe, NULL, &fast, buffer_size}), ==, problems);
+        g_assert_cmpstr(found->str, ==, wanted->str);
+        g_assert_cmpuint(slow.shaped, ==, 0);
+        records += fast.records;
+        shaped += fast.shaped;
+    }
+    if (rls_skip_choose() != rls_skip_portable)
+        g_assert_cmpuint(shaped, >, records / 3);
+}
+
 static void test_decimals(void)
 {
     static const struct {
@@ -219,6 +284,7 @@ int main(int argc, char **argv)
     g_test_add_func("/scanner/cut", test_cut_documents);
     g_test_add_func("/scanner/damaged", test_damaged_documents);
     g_test_add_func("/scanner/skippers", test_skippers_agree);
+    g_test_add_func("/scanner/vectors", test_vector_code_agrees);
     g_test_add_func("/scanner/decimals", test_decimals);
     return g_test_run();
 }
