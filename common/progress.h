@@ -10,7 +10,9 @@ typedef struct {
     gboolean visible;
 } RlsProgress;
 
-void rls_progress_start(RlsProgress *self, const char *verb, guint total);
-void rls_progress_show(RlsProgress *self, guint done);
+/* Returns whether it may be shown. */
+gboolean rls_progress_start(RlsProgress *self, const char *verb, guint total);
+/* more is how much of the unfinished items is done, counted in items. */
+void rls_progress_show(RlsProgress *self, guint done, double more);
 /* Before a message, and at the end. */
 void rls_progress_hide(RlsProgress *self);

@@ -73,6 +73,7 @@ add_library(rls-plot-index STATIC
   scan/shapes.c
   scan/skip.c
   scan/span.c
+  source/ahead.c
   source/s3/block.c
   source/s3/credentials.c
   source/s3/endpoint.c

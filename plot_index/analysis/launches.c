@@ -105,7 +105,8 @@ void rls_launches_add_call(RlsLaunches *self, const RlsEvent *call, RlsTally *op
         *young = generation_new();
     }
     gboolean rises = is_beyond(young, call->link);
-    g_array_append_vals(rises ? young->rising : young->others, &(Call){operation, call->link, step, launch}, 1);
+    g_array_append_vals(rises ? young->rising : young->others, &(Call){operation, call->link, step, launch},
+                        1);
     if (!rises)
         rls_int_map_set(&young->places, call->link, young->others->len);
 }

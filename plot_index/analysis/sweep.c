@@ -393,7 +393,7 @@ static inline void begin_activity(RlsSweep *self, Thread *thread, const RlsEvent
         while_busy = self->catalog->gpu_wait;
     if (meaning->flags & RLS_LABEL_FUNCTION) {
         tally = rls_ledger_get_tally(&self->ledger, event->track, meaning->name,
-                                           parent_in(principal_of(self, thread)));
+                                     parent_in(principal_of(self, thread)));
         tally->count++;
         rls_union_add(&tally->covered, self->now, end);
     }

@@ -133,7 +133,8 @@ static void open_windows(RlsTimeline *self)
     }
 }
 
-__attribute__((noinline)) static void deal_one(const RlsTimeline *self, Window *window, const RlsEvent *event, RlsRole role)
+__attribute__((noinline)) static void deal_one(const RlsTimeline *self, Window *window, const RlsEvent *event,
+                                               RlsRole role)
 {
     gint64 reach = role == RLS_ROLE_SAMPLE ? event->start : event->end;
     for (; window; window = window->next) {

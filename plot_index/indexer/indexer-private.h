@@ -50,6 +50,7 @@ typedef struct {
     guint warnings, withheld;
     RlsIntMap warned; /* how often, by the quark of the kind */
     RlsProgress progress;
+    gint64 bytes_to_read; /* 0 until the reading begins */
 } RlsIndexer;
 
 /* Adds to files all that is, or was, under path. */

@@ -86,6 +86,10 @@ void rls_indexer_read(RlsIndexer *self, const GArray *units)
         g_autoptr(GPtrArray) paths = rls_store_list_files(self->db, name->reader, name->path);
         if (!paths->pdata[0] || !rls_reader_find(name->reader))
             continue;
+        for (char **path = (char **)paths->pdata; *path; path++) {
+            const RlsFile *file = g_hash_table_lookup(self->files, *path);
+            self->bytes_to_read += file && file->stamp ? g_ascii_strtoll(file->stamp, NULL, 10) : 0;
+        }
         g_ptr_array_add(jobs, g_memdup2(&(Job){*name, g_steal_pointer(&paths)}, sizeof(Job)));
     }
     for (guint i = 0; i < jobs->len; i++)

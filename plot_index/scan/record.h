@@ -49,7 +49,8 @@ RlsSpan rls_record_get_arg(const RlsRecord *self, const char *key);
 /* The same for RLS_LINK_KEY, which may have been met already. */
 static inline RlsSpan rls_record_get_link(const RlsRecord *self)
 {
-    return self->fields[RLS_FIELD_LINK].data ? self->fields[RLS_FIELD_LINK] : rls_record_get_arg(self, RLS_LINK_KEY);
+    return self->fields[RLS_FIELD_LINK].data ? self->fields[RLS_FIELD_LINK]
+                                             : rls_record_get_arg(self, RLS_LINK_KEY);
 }
 
 guint rls_record_find_field(RlsSpan key);

@@ -127,7 +127,8 @@ static const char *pass_member(const Lesson *self, const char *p, RlsSpan *key, 
     return rls_pass_space(rls_pass_value(p, self->end, self->shapes->skip, value));
 }
 
-/* Looks into args as far as the correlation, which a third of a GPU job's records have. FALSE if it has none. */
+/* Looks into args as far as the correlation, which a third of a GPU job's records have. FALSE if it has none.
+ */
 static gboolean add_linked_args(Lesson *self, RlsSpan args)
 {
     RlsSpan key, values[LINK_REACH];
@@ -178,7 +179,8 @@ void rls_shapes_learn(RlsShapes *self, const char *text, const char *end)
             (field == RLS_FIELD_ARGS && seen.args.data))
             return;
         seen.fields[field] = value;
-        if (!is_fixed && !(field == RLS_FIELD_ARGS && hole == HOLE_CONTAINER && add_linked_args(&lesson, value)))
+        if (!is_fixed &&
+            !(field == RLS_FIELD_ARGS && hole == HOLE_CONTAINER && add_linked_args(&lesson, value)))
             add_hole(&lesson, value, hole, field);
     }
     Node *last = add_hole(&lesson, (RlsSpan){end}, HOLE_END, RLS_FIELD_OTHER);
@@ -201,7 +203,8 @@ RLS_VECTOR_CODE static inline const Node *find_node(const Node *node, const char
     __m256i low = LOAD(p), high = LOAD(p + 32);
     for (; node; node = node->sibling) {
         guint64 same = (guint32)_mm256_movemask_epi8(_mm256_cmpeq_epi8(low, LOAD(node->text))) |
-                       (guint64)(guint32)_mm256_movemask_epi8(_mm256_cmpeq_epi8(high, LOAD(node->text + 32))) << 32;
+                       (guint64)(guint32)_mm256_movemask_epi8(_mm256_cmpeq_epi8(high, LOAD(node->text + 32)))
+                           << 32;
         if (!(~same & node->mask))
             break;
     }
@@ -225,17 +228,20 @@ RLS_VECTOR_CODE static inline const char *pass_string(const char *p, const char 
 RLS_VECTOR_CODE static inline const char *pass_word(const char *p)
 {
     __m256i bytes = LOAD(p), curled = bytes | _mm256_set1_epi8(0x20);
-    __m256i stops = _mm256_cmpgt_epi8(_mm256_set1_epi8(',' + 1), bytes) | EQUALS(curled, '{') | EQUALS(curled, '}');
+    __m256i stops =
+        _mm256_cmpgt_epi8(_mm256_set1_epi8(',' + 1), bytes) | EQUALS(curled, '{') | EQUALS(curled, '}');
     return p + _tzcnt_u32(_mm256_movemask_epi8(stops));
 }
 
-RLS_VECTOR_CODE const char *rls_shapes_match(RlsShapes *self, RlsRecord *record, const char *p, const char *end)
+RLS_VECTOR_CODE const char *rls_shapes_match(RlsShapes *self, RlsRecord *record, const char *p,
+                                             const char *end)
 {
     self->credit++;
     for (guint i = RLS_FIELD_NAME; i < RLS_FIELD_OTHER; i++)
         record->fields[i] = (RlsSpan){0};
     const char *args = NULL;
-    for (const Node *node = self->first; end - p >= TEXT_SIZE && (node = find_node(node, p)); node = node->child) {
+    for (const Node *node = self->first; end - p >= TEXT_SIZE && (node = find_node(node, p));
+         node = node->child) {
         const char *start = p += node->size;
         if (node->hole == HOLE_WORD) {
             if ((p = pass_word(p)) == start)

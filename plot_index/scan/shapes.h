@@ -1,6 +1,6 @@
-/* The vectorised way through a record. A trace has a few shapes of record: the same text, down to ph, cat, pid
- * and tid, around holes for the values that vary. Once a shape is known, comparing its text and finding the
- * ends of its holes takes the place of parsing. */
+/* The vectorised way through a record. A trace has a few shapes of record: the same text, down to ph, cat,
+ * pid and tid, around holes for the values that vary. Once a shape is known, comparing its text and finding
+ * the ends of its holes takes the place of parsing. */
 #pragma once
 
 #include "plot_index/scan/record.h"

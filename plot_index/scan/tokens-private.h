@@ -62,7 +62,7 @@ static inline const char *rls_pass_key(const char *p, const char *end, RlsSpan *
 
 /* Over any value. value->data is NULL if there is none, or it does not end. */
 __attribute__((always_inline)) static inline const char *rls_pass_value(const char *p, const char *end,
-                                                                    RlsSkipFunc skip, RlsSpan *value)
+                                                                        RlsSkipFunc skip, RlsSpan *value)
 {
     const char *stop = NULL;
     if (*p == '"') {

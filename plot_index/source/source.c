@@ -3,14 +3,17 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <isa-l/igzip_lib.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "plot_index/source/ahead.h"
 #include "plot_index/source/s3/object.h"
 #include "plot_index/source/s3/request.h"
 
 enum {
-    PACKED_SIZE = 64 * 1024
+    PACKED_SIZE = 64 * 1024,
+    AHEAD_AFTER = 1 << 20 /* inflated bytes; a shorter file is not worth a thread */
 };
 
 typedef struct {
@@ -26,13 +29,22 @@ struct RlsSource {
     Gzip *gzip; /* NULL for a plain file */
     gboolean ended;
     GError *fault;
+    gsize given;
+    RlsAhead *ahead; /* may be NULL */
 };
+
+static _Atomic gint64 bytes_read;
 
 static const guint8 gzip_magic[] = {0x1f, 0x8b};
 
 gboolean rls_source_is_remote(const char *path)
 {
     return g_ascii_strncasecmp(path, RLS_S3_SCHEME, strlen(RLS_S3_SCHEME)) == 0;
+}
+
+gint64 rls_source_count_bytes(void)
+{
+    return bytes_read;
 }
 
 /* The stored bytes. 0 at the end, and after a fault. */
@@ -51,6 +63,7 @@ static gsize read_stored(RlsSource *self, void *buffer, gsize size)
                  "%s: ends before byte %" G_GINT64_FORMAT "; it is cut off, or still being written",
                  self->path, self->end);
     self->offset += got;
+    bytes_read += got;
     return got;
 }
 
@@ -111,6 +124,7 @@ RlsSource *rls_source_open(const char *path, GError **error)
 
 void rls_source_free(RlsSource *self)
 {
+    g_clear_pointer(&self->ahead, rls_ahead_free);
     if (self->object)
         rls_object_free(self->object);
     else
@@ -155,19 +169,29 @@ static gsize inflate_some(RlsSource *self, void *buffer, gsize size)
     return got;
 }
 
-gssize rls_source_read(RlsSource *self, void *buffer, gsize size, GError **error)
+static gsize fill(gpointer data, char *buffer, gsize size)
 {
+    RlsSource *self = data;
     gsize done = 0;
     while (done < size && !self->ended && !self->fault) {
         if (self->gzip) {
-            done += inflate_some(self, (char *)buffer + done, size - done);
+            done += inflate_some(self, buffer + done, size - done);
         } else {
-            gsize got = read_stored(self, (char *)buffer + done, size - done);
+            gsize got = read_stored(self, buffer + done, size - done);
             self->ended = got == 0;
             done += got;
         }
     }
-    if (done == 0 && self->fault) {
+    return done;
+}
+
+gssize rls_source_read(RlsSource *self, void *buffer, gsize size, GError **error)
+{
+    if (!self->ahead && self->gzip && !self->object && self->given >= AHEAD_AFTER && !self->ended)
+        self->ahead = rls_ahead_new(fill, self);
+    gsize done = self->ahead ? rls_ahead_read(self->ahead, buffer, size) : fill(self, buffer, size);
+    self->given += done;
+    if (done == 0 && size > 0 && self->fault) {
         g_propagate_error(error, g_error_copy(self->fault));
         return -1;
     }

@@ -19,6 +19,9 @@ const char *rls_source_get_path(const RlsSource *self);
  */
 gssize rls_source_read(RlsSource *self, void *buffer, gsize size, GError **error);
 
+/* The stored bytes that all sources have read so far. */
+gint64 rls_source_count_bytes(void);
+
 /* A whole small file, followed by a NUL that is not counted. More than limit bytes is an error. */
 GBytes *rls_source_load(const char *path, gsize limit, GError **error);
 

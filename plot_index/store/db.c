@@ -177,7 +177,8 @@ void rls_db_sync(RlsDb *self)
 {
     sqlite3_file *file = NULL;
     sqlite3_file_control(self->handle, NULL, SQLITE_FCNTL_FILE_POINTER, (void *)&file);
-    if (!self->fault && file && file->pMethods && file->pMethods->xSync(file, SQLITE_SYNC_NORMAL) != SQLITE_OK)
+    if (!self->fault && file && file->pMethods &&
+        file->pMethods->xSync(file, SQLITE_SYNC_NORMAL) != SQLITE_OK)
         rls_fail_errno(&self->fault, self->name, "write");
 }
 

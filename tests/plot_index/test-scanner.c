@@ -219,11 +219,12 @@ static char *random_trace(void)
         if (kind > 0)
             json_object_set_new(args, RLS_LINK_KEY, pick(12) ? json_integer(pick(9999)) : random_value(1));
         if (kind > 1)
-            json_object_set_new(args, "a key that is so long that the text before its value needs a second node",
+            json_object_set_new(args,
+                                "a key that is so long that the text before its value needs a second node",
                                 random_value(2));
         json_array_append_new(
-            events, json_pack("{s: s, s: s, s: o, s: i, s: i, s: o, s: o}", "ph", "X", "cat", &"abc"[kind], "name",
-                              random_string(), "pid", 1, "tid", pick(threads), "ts",
+            events, json_pack("{s: s, s: s, s: o, s: i, s: i, s: o, s: o}", "ph", "X", "cat", &"abc"[kind],
+                              "name", random_string(), "pid", 1, "tid", pick(threads), "ts",
                               pick(12) ? json_integer(pick(G_MAXINT)) : random_value(1), "args", args));
     }
     return json_dumps(events, pick(2) ? JSON_INDENT(pick(24)) : JSON_COMPACT);
@@ -241,7 +242,8 @@ static void test_vector_code_agrees(void)
         g_autoptr(GString) wanted = g_string_new(NULL), found = g_string_new(NULL);
         Transcript slow = {wanted}, fast = {found};
         guint problems = scan_with(text, size, &(RlsScanHandler){transcribe, NULL, &slow, buffer_size, TRUE});
-        g_assert_cmpuint(scan_with(text, size, &(RlsScanHandler){transcribe, NULL, &fast, buffer_size}), ==, problems);
+        g_assert_cmpuint(scan_with(text, size, &(RlsScanHandler){transcribe, NULL, &fast, buffer_size}), ==,
+                         problems);
         g_assert_cmpstr(found->str, ==, wanted->str);
         g_assert_cmpuint(slow.shaped, ==, 0);
         records += fast.records;

@@ -274,3 +274,20 @@ def test_sorting_on_disk_gives_the_same_tables(rls):
         "rls-index", "--replace", "t.json", "--memory", "1", env={"TMPDIR": "/nonexistent"}, status=1
     )
     assert "TMPDIR" in failed.stderr
+
+
+@pytest.mark.parametrize("kept", [1, 0.8])
+def test_inflating_on_a_second_core_changes_nothing(rls, kept):
+    events = [op(10 * i, 10 * i + 4, note="x" * 200) for i in range(20_000)]
+    packed = gzip.compress(json.dumps({"traceEvents": events}).encode(), 1)
+    (rls.folder / "t.json.gz").write_bytes(packed[: int(kept * len(packed))])
+    found = []
+    for jobs in "12":
+        rls("rls-index", "--jobs", jobs, "--index", f"{jobs}.db", "t.json.gz")
+        found.append([rls.table(name, "--index", f"{jobs}.db") for name in ("breakdown", "runs", "problems")])
+    assert found[0] == found[1]
+    breakdown, (run,), problems = found[1]
+    count = int(run["events"])
+    assert count == 20_000 if kept == 1 else 15_000 < count < 17_000
+    assert total_by(breakdown, "category")["Backend"] == 4 * count
+    assert [row["kind"] for row in problems] == ["cut-off"] * (kept < 1)

@@ -82,7 +82,8 @@ def test_a_kill_at_any_call_leaves_the_old_index_or_the_new(rls, words):
 
 def test_a_killed_first_index_is_an_empty_one(rls):
     restore(rls, empty=True)
-    calls = list_calls(rls, "a.json")
+    *calls, last = list_calls(rls, "a.json")
+    assert (calls[-1], last) == ("unlink", "sync"), "a new index is synced once, after its commit"
     wanted = dump(rls.folder / INDEX)
     for number in choose(calls):
         restore(rls, empty=True)
