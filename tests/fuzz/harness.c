@@ -20,6 +20,7 @@ static const struct {
     const char *readers[6];
 } targets[] =
     {
+        {"scanner", fuzz_scanner},
         {"chrome", fuzz_readers, {"chrome"}},
         {"rls", fuzz_readers, {"rls"}},
         {"xprof", fuzz_readers, {"xprof"}},

@@ -28,7 +28,7 @@ export TMPDIR G_SLICE=always-malloc UBSAN_OPTIONS=print_stacktrace=1
 # Prints the target's line of the table.
 fuzz() {
     local log=build-fuzz/$2.log result=passed TIMEFORMAT='seconds %0R %0U %0S'
-    { time RLS_FUZZ_TARGET=$2 build-fuzz/bin/rls-fuzz -max_total_time="$1" -max_len=16384 -timeout=60 \
+    { time RLS_FUZZ_TARGET=$2 build-fuzz/bin/rls-fuzz -max_total_time="$1" -max_len=8192 -timeout=60 \
         -malloc_limit_mb=256 -close_fd_mask=3 -print_final_stats=1 -print_coverage=1 -dict="build-fuzz/inputs/$2.dict" \
         -artifact_prefix="build-fuzz/$2-" "build-fuzz/inputs/$2"; } >"$log" 2>&1 || result="FAILED: see $log"
     awk -v target="$2" -v result="$result" '

@@ -78,6 +78,13 @@ def chrome():
     }
 
 
+def scanner():
+    yield from chrome()
+    for record in (kernel(1, 2, stream=[7], correlation=5, grid={"x": "]"}), note('a\\"b', 1.5, 2)):
+        for style in ({}, {"indent": 1}):
+            yield {"a": json.dumps([record] * 4, **style)}
+
+
 def packed(numbers):
     return b"".join(map(varint, numbers))
 
@@ -400,6 +407,7 @@ def settings():
 
 def system():
     yield {"name": "a) Z 1 (b\n"}
+    yield {"library": "a b\n0-1 r-xp/numpy.libs/libopenblas.so"}
     yield {"cgroup": "0::/a/b\n", "a/cpu.max": "150000 100000\n", "a/memory.max": "4096\n"}
     yield {"cgroup": "4:cpu:/\n", "cpu/cpu.cfs_quota_us": "5\n", "cpu/cpu.cfs_period_us": "10\n"}
     yield {"nvidia-smi": "0, 5, 100, 8000, [N/A], GPU-1, A, B\n1, 0, 1, 2, 9.5, [N/A], [N/A]\n"}
@@ -407,6 +415,7 @@ def system():
 
 # The sources whose texts go into each dictionary.
 SOURCES = {
+    scanner: "scan/*.[ch]",
     chrome: "readers/chrome*.c readers/kineto.c readers/viz*.c readers/python.c scan/*.c analysis/event.c",
     rls: "vocabulary.[ch] analysis/event.c",
     xprof: "readers/xp*.c analysis/event.c",
@@ -418,7 +427,7 @@ SOURCES = {
     index: "runs/*.c vocabulary.[ch] readers/kineto.c",
     s3: "source/s3/*.c",
     settings: "../report/plot/*.c ../report/chart/theme.c ../common/format.c",
-    system: "../capture/util/limits.c",
+    system: "../capture/util/limits.c ../capture/recorder/libraries.c",
 }
 
 

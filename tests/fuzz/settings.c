@@ -1,8 +1,10 @@
 /* The targets for what users type: options, themes and templates; and for what the system says. */
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "capture/recorder/libraries.h"
 #include "capture/util/gpus-private.h"
 #include "capture/util/limits.h"
 #include "capture/util/tree.h"
@@ -59,12 +61,29 @@ void fuzz_settings(const FuzzInput *input)
                                       NULL));
 }
 
+static void map_as_library(const char *name)
+{
+    int fd = memfd_create(name, MFD_CLOEXEC);
+    if (fd < 0)
+        return;
+    void *code = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+    close(fd);
+    if (code == MAP_FAILED)
+        return;
+    rls_libraries_refresh();
+    const RlsLibrary *library = rls_libraries_find((uintptr_t)code);
+    g_assert_true(library && library->start == (uintptr_t)code);
+    munmap(code, 1);
+}
+
 void fuzz_system(const FuzzInput *input)
 {
     const char *text = NULL;
     /* Of /proc/PID/stat, only the name is not the kernel's own. */
     if ((text = fuzz_get_text(input, "name")) && prctl(PR_SET_NAME, text) == 0)
         g_assert_true(rls_process_is_alive(getpid()));
+    if ((text = fuzz_get_text(input, "library")))
+        map_as_library(text);
     if ((text = fuzz_get_text(input, "cgroup")) && !strstr(text, "..")) {
         RlsLimits limits = {64, 1e12};
         rls_limits_apply_cgroups(&limits, text, input->folder);

@@ -4,8 +4,56 @@
 #include "common/format.h"
 #include "plot_index/export/tensor.h"
 #include "plot_index/readers/reader.h"
+#include "plot_index/scan/scanner.h"
 #include "report/documents/documents.h"
 #include "tests/fuzz/fuzz.h"
+
+static void note_span(GString *seen, RlsSpan span)
+{
+    g_string_append_c(seen, span.data ? '|' : '-');
+    if (span.data)
+        g_string_append_len(seen, span.data, (gssize)span.size);
+}
+
+static gboolean note_record(const RlsRecord *record, gpointer seen)
+{
+    g_string_append_printf(seen, "\n%" G_GINT64_FORMAT " %d", record->offset, record->repaired);
+    for (guint i = 0; i <= RLS_FIELD_ARGS; i++)
+        note_span(seen, record->fields[i]);
+    note_span(seen, rls_record_get_link(record));
+    return TRUE;
+}
+
+static void note_entry(RlsSpan key, RlsSpan json, gpointer seen)
+{
+    note_span(seen, key);
+    note_span(seen, json);
+}
+
+static GString *scan(const char *path, gsize buffer_size, gboolean portable)
+{
+    GString *seen = g_string_new(NULL);
+    g_autoptr(RlsSummary) summary = rls_summary_new();
+    g_autoptr(RlsSource) source = rls_source_open(path, NULL);
+    RlsScanHandler handler = {note_record, note_entry, seen, buffer_size, portable};
+    g_string_append_printf(seen, "\n%d", rls_scan_trace(source, summary, &handler, NULL));
+    g_string_append_printf(seen, " %u", summary->problems->len);
+    return seen;
+}
+
+/* The vectorised scanner against the portable one. Small buffers put their ends in every place of a record.
+ */
+void fuzz_scanner(const FuzzInput *input)
+{
+    const FuzzFile *file = input->files->len > 0 ? input->files->pdata[0] : NULL;
+    if (!file || !file->path)
+        return;
+    gsize buffer_size = (16 + input->size % 7) << input->size % 9;
+    g_autoptr(GString) portable = scan(file->path, buffer_size, TRUE);
+    g_autoptr(GString) vectorised = scan(file->path, buffer_size, FALSE);
+    g_assert_cmpstr(vectorised->str, ==, portable->str);
+    g_assert_true(g_string_equal(vectorised, portable));
+}
 
 static void check_part(const RlsPart *part)
 {
