@@ -15,7 +15,8 @@ set_target_properties(rls-trace-proto PROPERTIES POSITION_INDEPENDENT_CODE ON C_
 
 add_library(
   rlscope SHARED
-  recorder/api.c recorder/binding.c recorder/clock.c recorder/gpu.c recorder/kin.c recorder/labels.c recorder/libraries.c
+  recorder/api.c recorder/binding.c recorder/clock.c recorder/gpu.c recorder/host.c
+  recorder/kin.c recorder/labels.c recorder/libraries.c
   recorder/lock.c recorder/notes.c recorder/place.c recorder/probe.c recorder/sampler.c recorder/samples.c
   recorder/session.c recorder/track.c recorder/window.c recorder/writer.c)
 target_include_directories(rlscope PUBLIC include)
@@ -35,13 +36,14 @@ add_subdirectory(cuda)
 add_subdirectory(python)
 
 # What rls-prof and rls-util-sampler share, and the tests reach.
-add_library(rls-launch STATIC prof/job.c prof/sampler.c util/gpus.c util/limits.c util/log.c util/nvml.c
-                              util/smi.c util/tree.c)
-target_link_libraries(rls-launch PUBLIC rls-common ${CMAKE_DL_LIBS} m)
+add_library(rls-launch STATIC prof/job.c prof/sampler.c util/board.c util/gpus.c util/hosts.c util/limits.c util/log.c
+                              util/nvml.c util/share.c util/skew.c util/smi.c util/tree.c)
+target_link_libraries(rls-launch PUBLIC rls-common PkgConfig::JANSSON ${CMAKE_DL_LIBS} m)
 
-add_executable(rls-prof rls-prof.c prof/calibration.c prof/closing.c prof/folder.c prof/plan.c prof/record.c
-                        prof/rlscope-flags.c prof/series.c prof/setting.c prof/window.c)
-target_link_libraries(rls-prof PRIVATE rls-launch PkgConfig::JANSSON)
+add_executable(rls-prof rls-prof.c prof/attempt.c prof/calibration.c prof/closing.c prof/folder.c prof/plan.c prof/record.c
+                        prof/rlscope-flags.c prof/seat.c prof/series.c prof/setting.c prof/spread.c prof/tasks.c
+                        prof/team.c prof/window.c)
+target_link_libraries(rls-prof PRIVATE rls-launch)
 add_executable(rls-util-sampler rls-util-sampler.c)
 target_link_libraries(rls-util-sampler PRIVATE rls-launch)
 

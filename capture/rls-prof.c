@@ -7,8 +7,9 @@
 #include "capture/prof/series.h"
 #include "common/cli.h"
 
-static int list_runs(const RlsPlan *plan, char **names)
+static int list_runs(const RlsPlan *plan)
 {
+    g_auto(GStrv) names = rls_plan_name_runs(plan);
     g_autoptr(GString) command = g_string_new(NULL);
     for (char **word = plan->command; *word; word++) {
         gboolean plain =
@@ -24,37 +25,43 @@ static int list_runs(const RlsPlan *plan, char **names)
     return rls_cli_finish(RLS_EXIT_OK);
 }
 
+/* Gives 0, or a shell's status after a message. */
+static int check_program(const char *word)
+{
+    g_autofree char *program = g_find_program_in_path(word);
+    if (program)
+        return 0;
+    gboolean exists = strchr(word, '/') && g_file_test(word, G_FILE_TEST_EXISTS);
+    rls_note("error: %s: %s", word, exists ? "is not executable" : "command not found");
+    return exists ? RLS_EXIT_CANNOT_RUN : RLS_EXIT_NOT_FOUND;
+}
+
 static RlsOutcome profile(const RlsPlan *plan, char **argv)
 {
     /* Checked first, so that a mistyped command or calibration costs no earlier results. */
-    const char *word = plan->command[0];
-    g_autofree char *program = g_find_program_in_path(word);
-    if (!program) {
-        gboolean exists = strchr(word, '/') && g_file_test(word, G_FILE_TEST_EXISTS);
-        rls_note("error: %s: %s", word, exists ? "is not executable" : "command not found");
-        return (RlsOutcome){.exit_status = exists ? RLS_EXIT_CANNOT_RUN : RLS_EXIT_NOT_FOUND};
-    }
+    int status = check_program(plan->command[0]);
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) calibration =
-        plan->calibration ? rls_calibration_load(plan->calibration, &error) : NULL;
+        plan->calibration && !status ? rls_calibration_load(plan->calibration, &error) : NULL;
     if (error)
-        return (RlsOutcome){.exit_status = rls_complain(error)};
-    g_auto(GStrv) names = rls_plan_name_runs(plan);
+        status = rls_complain(error);
     if (plan->dry_run)
-        return (RlsOutcome){.exit_status = list_runs(plan, names)};
+        return (RlsOutcome){.exit_status = status ? status : list_runs(plan)};
 
+    /* A task that cannot start still takes its seat, so that the others do not think the run whole. */
     g_autoptr(RlsJobs) jobs = rls_jobs_new(argv);
-    g_autofree char *root =
-        plan->output ? g_strdup(plan->output) : rls_folder_make_fresh(plan->command, &error);
+    RlsSeat seat;
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(RlsTeam) team =
+        rls_seat_find(&seat, plan)
+            ? rls_team_join(&seat, rls_folder_get_parent(plan->output), jobs, plan->patience_ns, &fault)
+            : NULL;
+    if (status || fault)
+        return (RlsOutcome){.exit_status = status ? status : (int)rls_complain(fault)};
     g_autoptr(json_t) record = rls_record_new(plan->command, plan->workload, plan->metadata);
     if (plan->delay_ns || plan->duration_ns)
         rls_record_set_window(record, plan->delay_ns, plan->duration_ns);
-    RlsEarlier earlier = plan->resume    ? RLS_EARLIER_RESUME
-                         : plan->replace ? RLS_EARLIER_REPLACE
-                                         : RLS_EARLIER_REFUSE;
-    if (!root || !rls_folder_prepare(root, names, earlier, record, &error))
-        return (RlsOutcome){.exit_status = rls_complain(error)};
-    return rls_series_run(&(RlsSeries){plan, jobs, root, record, calibration});
+    return rls_series_run(&(RlsSeries){plan, jobs, team, record, calibration});
 }
 
 int main(int argc G_GNUC_UNUSED, char **argv)

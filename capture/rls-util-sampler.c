@@ -3,6 +3,7 @@
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -10,9 +11,10 @@
 #include "capture/prof/job.h"
 #include "capture/prof/sampler.h"
 #include "capture/recorder/clock.h"
+#include "capture/recorder/environment.h"
 #include "capture/util/gpus.h"
-#include "capture/util/limits.h"
-#include "capture/util/tree.h"
+#include "capture/util/hosts.h"
+#include "capture/util/share.h"
 #include "common/cli.h"
 
 #define MIN_PERIOD 0.1 /* CPU time moves in ticks of 10 ms */
@@ -23,7 +25,7 @@ static struct {
     char *directory;
     int root;
     double period, dump_period;
-    gboolean kill, ignored;
+    gboolean kill, ignored, shared, usher;
 } flags = {.period = 0.5, .dump_period = 1};
 
 static const GOptionEntry options[] = {
@@ -37,6 +39,8 @@ static const GOptionEntry options[] = {
      "Write every S seconds (default: 1)", "S"},
     {"skip-smi-check", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &flags.ignored},
     {"kill", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &flags.kill},
+    {&RLS_SHARED_FLAG[2], 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &flags.shared},
+    {&RLS_USHER_FLAG[2], 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &flags.usher},
     {NULL},
 };
 
@@ -56,6 +60,7 @@ static const RlsCommand cli = {
 typedef struct {
     RlsTree *tree;
     RlsLog *log;
+    RlsShare *share; /* NULL unless it samples for several tasks */
     RlsLimits limits;
     double sampled, pss_due;
 } Host;
@@ -75,9 +80,11 @@ static double read_pss(Host *host)
     return bytes > 0 ? (double)bytes : NAN;
 }
 
-/* Returns whether the root is alive. */
-static gboolean sample_host(Host *host)
+/* Returns a root that is alive, or 0. */
+static pid_t sample_host(Host *host)
 {
+    if (host->share)
+        rls_share_admit(host->share, host->tree, &host->limits);
     RlsTreeReading tree = rls_tree_read(host->tree);
     double now = read_seconds(CLOCK_MONOTONIC), elapsed = now - host->sampled;
     host->sampled = now;
@@ -87,7 +94,7 @@ static gboolean sample_host(Host *host)
                     &(RlsReading){"CPU", NULL, host->limits.cores, host->limits.memory_bytes,
                                   fmin(100 * tree.cpu_seconds / elapsed / host->limits.cores, 100),
                                   tree.rss_bytes ? (double)tree.rss_bytes : NAN, read_pss(host), NAN});
-    return tree.root_is_alive;
+    return tree.live_root;
 }
 
 static int watch_stop_signals(void)
@@ -104,32 +111,68 @@ static int watch_stop_signals(void)
     return signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
+/* Before Linux 5.3 there is no pidfd, and the root's end is seen at the next sample. */
+static void watch_root(struct pollfd *end, pid_t root)
+{
+    if (end->fd >= 0)
+        close(end->fd);
+    end->fd = (int)syscall(SYS_pidfd_open, root, 0);
+}
+
 static gboolean follow(pid_t root, GError **error)
 {
-    /* Before Linux 5.3 there is no pidfd, and the root's end is seen at the next sample. */
-    struct pollfd ends[] = {{watch_stop_signals(), POLLIN}, {(int)syscall(SYS_pidfd_open, root, 0), POLLIN}};
+    struct pollfd ends[] = {{watch_stop_signals(), POLLIN}, {-1, POLLIN}};
+    g_autoptr(RlsShare) share = flags.shared ? rls_share_claim(flags.directory) : NULL;
+    if (flags.shared && !share)
+        return TRUE;
     g_autoptr(RlsTree) tree = rls_tree_new(root);
     if (!tree)
-        return rls_fail(error, "--rlscope-root-pid: there is no process %d", root);
-    double dumped = read_seconds(CLOCK_MONOTONIC);
-    g_autoptr(RlsLog) log = rls_log_new(flags.directory, error);
+        return share || rls_fail(error, "--rlscope-root-pid: there is no process %d", root);
+    Host host = {tree, NULL, share, rls_limits_read(&root, 1)};
+    if (share && !rls_share_await_window(share, tree, &host.limits, ends))
+        return TRUE;
+    double dumped = host.sampled = read_seconds(CLOCK_MONOTONIC);
+    g_autoptr(RlsLog) log = rls_log_new(flags.directory, share ? rls_share_get_shift(share) : 0, error);
     if (!log || !rls_log_flush(log, error))
         return FALSE;
-    Host host = {tree, log, rls_limits_read(root), dumped};
+    host.log = log;
     g_autoptr(RlsGpus) gpus = rls_gpus_open();
     for (gboolean going = TRUE; going;) {
+        watch_root(&ends[1], root);
         double pause = host.sampled + flags.period - read_seconds(CLOCK_MONOTONIC);
-        going = poll(ends, G_N_ELEMENTS(ends), (int)ceil(1000 * fmax(pause, 0))) <= 0;
-        going &= sample_host(&host);
+        poll(ends, G_N_ELEMENTS(ends), (int)ceil(1000 * fmax(pause, 0)));
+        if (share && rls_share_is_past_window(share))
+            break;
+        root = sample_host(&host);
+        going = root && !ends[0].revents;
         if (gpus)
             rls_gpus_sample(gpus, log);
-        if (going && host.sampled - dumped < flags.dump_period)
+        /* A launcher kills what its tasks leave behind, so a shared sampler keeps nothing back. */
+        if (going && !share && host.sampled - dumped < flags.dump_period)
             continue;
         dumped = host.sampled;
         if (!rls_log_flush(log, error))
             return FALSE;
     }
     return TRUE;
+}
+
+static void leave_session(G_GNUC_UNUSED gpointer data)
+{
+    setsid();
+}
+
+/* For the recording process that started this one, on a host without rls-prof. */
+static int usher(void)
+{
+    printf("%" G_GINT64_FORMAT "\n", rls_hosts_align(flags.directory));
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *root = g_strdup_printf("%d", getppid());
+    const char *const words[] = {self, RLS_SHARED_FLAG, "-o", flags.directory, "-p", root, NULL};
+    if (self && g_getenv(RLS_ENV_UTILIZATION))
+        g_spawn_async(NULL, (char **)words, NULL, G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
+                      leave_session, NULL, NULL, NULL);
+    return rls_cli_finish(RLS_EXIT_OK);
 }
 
 /* This process stands in for the command, as rls-prof does, and a second one samples. */
@@ -165,6 +208,8 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     }
     if (!flags.directory || !*flags.directory)
         return rls_complain_usage("say where to write with --rlscope-directory DIR");
+    if (flags.usher)
+        return usher();
     if (flags.root < 0 || !flags.root == !*command)
         return rls_complain_usage("give either --rlscope-root-pid PID or a command to run");
     if (!(flags.period >= MIN_PERIOD && flags.period <= MAX_PERIOD))

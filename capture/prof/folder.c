@@ -40,6 +40,11 @@ static char *name_program(char **command)
     return g_path_get_basename(command[0]);
 }
 
+const char *rls_folder_get_parent(const char *output)
+{
+    return output ? output : DEFAULT_PARENT;
+}
+
 char *rls_folder_make_fresh(char **command, GError **error)
 {
     g_autofree char *program = name_program(command);
@@ -64,9 +69,10 @@ static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSE
 static int find_foreign_entry(const char *path, const struct stat *status G_GNUC_UNUSED, int type,
                               struct FTW *place G_GNUC_UNUSED)
 {
-    return type != FTW_D && !g_regex_match_simple("(\\.rls|/utilization_[0-9]+\\.tsv|/(" RLS_UNFLUSHED_FOLDER
-                                                  "|" RLS_NAMES_FOLDER ")/[^/]+)$",
-                                                  path, G_REGEX_RAW, 0);
+    return type != FTW_D &&
+           !g_regex_match_simple("\\.rls$|/utilization_[0-9]+\\.tsv$|/(" RLS_UNFLUSHED_FOLDER
+                                 "|" RLS_NAMES_FOLDER "|" RLS_HOSTS_FOLDER ")/([^/]+/)?[^/]+$",
+                                 path, G_REGEX_RAW, 0);
 }
 
 gboolean rls_folder_remove(const char *path, GError **error)
@@ -115,6 +121,12 @@ static gboolean judge_run(const char *root, const char *name, gboolean planned, 
     return TRUE;
 }
 
+gboolean rls_folder_fail_busy(const char *path, GError **error)
+{
+    return rls_fail(error, "%s: another rls-prof is recording here; wait, or choose another folder with -o",
+                    path);
+}
+
 gboolean rls_folder_prepare(const char *path, char **planned, RlsEarlier earlier, const json_t *record,
                             GError **error)
 {
@@ -122,8 +134,7 @@ gboolean rls_folder_prepare(const char *path, char **planned, RlsEarlier earlier
         return rls_fail_errno(error, path, "write");
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return rls_fail(
-            error, "%s: another rls-prof is recording here; wait, or choose another folder with -o", path);
+        return rls_folder_fail_busy(path, error);
 
     g_autoptr(GDir) folder = g_dir_open(path, 0, error);
     if (!folder)

@@ -11,6 +11,8 @@ typedef enum {
 
 /* The value of the command's own --rlscope-directory, or NULL. */
 const char *rls_folder_find_in_command(char **command);
+/* The output folder or, for NULL, the one in which fresh folders are made. */
+const char *rls_folder_get_parent(const char *output);
 /* Makes rls-out/PROGRAM-N for the first N that is free. */
 char *rls_folder_make_fresh(char **command, GError **error);
 /* Makes the folder and holds it against other calls of rls-prof until this one exits. Then deals with earlier
@@ -18,5 +20,7 @@ char *rls_folder_make_fresh(char **command, GError **error);
  * if it fails a check. */
 gboolean rls_folder_prepare(const char *path, char **planned, RlsEarlier earlier, const json_t *record,
                             GError **error);
+/* Says that another rls-prof holds the folder, and returns FALSE. */
+gboolean rls_folder_fail_busy(const char *path, GError **error);
 /* Removes it with all that it holds. */
 gboolean rls_folder_remove(const char *path, GError **error);

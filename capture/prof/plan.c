@@ -12,6 +12,7 @@
 #define MAX_REPETITIONS 9999
 #define MAX_SECONDS (366 * 86400.0)
 #define CALIBRATION_REPETITIONS 3
+#define PATIENCE "30s"
 #define NOT_GIVEN G_MININT
 #define MODES "off, sample and trace"
 
@@ -104,7 +105,7 @@ static RlsExit check(const RlsPlan *self)
 RlsExit rls_plan_parse(RlsPlan *self, char **argv)
 {
     g_auto(GStrv) mode_lists = NULL;
-    g_autofree char *delay = NULL, *duration = NULL;
+    g_autofree char *delay = NULL, *duration = NULL, *patience = NULL;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &self->output,
          "Record into DIR (default: the command's --rlscope-directory, else a new folder in rls-out/)",
@@ -131,6 +132,10 @@ RlsExit rls_plan_parse(RlsPlan *self, char **argv)
          "Skip the runs in DIR that succeeded, and do the others", NULL},
         {"replace", 0, 0, G_OPTION_ARG_NONE, &self->replace, "Remove the runs in DIR first", NULL},
         {"retry", 0, 0, G_OPTION_ARG_INT, &self->retries, "Try a run that fails up to N more times", "N"},
+        {"alone", 0, 0, G_OPTION_ARG_NONE, &self->alone,
+         "Under srun, mpirun or torchrun, make a run of this task alone", NULL},
+        {"patience", 0, 0, G_OPTION_ARG_FILENAME, &patience,
+         "Give up on a task that is absent or silent for TIME (default: " PATIENCE ")", "TIME"},
         {"dry-run", 'n', 0, G_OPTION_ARG_NONE, &self->dry_run,
          "List the runs, and neither start nor write anything", NULL},
         {"no-auto", 0, 0, G_OPTION_ARG_NONE, &self->no_auto,
@@ -155,6 +160,7 @@ RlsExit rls_plan_parse(RlsPlan *self, char **argv)
             "Examples:\n"
             "  rls-prof python train.py\n"
             "  rls-prof --delay 10m --duration 30s -- torchrun --nproc-per-node 4 train.py\n"
+            "  srun --ntasks 16 rls-prof -o /shared/out python train.py\n"
             "  rls-prof -o out/ppo --workload PPO/CartPole --mode off,sample --repetitions 5 -- ./train\n",
         .options = options,
         .shared_options = rlscope_options,
@@ -171,6 +177,9 @@ RlsExit rls_plan_parse(RlsPlan *self, char **argv)
     status = status ? status : check(self);
     status = status ? status : parse_time("--delay", delay, &self->delay_ns);
     status = status ? status : parse_time("--duration", duration, &self->duration_ns);
+    status = status ? status : parse_time("--patience", patience ? patience : PATIENCE, &self->patience_ns);
+    if (!status && self->patience_ns < RLS_NS_PER_SECOND)
+        return rls_complain_usage("--patience must be a second or more");
     if (!status && duration && !self->duration_ns)
         return rls_complain_usage("--duration must be more than 0");
     return status ? status : choose_configs(self, modes);

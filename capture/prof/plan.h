@@ -30,7 +30,8 @@ typedef struct {
     guint n_configs;
     int repetitions, retries;
     gint64 delay_ns, duration_ns; /* 0: not given */
-    gboolean calibrate, resume, replace, dry_run, quiet, no_auto, no_gpu, no_utilization, debug_stacks;
+    gint64 patience_ns;
+    gboolean alone, calibrate, resume, replace, dry_run, quiet, no_auto, no_gpu, no_utilization, debug_stacks;
 } RlsPlan;
 
 /* Fills a zeroed plan from the command line, or complains. */

@@ -2,34 +2,28 @@
 
 #include <string.h>
 
+#include "capture/prof/seat.h"
 #include "capture/recorder/clock.h"
 #include "common/cli.h"
-#include "common/output.h"
 
 #define FILE_NAME "run.json"
 #define FORMAT "rls-run"
 #define VERSION 1
 
-static json_t *new_text(const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return json_string(valid);
-}
-
 json_t *rls_record_new(char **command, const char *workload, char **metadata)
 {
     json_t *words = json_array(), *columns = json_object();
     for (char **word = command; *word; word++)
-        json_array_append_new(words, new_text(*word));
+        json_array_append_new(words, rls_json_new_text(*word));
     for (char **pair = metadata; pair && *pair; pair++) {
         const char *equals = strchr(*pair, '=');
         g_autofree char *key = g_utf8_make_valid(*pair, equals - *pair);
-        json_object_set_new(columns, key, new_text(equals + 1));
+        json_object_set_new(columns, key, rls_json_new_text(equals + 1));
     }
     return json_pack("{s:s, s:i, s:s, s:o, s:o?, s:o, s:o}", "format", FORMAT, "version", VERSION,
                      "rls_version", rls_version, "command", words, "workload",
-                     workload ? new_text(workload) : NULL, "metadata", columns, "machine",
-                     new_text(g_get_host_name()));
+                     workload ? rls_json_new_text(workload) : NULL, "metadata", columns, "machine",
+                     rls_json_new_text(g_get_host_name()));
 }
 
 void rls_record_set_window(json_t *self, gint64 delay_ns, gint64 duration_ns)
@@ -63,14 +57,6 @@ void rls_record_end_window(json_t *self, gint64 start_ns, gint64 end_ns)
 {
     rls_record_end(self, &(RlsOutcome){start_ns, end_ns - start_ns}, FALSE);
     json_object_set_new(self, "exit_status", json_null());
-}
-
-gboolean rls_json_save(const json_t *value, const char *folder, const char *name, GError **error)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autofree char *object = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
-    g_autofree char *text = g_strconcat(object, "\n", NULL);
-    return rls_output_save(path, text, strlen(text), error);
 }
 
 void rls_record_save(const json_t *self, const char *folder)
@@ -109,9 +95,48 @@ gboolean rls_record_is_ok(const json_t *self)
     return has_text(self, "status", "ok");
 }
 
+gboolean rls_record_has_failed(const json_t *self)
+{
+    return has_text(self, "status", "failed");
+}
+
+int rls_record_get_exit_status(const json_t *self)
+{
+    return (int)json_integer_value(json_object_get(self, "exit_status"));
+}
+
+static json_t *new_lasting_command(const json_t *record)
+{
+    const json_t *command = json_object_get(record, "command");
+    json_t *kept = json_array();
+    for (gsize i = 0; i < json_array_size(command); i++) {
+        const char *word = json_string_value(json_array_get(command, i));
+        if (word && rls_is_rendezvous_option(word))
+            i += !strchr(word, '=');
+        else
+            json_array_append(kept, json_array_get(command, i));
+    }
+    return kept;
+}
+
+/* Tasks may have commands of their own, and any task may be the one to compare. */
+static gboolean shares_command(const json_t *self, const json_t *other)
+{
+    g_autoptr(json_t) ours = new_lasting_command(self);
+    const json_t *tasks = json_object_get(other, "tasks");
+    for (gsize i = 0; other; other = json_array_get(tasks, i++)) {
+        g_autoptr(json_t) theirs = new_lasting_command(other);
+        if (json_equal(ours, theirs))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 const char *rls_record_find_difference(const json_t *self, const json_t *other)
 {
-    static const char *const keys[] = {"command", "workload", "metadata", "window"};
+    static const char *const keys[] = {"workload", "metadata", "window"};
+    if (!shares_command(self, other))
+        return "command";
     for (gsize i = 0; i < G_N_ELEMENTS(keys); i++) {
         const json_t *ours = json_object_get(self, keys[i]), *theirs = json_object_get(other, keys[i]);
         if (ours != theirs && !json_equal(ours, theirs))

@@ -1,13 +1,8 @@
 /* run.json: what rls-prof knows of a run. docs/trace-format.md lists its keys. */
 #pragma once
 
-#include <jansson.h>
-
 #include "capture/prof/job.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
-
-gboolean rls_json_save(const json_t *value, const char *folder, const char *name, GError **error);
+#include "capture/util/board.h"
 
 /* The keys that all runs of one call share. workload may be NULL; metadata holds KEY=VALUE words, or is NULL.
  */
@@ -26,5 +21,8 @@ void rls_record_save(const json_t *self, const char *folder);
 /* Gives NULL with no error if the folder has no record. */
 json_t *rls_record_load(const char *folder, GError **error);
 gboolean rls_record_is_ok(const json_t *self);
+/* By the command's own status. */
+gboolean rls_record_has_failed(const json_t *self);
+int rls_record_get_exit_status(const json_t *self);
 /* The first of "command", "workload", "metadata" and "window" in which the two differ, or NULL. */
 const char *rls_record_find_difference(const json_t *self, const json_t *other);

@@ -33,15 +33,28 @@ pid_t rls_sampler_start(const char *const *words, pid_t job)
     return pid;
 }
 
+static gboolean await_exit(pid_t sampler, gint64 patience_us)
+{
+    for (gint64 deadline = g_get_monotonic_time() + patience_us; g_get_monotonic_time() < deadline;
+         g_usleep(POLL_US))
+        if (waitpid(sampler, NULL, WNOHANG) != 0)
+            return TRUE;
+    return FALSE;
+}
+
 void rls_sampler_stop(pid_t sampler)
 {
     if (!sampler)
         return;
     kill(sampler, SIGTERM);
-    for (gint64 deadline = g_get_monotonic_time() + PATIENCE_US; g_get_monotonic_time() < deadline;
-         g_usleep(POLL_US))
-        if (waitpid(sampler, NULL, WNOHANG) != 0)
-            return;
+    if (await_exit(sampler, PATIENCE_US))
+        return;
     kill(sampler, SIGKILL);
     rls_warn("rls-util-sampler did not respond and was killed; its last samples are lost");
+}
+
+void rls_sampler_release(pid_t sampler)
+{
+    if (sampler)
+        await_exit(sampler, G_USEC_PER_SEC);
 }

@@ -9,3 +9,5 @@
 pid_t rls_sampler_start(const char *const *words, pid_t job);
 /* Has it take a last sample, and returns once it is gone. Does nothing for 0. */
 void rls_sampler_stop(pid_t sampler);
+/* For a shared one, which ends with the last task on this host: gives it a moment, in case that was ours. */
+void rls_sampler_release(pid_t sampler);

@@ -1,28 +1,14 @@
 #include "capture/prof/series.h"
 
-#include <stdio.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
+#include "capture/prof/attempt.h"
 #include "capture/prof/calibration.h"
 #include "capture/prof/closing.h"
-#include "capture/prof/sampler.h"
-#include "capture/prof/setting.h"
-#include "capture/recorder/clock.h"
+#include "capture/prof/folder.h"
 #include "common/format.h"
 
-typedef struct {
-    const RlsConfig *config;
-    int repetition;
-    const char *folder;
-    gboolean is_last;
+static const RlsDuty preparation = {"prepare"};
 
-    RlsOutcome outcome;
-    gboolean recorded; /* its window was recorded whole, whatever the command did afterwards */
-    gboolean concluded;
-} Run;
-
-static void conclude(const RlsSeries *self, gboolean complete)
+void rls_series_conclude(const RlsSeries *self, gboolean complete)
 {
     const RlsPlan *plan = self->plan;
     g_autoptr(json_t) measured =
@@ -33,146 +19,131 @@ static void conclude(const RlsSeries *self, gboolean complete)
         rls_closing_report(self->jobs, self->root);
 }
 
-/* A child does it, as this process must go on passing signals to the job. */
-static pid_t conclude_meanwhile(const RlsSeries *self, const Run *run)
+RlsOutcome rls_series_give_up(RlsJobs *jobs, const char *folder)
 {
-    pid_t pid = rls_jobs_fork(self->jobs);
-    if (pid != 0)
-        return pid;
-    rls_window_await_traces(run->folder);
-    conclude(self, TRUE);
-    _exit(0);
+    if (!rls_jobs_get_interruption(jobs))
+        rls_note("error: %s: the rls-prof of another task was to prepare it, but has died", folder);
+    return (RlsOutcome){.exit_status = RLS_EXIT_FAILED, .signal = rls_jobs_get_interruption(jobs)};
 }
 
-static pid_t start_sampler(const RlsSeries *self, const Run *run, pid_t job)
-{
-    if (!run->config->samples_utilization || self->plan->no_utilization)
-        return 0;
-    g_autofree char *program = rls_setting_find_command("rls-util-sampler");
-    return rls_sampler_start((const char *[]){program, "--rlscope-directory", run->folder, NULL}, job);
-}
-
-/* Returns whether the command ended before the window did. */
-static gboolean follow_window(const RlsSeries *self, const Run *run, RlsJob *job, RlsWindow window)
-{
-    if (self->plan->delay_ns && rls_jobs_wait(self->jobs, job, window.start_ns))
-        return TRUE;
-    pid_t sampler = start_sampler(self, run, job->pid);
-    gboolean ended = rls_jobs_wait(self->jobs, job, window.end_ns);
-    rls_sampler_stop(sampler);
-    return ended;
-}
-
-static void record_end(const RlsSeries *self, Run *run, RlsWindow window)
-{
-    RlsOutcome inside = run->outcome;
-    gint64 before_ns = self->plan->delay_ns ? CLAMP(window.start_ns - inside.start_ns, 0, inside.wall_ns) : 0;
-    inside.start_ns += before_ns;
-    inside.wall_ns -= before_ns;
-    rls_record_end(self->record, &inside, rls_jobs_get_interruption(self->jobs));
-    rls_record_save(self->record, run->folder);
-    run->recorded = rls_record_is_ok(self->record);
-}
-
-static void attempt(const RlsSeries *self, Run *run)
-{
-    const RlsPlan *plan = self->plan;
-    rls_record_begin(self->record, run->config->mode, run->config->name, run->repetition);
-    rls_record_save(self->record, run->folder);
-    gint64 start_ns = rls_clock_read(CLOCK_REALTIME) + plan->delay_ns;
-    RlsWindow window = {start_ns, plan->duration_ns ? start_ns + plan->duration_ns : RLS_NEVER};
-    g_auto(GStrv) environment = rls_setting_new_environment(plan, run->config, run->folder, window);
-    RlsJob job = rls_jobs_start(self->jobs, plan->command, environment);
-
-    if (follow_window(self, run, &job, window)) {
-        run->outcome = rls_jobs_finish(self->jobs, &job);
-        record_end(self, run, window);
-        return;
-    }
-    rls_record_end_window(self->record, window.start_ns, window.end_ns);
-    rls_record_save(self->record, run->folder);
-    if (!plan->quiet)
-        rls_note("the window has closed; the command runs on");
-    pid_t reporter = run->is_last ? conclude_meanwhile(self, run) : -1;
-    run->outcome = rls_jobs_finish(self->jobs, &job);
-    run->recorded = TRUE;
-    run->concluded = reporter > 0 && waitpid(reporter, NULL, 0) > 0;
-}
-
-/* Keeps a failed attempt as a run of another config. */
-static gboolean set_aside(const RlsSeries *self, const Run *run)
-{
-    for (guint number = 1;; number++) {
-        g_autofree char *config = g_strdup_printf("%s_failed_%u", run->config->name, number);
-        g_autofree char *name = rls_config_name_run(&(RlsConfig){config}, run->repetition);
-        g_autofree char *path = g_build_filename(self->root, name, NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS))
-            continue;
-        if (rename(run->folder, path) != 0)
-            return FALSE;
-        if (!self->plan->quiet)
-            rls_warn("%s: the command failed with status %d; trying again", path, run->outcome.exit_status);
-        return TRUE;
-    }
-}
-
-static char *describe_failure(const RlsSeries *self, const Run *run)
+static char *describe_failure(const RlsSeries *self, const RlsOutcome *outcome)
 {
     if (rls_jobs_get_interruption(self->jobs))
         return g_strdup("was interrupted");
-    if (run->outcome.signal)
-        return g_strdup_printf("died (%s)", g_strsignal(run->outcome.signal));
-    if (run->outcome.exit_status)
-        return g_strdup_printf("failed with status %d", run->outcome.exit_status);
-    g_autofree char *wall = rls_format_duration((double)run->outcome.wall_ns / RLS_NS_PER_SECOND);
+    if (outcome->signal)
+        return g_strdup_printf("died (%s)", g_strsignal(outcome->signal));
+    if (outcome->exit_status)
+        return g_strdup_printf("failed with status %d", outcome->exit_status);
+    g_autofree char *wall = rls_format_duration((double)outcome->wall_ns / RLS_NS_PER_SECOND);
     return g_strdup_printf("ended after %s, within --delay, so nothing was recorded", wall);
 }
 
-/* Returns whether the series may go on. */
-static gboolean perform(const RlsSeries *self, Run *run)
+static void tell_failure(const RlsSeries *self, const RlsAttempt *attempt)
 {
-    attempt(self, run);
-    for (int left = self->plan->retries; left > 0 && run->outcome.exit_status && !run->recorded &&
-                                         !rls_jobs_get_interruption(self->jobs) && set_aside(self, run);
-         left--)
-        attempt(self, run);
-    if (run->recorded && !run->outcome.exit_status && !rls_jobs_get_interruption(self->jobs))
-        return TRUE;
-    g_autofree char *cause = describe_failure(self, run);
-    gboolean has_more = self->plan->n_configs * self->plan->repetitions > 1 && !run->concluded;
+    gboolean is_plain = attempt->outcome.exit_status || rls_jobs_get_interruption(self->jobs);
     /* -q hides what the exit status tells. */
-    if (!self->plan->quiet ||
-        (!run->recorded && !run->outcome.exit_status && !rls_jobs_get_interruption(self->jobs)))
-        rls_warn("%s: the command %s%s", run->folder, cause,
-                 has_more ? "; add --resume to go on from here" : "");
+    if (is_plain ? self->plan->quiet || !attempt->blamed : attempt->recorded || !attempt->speaks)
+        return;
+    g_autofree char *cause = describe_failure(self, &attempt->outcome);
+    g_autofree char *whose =
+        self->team
+            ? g_strdup_printf(" of task %d on %s", rls_team_get_seat(self->team)->number, g_get_host_name())
+            : g_strdup("");
+    gboolean has_more = self->plan->n_configs * self->plan->repetitions > 1 && !attempt->concluded;
+    rls_warn("%s: the command%s %s%s", attempt->folder, whose, cause,
+             has_more ? "; add --resume to go on from here" : "");
+}
+
+/* Replaces the last attempt with those of this run. Returns whether the series may go on. */
+static gboolean perform(const RlsSeries *self, const RlsAttempt *planned, RlsAttempt *last)
+{
+    int retries = self->plan->retries;
+    do {
+        guint number = last->number + 1;
+        *last = *planned;
+        last->number = number;
+        last->may_retry = retries-- > 0;
+        rls_attempt_run(last, self);
+    } while (last->repeats);
+    if (last->succeeded && !last->outcome.exit_status && !rls_jobs_get_interruption(self->jobs))
+        return TRUE;
+    tell_failure(self, last);
     return FALSE;
 }
 
-RlsOutcome rls_series_run(const RlsSeries *self)
+/* done holds a truth for each planned run. */
+static RlsOutcome perform_all(const RlsSeries *self, char **names, const json_t *done, gboolean speaks)
 {
     const RlsPlan *plan = self->plan;
-    g_auto(GStrv) names = rls_plan_name_runs(plan);
     guint count = g_strv_length(names), next = 0;
-    Run run = {0};
+    RlsAttempt last = {.speaks = speaks};
     for (; next < count; next++) {
         int interruption = rls_jobs_get_interruption(self->jobs);
         if (interruption) {
-            run.outcome.signal = interruption;
+            last.outcome.signal = interruption;
             break;
         }
         g_autofree char *folder = g_build_filename(self->root, names[next], NULL);
-        run = (Run){plan->configs[next % plan->n_configs], (int)(next / plan->n_configs) + 1, folder,
-                    next + 1 == count};
-        gboolean done = g_file_test(folder, G_FILE_TEST_EXISTS);
-        if (!plan->quiet && (count > 1 || done))
-            rls_note("run %u of %u: %s, repetition %d%s", next + 1, count, run.config->name, run.repetition,
-                     done ? ": already recorded" : "");
-        if (!done)
-            rls_closing_withdraw(self->root);
-        if (!done && !perform(self, &run))
+        RlsAttempt planned = {plan->configs[next % plan->n_configs], (int)(next / plan->n_configs) + 1,
+                              folder, .is_last = next + 1 == count};
+        gboolean is_done = json_is_true(json_array_get(done, next));
+        if (!plan->quiet && last.speaks && (count > 1 || is_done))
+            rls_note("run %u of %u: %s, repetition %d%s", next + 1, count, planned.config->name,
+                     planned.repetition, is_done ? ": already recorded" : "");
+        if (!is_done && !perform(self, &planned, &last))
             break;
     }
-    if (!run.concluded)
-        conclude(self, next == count);
-    return run.outcome;
+    if (last.speaks && !last.concluded)
+        rls_series_conclude(self, next == count);
+    return last.outcome;
+}
+
+/* Gives "root", escaped, and "done"; or, having complained, "status" and "message". */
+static json_t *prepare(const RlsSeries *self, char **names)
+{
+    const RlsPlan *plan = self->plan;
+    g_autoptr(GError) error = NULL;
+    g_autofree char *root =
+        plan->output ? g_strdup(plan->output) : rls_folder_make_fresh(plan->command, &error);
+    RlsEarlier earlier = plan->resume    ? RLS_EARLIER_RESUME
+                         : plan->replace ? RLS_EARLIER_REPLACE
+                                         : RLS_EARLIER_REFUSE;
+    if (root && rls_team_has_rival(self->team, root, self->jobs, plan->patience_ns))
+        rls_folder_fail_busy(root, &error);
+    if (error || !rls_folder_prepare(root, names, earlier, self->record, &error))
+        return json_pack("{s:i, s:o}", "status", rls_complain(error), "message",
+                         rls_json_new_text(error->message));
+    json_t *done = json_array();
+    for (char **name = names; *name; name++) {
+        g_autofree char *folder = g_build_filename(root, *name, NULL);
+        json_array_append_new(done, json_boolean(g_file_test(folder, G_FILE_TEST_EXISTS)));
+    }
+    g_autofree char *escaped = g_strescape(root, NULL);
+    return json_pack("{s:s, s:o}", "root", escaped, "done", done);
+}
+
+RlsOutcome rls_series_run(RlsSeries *self)
+{
+    g_auto(GStrv) names = rls_plan_name_runs(self->plan);
+    gboolean prepares = rls_team_claim(self->team, preparation);
+    g_autoptr(json_t) ground = prepares ? prepare(self, names) : rls_team_await(self->team, preparation);
+    if (prepares)
+        rls_team_post(self->team, preparation, ground);
+    const char *escaped, *message;
+    json_t *done;
+    int status;
+    if (json_unpack(ground, "{s:i, s:s}", "status", &status, "message", &message) == 0) {
+        /* A launcher's tasks share one terminal. */
+        if (!prepares && !rls_team_get_seat(self->team)->is_unique)
+            rls_note("error: %s", message);
+        return (RlsOutcome){.exit_status = status};
+    }
+    if (json_unpack(ground, "{s:s, s:o}", "root", &escaped, "done", &done) != 0)
+        return rls_series_give_up(self->jobs, rls_folder_get_parent(self->plan->output));
+    /* Hosts may mount the folder in different places. */
+    g_autofree char *root = self->plan->output ? g_strdup(self->plan->output) : g_strcompress(escaped);
+    self->root = root;
+    RlsOutcome outcome = perform_all(self, names, done, prepares);
+    self->root = NULL;
+    return outcome;
 }

@@ -73,9 +73,19 @@ static GStrv put_time(GStrv environment, const char *name, gint64 ns, gboolean w
     return put(environment, name, text);
 }
 
-GStrv rls_setting_new_environment(const RlsPlan *plan, const RlsConfig *config, const char *folder,
-                                  RlsWindow window)
+static GStrv put_host(GStrv environment, const RlsSetting *self, gboolean samples_utilization)
 {
+    g_autofree char *usher = self->reach == RLS_REACH_SPREAD ? find_beside_self("rls-util-sampler") : NULL;
+    environment = put(environment, RLS_ENV_HOST, self->reach == RLS_REACH_HOST ? NULL : g_get_host_name());
+    environment = put_time(environment, RLS_ENV_SHIFT, self->shift_ns, self->shift_ns != 0);
+    environment = put(environment, RLS_ENV_UTILIZATION, usher && samples_utilization ? "1" : NULL);
+    return put(environment, RLS_ENV_USHER, usher);
+}
+
+GStrv rls_setting_new_environment(const RlsSetting *self, const RlsPlan *plan, const RlsConfig *config)
+{
+    const char *folder = self->folder;
+    RlsWindow window = self->window;
     g_autofree char *here = g_get_current_dir();
     g_autofree char *absolute = g_build_filename(g_path_is_absolute(folder) ? "/" : here, folder, NULL);
     GStrv environment = put(enter_python(g_get_environ()), RLS_ENV_DIRECTORY, absolute);
@@ -83,6 +93,7 @@ GStrv rls_setting_new_environment(const RlsPlan *plan, const RlsConfig *config, 
     environment = put(environment, RLS_ENV_ONLY, config->only);
     environment = put_time(environment, RLS_ENV_WINDOW_START, window.start_ns, plan->delay_ns > 0);
     environment = put_time(environment, RLS_ENV_WINDOW_END, window.end_ns, plan->duration_ns > 0);
+    environment = put_host(environment, self, config->samples_utilization && !plan->no_utilization);
     gboolean records_gpu = config != &rls_configs[RLS_CONFIG_OFF] &&
                            config != &rls_configs[RLS_CONFIG_OPERATIONS] &&
                            config != &rls_configs[RLS_CONFIG_HOOKS] && !plan->no_gpu;

@@ -6,12 +6,16 @@
 #define FLUSH_PATIENCE_US (5 * G_USEC_PER_SEC)
 #define FLUSH_POLL_US 20000
 
+/* Whether a process of another host lives cannot be seen from here. */
 static gboolean has_writers(const char *path)
 {
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    for (const char *name; folder && (name = g_dir_read_name(folder));)
-        if (rls_process_is_alive((pid_t)g_ascii_strtoll(name, NULL, 10)))
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        char *host;
+        pid_t pid = (pid_t)g_ascii_strtoll(name, &host, 10);
+        if ((*host && !g_str_equal(host + 1, g_get_host_name())) || rls_process_is_alive(pid))
             return TRUE;
+    }
     return FALSE;
 }
 

@@ -220,7 +220,7 @@ int rlscope_record_event(const char *category, int64_t start_us, int64_t duratio
     if (is_operation && *name == '[' && rls_session_names_process(name))
         return 0;
 
-    const int64_t values[] = {start_us * NS_PER_US, duration_us * NS_PER_US};
+    const int64_t values[] = {start_us * NS_PER_US + rls_clock_shift_ns, duration_us * NS_PER_US};
     if (rls_records(get_flag(is_operation ? RLS_STACK_OPERATIONS : RLS_STACK_CATEGORIES))) {
         const RlsLabel *label = is_operation                   ? rls_label_intern(RLS_OPERATION, "", name)
                                 : strcmp(category, "GPU") == 0 ? rls_label_intern(RLS_KERNEL, "", name)

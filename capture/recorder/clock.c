@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 bool rls_clock_uses_tsc;
-int64_t rls_clock_epoch_offset_ns;
+int64_t rls_clock_epoch_offset_ns, rls_clock_shift_ns;
 
 static RlsInstant origin;
 static _Atomic float ticks_per_ns = 1;
@@ -43,7 +43,7 @@ void rls_clock_init(void)
 {
     rls_clock_uses_tsc = false;
     RlsInstant epoch = read_with_ticks(CLOCK_REALTIME);
-    rls_clock_epoch_offset_ns = epoch.ns - (int64_t)epoch.ticks;
+    rls_clock_epoch_offset_ns = epoch.ns + rls_clock_shift_ns - (int64_t)epoch.ticks;
     rls_clock_uses_tsc = kernel_trusts_tsc();
     origin = read_with_ticks(CLOCK_MONOTONIC);
 }

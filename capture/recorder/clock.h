@@ -16,6 +16,8 @@ typedef struct {
 
 extern bool rls_clock_uses_tsc;
 extern int64_t rls_clock_epoch_offset_ns;
+/* From this host's CLOCK_REALTIME to the clock that the hosts of a run share. Part of the offset above. */
+extern int64_t rls_clock_shift_ns;
 
 void rls_clock_init(void);
 RlsInstant rls_clock_now(void);

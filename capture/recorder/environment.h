@@ -32,9 +32,22 @@ static inline bool rls_has_gpu_driver(void)
 #define RLS_ENV_WINDOW_START "RLS_RECORD_WINDOW_START_NS"
 #define RLS_ENV_WINDOW_END "RLS_RECORD_WINDOW_END_NS"
 
-/* If the window has an end, each process keeps an empty file, named by its pid, in this folder of the run,
+/* If the window has an end, each process keeps an empty file, named PID@HOST, in this folder of the run,
  * and removes it once its trace is complete. So after the end, the run can be read as soon as every file left
  * there names a dead process. Wait a few seconds at most: a process may be stopped, or have called exec(). */
 #define RLS_UNFLUSHED_FOLDER ".unflushed"
 /* Also in the run's folder: where processes look up each other's names. Useless once the job has ended. */
 #define RLS_NAMES_FOLDER ".names"
+
+/* For a run on several hosts. This names the host of the rls-prof that set the variables. */
+#define RLS_ENV_HOST "RLS_RECORD_HOST"
+#define RLS_ENV_SHIFT "RLS_RECORD_SHIFT_NS" /* from that host's clock to the run's */
+/* Where other hosts have no rls-prof: rls-util-sampler, which their processes start with RLS_USHER_FLAG. It
+ * prints their shift and, if the next variable is set, sees that their host has a sampler. */
+#define RLS_ENV_USHER "RLS_RECORD_USHER"
+#define RLS_ENV_UTILIZATION "RLS_RECORD_UTILIZATION"
+#define RLS_USHER_FLAG "--usher"
+/* Makes a sampler its host's only one, which also follows each process that has an empty file HOST/PID in
+ * this folder of the run. */
+#define RLS_SHARED_FLAG "--shared"
+#define RLS_HOSTS_FOLDER ".hosts"

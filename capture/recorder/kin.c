@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "capture/recorder/environment.h"
+#include "capture/recorder/launchers.h"
 #include "capture/recorder/place.h"
 
 #define TURN_PATIENCE_MS 2000
@@ -53,12 +54,19 @@ static bool describe(pid_t pid, Process *process)
                   &process->parent, &process->born) == 2;
 }
 
-static char *locate_name(char path[PATH_MAX], const char *directory, const Process *process)
+/* Kin are on one host, so each host has a folder, and waits for no other. Returns the path's length. */
+static size_t locate_names(char path[PATH_MAX], const char *directory)
 {
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, HOST_NAME_MAX);
-    snprintf(path, PATH_MAX, "%s/" RLS_NAMES_FOLDER "/%s-%d-%llu", directory, host, process->pid,
-             process->born);
+    snprintf(path, PATH_MAX, "%s/" RLS_NAMES_FOLDER "/%s/", directory, host);
+    return strlen(path);
+}
+
+static char *locate_name(char path[PATH_MAX], const char *directory, const Process *process)
+{
+    size_t length = locate_names(path, directory);
+    snprintf(path + length, PATH_MAX - length, "%d-%llu", process->pid, process->born);
     return path;
 }
 
@@ -75,10 +83,25 @@ static bool command_holds(pid_t pid, const char *part)
     return memmem(command, size, part, strlen(part)) != NULL;
 }
 
+/* Python running torchrun or its like, whose children are the ranks. */
+static bool is_launcher(pid_t pid)
+{
+    char command[1024];
+    const char *end = command + read_proc(pid, "cmdline", command, sizeof command), *word = command;
+    do
+        word += strlen(word) + 1;
+    while (word < end && *word == '-');
+    if (word >= end)
+        return false;
+    const char *name = strrchr(word, '/') ? strrchr(word, '/') + 1 : word;
+    return rls_is_torchrun(word) || strcmp(name, "accelerate") == 0 || strcmp(name, "deepspeed") == 0 ||
+           strcmp(name, "accelerate.commands.launch") == 0 || strcmp(name, "deepspeed.launcher.launch") == 0;
+}
+
 static bool is_servant(pid_t pid)
 {
     return command_holds(pid, "from multiprocessing.resource_tracker import") ||
-           command_holds(pid, "from multiprocessing.forkserver import");
+           command_holds(pid, "from multiprocessing.forkserver import") || is_launcher(pid);
 }
 
 static bool runs_our_program(pid_t pid)
@@ -120,20 +143,20 @@ static unsigned count_elders(const char *directory, const Process *self)
 /* A rank's own children inherit the variables, and so do those of a script that sets them for itself. */
 static long find_rank(const char *parent)
 {
-    const char *text = getenv("RANK");
-    if (!text || !*text || !getenv("WORLD_SIZE") || strncmp(parent, RANK_PREFIX, strlen(RANK_PREFIX)) == 0 ||
+    if (strncmp(parent, RANK_PREFIX, strlen(RANK_PREFIX)) == 0 ||
         command_holds(getpid(), "--multiprocessing-fork"))
         return -1;
-    char *end;
-    long rank = strtol(text, &end, 10);
-    return *end || rank < 0 ? -1 : rank;
+    int rank, size;
+    if (rls_launcher_find(&rank, &size))
+        return rank;
+    return getenv("WORLD_SIZE") ? rls_parse_count(getenv("RANK")) : -1;
 }
 
 static int await_turn(const char *directory)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/" RLS_NAMES_FOLDER, directory);
-    mkdir(path, 0777);
+    locate_names(path, directory);
+    free(rls_place_resolve(path));
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     for (int i = 0;
          fd >= 0 && i < TURN_PATIENCE_MS && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; i++)

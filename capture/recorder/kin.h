@@ -14,7 +14,7 @@ typedef struct {
     RlsName parent;  /* the nearest ancestor that records, or "" */
     long rank;       /* as a launcher like torchrun states it, or -1 */
     unsigned elders; /* siblings of the same program that started earlier and have no name yet */
-    bool is_servant; /* multiprocessing's fork server or resource tracker: no part of the job's work */
+    bool is_servant; /* torchrun, or multiprocessing's fork server or resource tracker: no part of the work */
     int turn;
 } RlsKin;
 

@@ -10,6 +10,7 @@
 
 #include "capture/recorder/environment.h"
 #include "capture/recorder/gpu.h"
+#include "capture/recorder/host.h"
 #include "capture/recorder/kin.h"
 #include "capture/recorder/lock.h"
 #include "capture/recorder/notes.h"
@@ -653,7 +654,8 @@ __attribute__((constructor)) static void on_load(void)
     session.by_launcher = session.announces = true;
     session.left_out = read_left_out();
     rls_window_read_environment();
-    if (is_past_window(rls_clock_read(CLOCK_REALTIME)))
+    rls_host_arrive(directory);
+    if (is_past_window(rls_clock_read(CLOCK_REALTIME) + rls_clock_shift_ns))
         return;
     RlsMode mode = mode_name ? rlscope_binding_parse_mode(mode_name) : RLS_MODE_NONE;
     Names names = {0};

@@ -31,7 +31,9 @@ void rls_window_hold(const char *directory)
     if (!rls_window_end_ns)
         return;
     holder = getpid();
-    snprintf(mark, sizeof mark, "%s/" RLS_UNFLUSHED_FOLDER "/%d", directory, holder);
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, HOST_NAME_MAX);
+    snprintf(mark, sizeof mark, "%s/" RLS_UNFLUSHED_FOLDER "/%d@%s", directory, holder, host);
     rls_place_write(mark, "");
 }
 

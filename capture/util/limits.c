@@ -44,14 +44,16 @@ void rls_limits_apply_cgroups(RlsLimits *self, const char *membership, const cha
     }
 }
 
-RlsLimits rls_limits_read(pid_t pid)
+RlsLimits rls_limits_read(const pid_t *pids, guint count)
 {
-    cpu_set_t allowed[MAX_CPUS / CPU_SETSIZE];
-    RlsLimits self = {sched_getaffinity(pid, sizeof allowed, allowed) == 0
-                          ? CPU_COUNT_S(sizeof allowed, allowed)
-                          : (int)g_get_num_processors(),
+    cpu_set_t allowed[MAX_CPUS / CPU_SETSIZE] = {0}, own[MAX_CPUS / CPU_SETSIZE];
+    for (guint i = 0; i < count; i++)
+        if (sched_getaffinity(pids[i], sizeof own, own) == 0)
+            CPU_OR_S(sizeof allowed, allowed, allowed, own);
+    int cores = CPU_COUNT_S(sizeof allowed, allowed);
+    RlsLimits self = {cores ? cores : (int)g_get_num_processors(),
                       (double)sysconf(_SC_PHYS_PAGES) * getpagesize()};
-    g_autofree char *path = g_strdup_printf("/proc/%d/cgroup", pid), *membership = NULL;
+    g_autofree char *path = g_strdup_printf("/proc/%d/cgroup", *pids), *membership = NULL;
     if (g_file_get_contents(path, &membership, NULL, NULL))
         rls_limits_apply_cgroups(&self, membership, "/sys/fs/cgroup");
     return self;

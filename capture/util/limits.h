@@ -8,8 +8,9 @@ typedef struct {
     double cores, memory_bytes;
 } RlsLimits;
 
-/* The least of the machine's size, the process's CPU affinity and the limits of its cgroups. */
-RlsLimits rls_limits_read(pid_t pid);
+/* The least of the machine's size, the processes' CPU affinities taken together, and the limits of the first
+ * one's cgroups. */
+RlsLimits rls_limits_read(const pid_t *pids, guint count);
 /* Lowers them to those of the cgroups, version 1 or 2, and of their ancestors. membership is the text of
  * /proc/PID/cgroup, and mount the folder that holds the hierarchies. */
 void rls_limits_apply_cgroups(RlsLimits *self, const char *membership, const char *mount);

@@ -16,6 +16,7 @@ struct RlsLog {
     off_t size;
     GString *pending;
     GPtrArray *devices; /* their keys, by number */
+    gint64 shift_us;
 };
 
 static void put_text(RlsLog *self, const char *text)
@@ -31,7 +32,7 @@ static void put_number(RlsLog *self, const char *format, double number)
         g_string_append_printf(self->pending, format, number);
 }
 
-RlsLog *rls_log_new(const char *folder, GError **error)
+RlsLog *rls_log_new(const char *folder, gint64 shift_ns, GError **error)
 {
     g_mkdir_with_parents(folder, 0777);
     for (guint number = 0;; number++) {
@@ -44,8 +45,9 @@ RlsLog *rls_log_new(const char *folder, GError **error)
             return NULL;
         }
         RlsLog *self = g_new(RlsLog, 1);
-        *self = (RlsLog){g_steal_pointer(&path), fd, 0, g_string_new(HEADER),
-                         g_ptr_array_new_with_free_func(g_free)};
+        *self = (RlsLog){
+            g_steal_pointer(&path), fd, 0, g_string_new(HEADER), g_ptr_array_new_with_free_func(g_free),
+            shift_ns / 1000};
         put_text(self, g_get_host_name());
         g_string_append_c(self->pending, '\n');
         return self;
@@ -54,11 +56,12 @@ RlsLog *rls_log_new(const char *folder, GError **error)
 
 static guint find_device(RlsLog *self, const RlsReading *reading)
 {
-    const char *key = reading->uuid ? reading->uuid : reading->name;
+    g_autofree char *key =
+        g_strdup_printf("%s %g", reading->uuid ? reading->uuid : reading->name, reading->cores);
     guint number = 0;
     if (g_ptr_array_find_with_equal_func(self->devices, key, g_str_equal, &number))
         return number;
-    g_ptr_array_add(self->devices, g_strdup(key));
+    g_ptr_array_add(self->devices, g_steal_pointer(&key));
     g_string_append(self->pending, "device");
     put_text(self, reading->name);
     put_text(self, reading->uuid);
@@ -71,7 +74,8 @@ static guint find_device(RlsLog *self, const RlsReading *reading)
 void rls_log_add(RlsLog *self, const RlsReading *reading)
 {
     guint device = find_device(self, reading);
-    g_string_append_printf(self->pending, "%u\t%" G_GINT64_FORMAT, device, g_get_real_time());
+    g_string_append_printf(self->pending, "%u\t%" G_GINT64_FORMAT, device,
+                           g_get_real_time() + self->shift_us);
     put_number(self, "%.4g", reading->percent);
     put_number(self, "%.0f", reading->memory_bytes);
     put_number(self, "%.0f", reading->pss_bytes);

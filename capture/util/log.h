@@ -14,7 +14,10 @@ typedef struct {
 
 /* Makes the folder, and in it the file with the first free number. */
 RlsLog *rls_log_new(const char *folder, GError **error);
-/* Devices are told apart by their UUIDs, else by their names. A device's first reading describes it. */
+/* Adds this to the times of later readings. */
+void rls_log_set_shift(RlsLog *self, gint64 shift_ns);
+/* Devices are told apart by their UUIDs, else by their names. A device's first reading describes it, and
+ * so does one with other cores. */
 void rls_log_add(RlsLog *self, const RlsReading *reading);
 /* Writes whole lines or none. */
 gboolean rls_log_flush(RlsLog *self, GError **error);

@@ -12,11 +12,10 @@ typedef struct {
     pid_t pid, parent;
     gint64 start, own, reaped; /* reaped: the time of the children that it has waited for */
     gint64 pages;
-    gboolean alive;
+    gboolean alive, is_root;
 } Process;
 
 struct RlsTree {
-    Process root;
     GArray *members;  /* Process, parents before their children. Their times are those counted so far */
     GHashTable *seen; /* the pids of the last scan, so that a stranger is looked at once */
 };
@@ -149,10 +148,10 @@ RlsTreeReading rls_tree_read(RlsTree *self)
         now.reaped = MAX(now.reaped, member->reaped);
         ticks += now.own - member->own + now.reaped - member->reaped;
         result.rss_bytes += now.pages * getpagesize();
-        if (now.pid == self->root.pid && now.start == self->root.start) {
-            result.root_is_visible = TRUE;
-            result.root_is_alive = now.alive;
-        }
+        now.is_root = member->is_root;
+        result.root_is_visible |= now.is_root;
+        if (now.is_root && now.alive)
+            result.live_root = now.pid;
         *member = now;
     }
     result.cpu_seconds = (double)ticks / (double)sysconf(_SC_CLK_TCK);
@@ -175,16 +174,27 @@ gint64 rls_tree_read_pss(const RlsTree *self)
     return kib * 1024;
 }
 
-RlsTree *rls_tree_new(pid_t root)
+gboolean rls_tree_add_root(RlsTree *self, pid_t root)
 {
     Process process;
     if (!read_process(root, &process))
+        return FALSE;
+    if (!find_member(self, root)) {
+        g_array_append_val(self->members, process);
+        g_hash_table_remove_all(self->seen); /* its children were strangers */
+    }
+    find_member(self, root)->is_root = TRUE;
+    return TRUE;
+}
+
+RlsTree *rls_tree_new(pid_t root)
+{
+    g_autoptr(RlsTree) self = g_new(RlsTree, 1);
+    *self = (RlsTree){g_array_new(FALSE, FALSE, sizeof(Process)), g_hash_table_new(NULL, NULL)};
+    if (!rls_tree_add_root(self, root))
         return NULL;
-    RlsTree *self = g_new(RlsTree, 1);
-    *self = (RlsTree){process, g_array_new(FALSE, FALSE, sizeof(Process)), g_hash_table_new(NULL, NULL)};
-    g_array_append_val(self->members, process);
     rls_tree_read(self);
-    return self;
+    return g_steal_pointer(&self);
 }
 
 void rls_tree_free(RlsTree *self)

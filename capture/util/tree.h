@@ -9,13 +9,17 @@ typedef struct RlsTree RlsTree;
 typedef struct {
     double cpu_seconds; /* used since the reading before, also by children that have come and gone */
     gint64 rss_bytes;
-    gboolean root_is_visible, root_is_alive; /* a zombie is only visible */
+    gboolean root_is_visible; /* any root, be it a zombie */
+    pid_t live_root;          /* one of them, or 0 */
 } RlsTreeReading;
 
 /* NULL if there is no such process. This one and its own children never count. */
 RlsTree *rls_tree_new(pid_t root);
 void rls_tree_free(RlsTree *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsTree, rls_tree_free)
+
+/* Also follows this process and its descendants. FALSE if there is none. */
+gboolean rls_tree_add_root(RlsTree *self, pid_t root);
 
 /* A process that has been seen stays in the tree when its parent dies. */
 RlsTreeReading rls_tree_read(RlsTree *self);

@@ -1,11 +1,15 @@
 /* run.json, in which rls-prof says how a run ended and how long it took. That time stands for the run only if
  * the command left no trace. */
+#include <math.h>
+
+#include "common/format.h"
 #include "plot_index/analysis/event.h"
 #include "plot_index/readers/json-document.h"
 
 #define FORMAT "rls-run"
 #define VERSION 1
 #define MAX_COST_NS 1e12
+#define NOTABLE_SHIFT_NS 1e7 /* a smaller one is common under NTP, and no cause for a warning */
 
 static gboolean recognise(const RlsHead *head)
 {
@@ -47,6 +51,55 @@ static gboolean add_costs(json_t *costs, RlsPart *part, RlsSummary *summary, GEr
     return TRUE;
 }
 
+static const char *describe_failure(const json_t *record, RlsSummary *summary)
+{
+    if (g_str_equal(summary->status, "unfinished"))
+        return "the run is still going, or its rls-prof was killed";
+    gint64 task = get_number(record, "failed_task");
+    return task == RLS_UNKNOWN
+               ? rls_summary_printf(summary, "the run did not succeed (%s)", summary->status)
+               : rls_summary_printf(summary, "the run did not succeed (%s), first in task %" G_GINT64_FORMAT,
+                                    summary->status, task);
+}
+
+static void check_tasks(const json_t *record, const char *path, RlsSummary *summary)
+{
+    gint64 present = (gint64)json_array_size(json_object_get(record, "tasks"));
+    gint64 expected = get_number(record, "expected_tasks");
+    if (expected > present)
+        rls_summary_add_problem(summary, path, NULL, "missing-tasks", expected - present,
+                                "only %" G_GINT64_FORMAT " of the job's %" G_GINT64_FORMAT
+                                " tasks recorded here; if that is meant, give rls-prof --alone",
+                                present, expected);
+}
+
+static void check_clocks(const json_t *clocks, const char *path, RlsSummary *summary)
+{
+    const json_t *worst = NULL;
+    double worst_ns = 0;
+    gint64 shifted = 0;
+    for (gsize i = 0; i < json_array_size(clocks); i++) {
+        const json_t *clock = json_array_get(clocks, i);
+        double shift_ns = json_number_value(json_object_get(clock, "shift_ns"));
+        shifted += shift_ns != 0;
+        if (fabs(shift_ns) > fabs(worst_ns)) {
+            worst = clock;
+            worst_ns = shift_ns;
+        }
+    }
+    if (fabs(worst_ns) < NOTABLE_SHIFT_NS)
+        return;
+    g_autofree char *shift = rls_format_duration(fabs(worst_ns) / RLS_NS_PER_SECOND);
+    g_autofree char *error =
+        rls_format_duration(json_number_value(json_object_get(worst, "error_ns")) / RLS_NS_PER_SECOND);
+    const char *machine = rls_json_get_text(worst, "machine");
+    rls_summary_add_problem(
+        summary, path, NULL, "clock-skew", shifted,
+        "the hosts' clocks differed, most of all that of %s, which was %s %s; its times were "
+        "corrected to within %s",
+        machine ? machine : "one", shift, worst_ns < 0 ? "ahead" : "behind", error);
+}
+
 static gboolean read_record(const RlsUnit *unit, GError **error)
 {
     const char *path = unit->paths[0];
@@ -72,11 +125,11 @@ static gboolean read_record(const RlsUnit *unit, GError **error)
 
     summary->status = describe_status(record, status, summary);
     if (!g_str_equal(status, "ok"))
-        rls_summary_add_problem(
-            summary, path, NULL, "failed-run", 1, "%s; it enters no mean, and rls-prof --resume repeats it",
-            g_str_equal(status, "running")
-                ? "the run is still going, or its rls-prof was killed"
-                : rls_summary_printf(summary, "the run did not succeed (%s)", summary->status));
+        rls_summary_add_problem(summary, path, NULL, "failed-run", 1,
+                                "%s; it enters no mean, and rls-prof --resume repeats it",
+                                describe_failure(record, summary));
+    check_tasks(record, path, summary);
+    check_clocks(json_object_get(record, "clocks"), path, summary);
     rls_json_copy_metadata(json_object_get(record, "metadata"), summary);
     if (workload)
         rls_summary_set_metadata(summary, "workload", workload);

@@ -1,0 +1,9 @@
+/* Commands that start processes on other hosts, where no rls-prof runs: srun, mpirun and scripts that call
+ * them. */
+#pragma once
+
+#include <glib.h>
+
+gboolean rls_spread_is_possible(char **command);
+/* The command, with the options that it needs to pass our variables of that environment to other hosts. */
+GStrv rls_spread_new_command(char **command, char **environment);
