@@ -132,10 +132,12 @@ static gboolean follow(pid_t root, GError **error)
     if (share && !rls_share_await_window(share, tree, &host.limits, ends))
         return TRUE;
     double dumped = host.sampled = read_seconds(CLOCK_MONOTONIC);
-    g_autoptr(RlsLog) log = rls_log_new(flags.directory, share ? rls_share_get_shift(share) : 0, error);
+    g_autoptr(RlsLog) log = rls_log_new(flags.directory, error);
     if (!log || !rls_log_flush(log, error))
         return FALSE;
     host.log = log;
+    if (share)
+        rls_log_set_shift(log, rls_share_get_shift(share));
     g_autoptr(RlsGpus) gpus = rls_gpus_open();
     for (gboolean going = TRUE; going;) {
         watch_root(&ends[1], root);

@@ -32,7 +32,7 @@ static void put_number(RlsLog *self, const char *format, double number)
         g_string_append_printf(self->pending, format, number);
 }
 
-RlsLog *rls_log_new(const char *folder, gint64 shift_ns, GError **error)
+RlsLog *rls_log_new(const char *folder, GError **error)
 {
     g_mkdir_with_parents(folder, 0777);
     for (guint number = 0;; number++) {
@@ -45,13 +45,17 @@ RlsLog *rls_log_new(const char *folder, gint64 shift_ns, GError **error)
             return NULL;
         }
         RlsLog *self = g_new(RlsLog, 1);
-        *self = (RlsLog){
-            g_steal_pointer(&path), fd, 0, g_string_new(HEADER), g_ptr_array_new_with_free_func(g_free),
-            shift_ns / 1000};
+        *self = (RlsLog){g_steal_pointer(&path), fd, 0, g_string_new(HEADER),
+                         g_ptr_array_new_with_free_func(g_free)};
         put_text(self, g_get_host_name());
         g_string_append_c(self->pending, '\n');
         return self;
     }
+}
+
+void rls_log_set_shift(RlsLog *self, gint64 shift_ns)
+{
+    self->shift_us = shift_ns / 1000;
 }
 
 static guint find_device(RlsLog *self, const RlsReading *reading)
