@@ -233,6 +233,7 @@ gboolean rls_sorter_each(RlsSorter *self, RlsEventsFunc visit, gpointer data, GE
     if (!self->sorted)
         sort(self);
     self->sorted = TRUE;
-    visit(self->events, self->count, data);
+    if (self->count > 0)
+        visit(self->events, self->count, data);
     return TRUE;
 }

@@ -31,6 +31,9 @@ typedef struct {
     gboolean waits; /* for a watcher's later pass */
 } RlsFile;
 
+/* As stored, going by its stamp; 0 if that does not say. */
+gint64 rls_file_get_size(const RlsFile *self);
+
 /* The path of the unit that the file belongs to, or else its own. */
 static inline const char *rls_file_get_unit(const RlsFile *self)
 {

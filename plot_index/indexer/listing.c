@@ -7,6 +7,15 @@
 
 #define STAMP_PREFIX G_STRINGIFY(RLS_READER_REVISION) ":"
 
+/* Past this, a listing's claim of size is not believed, so that sums cannot overflow. */
+#define MAX_FILE_SIZE ((gint64)1 << 42)
+
+gint64 rls_file_get_size(const RlsFile *self)
+{
+    const char *size = self->stamp ? strchr(self->stamp, ':') : NULL;
+    return size ? (gint64)MIN(g_ascii_strtoull(size + 1, NULL, 10), (guint64)MAX_FILE_SIZE) : 0;
+}
+
 static const char *keep(RlsIndexer *self, const char *text)
 {
     return text ? g_string_chunk_insert(self->texts, text) : NULL;

@@ -88,7 +88,7 @@ void rls_indexer_read(RlsIndexer *self, const GArray *units)
             continue;
         for (char **path = (char **)paths->pdata; *path; path++) {
             const RlsFile *file = g_hash_table_lookup(self->files, *path);
-            self->bytes_to_read += file && file->stamp ? g_ascii_strtoll(file->stamp, NULL, 10) : 0;
+            self->bytes_to_read += file ? rls_file_get_size(file) : 0;
         }
         g_ptr_array_add(jobs, g_memdup2(&(Job){*name, g_steal_pointer(&paths)}, sizeof(Job)));
     }

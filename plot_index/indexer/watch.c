@@ -9,9 +9,6 @@ enum {
     MAX_RETRY_DOUBLINGS = 6
 };
 
-/* Past this, a listing's claim of size is not believed, so that sums cannot overflow. */
-#define MAX_FILE_SIZE ((gint64)1 << 42)
-
 /* A file that the index was not up to date with at the last pass. */
 typedef struct {
     char *stamp; /* NULL if it had vanished */
@@ -106,9 +103,8 @@ static void add_size(G_GNUC_UNUSED gpointer path, gpointer data, gpointer units)
 {
     const RlsFile *file = data;
     Unit *unit = g_hash_table_lookup(units, rls_file_get_unit(file));
-    const char *size = get_stamp(file) ? strchr(file->stamp, ':') : NULL;
-    if (unit && size)
-        unit->size += (gint64)MIN(g_ascii_strtoull(size + 1, NULL, 10), (guint64)MAX_FILE_SIZE);
+    if (unit && get_stamp(file))
+        unit->size += rls_file_get_size(file);
 }
 
 void rls_watch_postpone(RlsWatch *self, GHashTable *files, const GPtrArray *changes)
