@@ -255,7 +255,9 @@ static char *claim(Names *names)
         char *path = rls_place_claim(session.directory, names->process, phase, session.file_count);
         if (!path && errno == EEXIST)
             continue;
-        if (path && attempt && (*wanted || !(session.by_launcher || session.birth_order)))
+        /* A task's script may run several programs, which all have its rank. */
+        bool is_rank = session.by_launcher && session.kin.rank >= 0 && !session.file_count;
+        if (path && attempt && !is_rank && (*wanted || !(session.by_launcher || session.birth_order)))
             say("rlscope: warning: %s: already holds a trace of process '%s', so this one is '%s'; give each "
                 "run a folder of its own\n",
                 session.directory, *wanted ? wanted : MAIN_PROCESS, names->process);

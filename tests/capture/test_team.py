@@ -129,6 +129,11 @@ def test_calls_that_follow_each_other_in_one_task_are_runs_of_their_own(hosts, j
     assert counts == {(f"known-job-{n}", f"rank {rank}", n) for n in "12" for rank in "01"}
 
 
+def test_the_programs_of_a_tasks_script_share_its_rank(hosts, job):
+    assert hosts("aa", "-q", "-o", "out", "sh", "-c", f"{job} many 1; {job} many 1; true") == ""
+    assert hosts.column("runs", "process") == {"rank 0", "rank 0 (2)", "rank 1", "rank 1 (2)"}
+
+
 def test_a_hosts_sampler_counts_all_its_tasks_to_the_end_of_the_last(rls, hosts, python):
     script = """if True:
         import glob, os, time
@@ -228,7 +233,8 @@ def test_a_failed_task_exits_at_once_and_marks_the_run(rls, hosts, job):
 
 
 def test_runs_keep_in_step_and_follow_the_rules_for_earlier_results(rls, hosts):
-    script = "r=${RLS_RECORD_DIRECTORY##*_}; sleep 0.$SLURM_PROCID; echo $r >> log; test $r$SLURM_PROCID != 021 -o -e fixed"
+    script = "r=${RLS_RECORD_DIRECTORY##*_}; sleep 0.$SLURM_PROCID; echo $r >> log; "
+    script += "test $r$SLURM_PROCID != 021 -o -e fixed"
     words = ["-o", "out", "--repetitions", "3"]
     command = ["sh", "-c", script]
     said = hosts("abc", *words, *command, statuses=[0, 1, 0])
