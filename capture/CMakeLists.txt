@@ -24,7 +24,8 @@ target_compile_definitions(rlscope PRIVATE RLS_RELEASE="${PROJECT_VERSION}")
 target_link_libraries(rlscope PRIVATE rls-trace-proto Threads::Threads rt)
 # A push and its pop cross several files, and every call there shows in a job's time.
 # CMake's own switch for this adds a flag that clang-tidy refuses.
-target_compile_options(rlscope PRIVATE -O3 -fno-plt $<$<C_COMPILER_ID:GNU>:-flto=auto>)
+# The signal handler reads thread-local variables, which under any other model can allocate.
+target_compile_options(rlscope PRIVATE -O3 -fno-plt -ftls-model=initial-exec $<$<C_COMPILER_ID:GNU>:-flto=auto>)
 target_link_options(rlscope PRIVATE $<$<C_COMPILER_ID:GNU>:-flto=auto>)
 # The writer thread and the fork handlers outlive a dlclose().
 target_link_options(rlscope PRIVATE LINKER:-z,nodelete)

@@ -23,6 +23,7 @@ add_custom_target(rls-python-sources ALL DEPENDS ${copies})
 
 add_library(rls-python-core MODULE callees.c guards.c hook.c module.c operation.c stack.c thread.c wrapper.c)
 target_link_libraries(rls-python-core PRIVATE rlscope Python3::Module Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_options(rls-python-core PRIVATE -ftls-model=initial-exec)
 set_target_properties(
   rls-python-core
   PROPERTIES PREFIX "" OUTPUT_NAME _core SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package}

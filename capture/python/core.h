@@ -40,6 +40,8 @@ const RlsMark *rls_operation_get_mark(PyObject *operation);
 
 /* stack.c: the operations that each thread and task has open. None of these can fail. */
 
+/* False if entering the mark would surely change nothing. */
+bool rls_stack_needs(const RlsMark *mark);
 void rls_stack_enter(const RlsMark *mark);
 void rls_stack_exit(const RlsMark *mark);
 uint32_t rls_stack_get_operation(void);

@@ -87,6 +87,11 @@ static PyObject *operation_exit(PyObject *self, PyObject *const *Py_UNUSED(args)
     Py_RETURN_NONE;
 }
 
+static PyObject *operation_is_innermost(PyObject *self, PyObject *Py_UNUSED(none))
+{
+    return PyBool_FromLong(rls_stack_get_operation() == rls_operation_get_mark(self)->label);
+}
+
 static PyObject *operation_get_new_args(PyObject *object, PyObject *Py_UNUSED(none))
 {
     const Operation *self = (Operation *)object;
@@ -123,6 +128,7 @@ bool rls_operation_add_type(PyObject *module)
     static PyMethodDef methods[] = {
         {"__enter__", operation_enter, METH_NOARGS},
         {"__exit__", (PyCFunction)(void (*)(void))operation_exit, METH_FASTCALL},
+        {"is_innermost", operation_is_innermost, METH_NOARGS},
         {"__getnewargs_ex__", operation_get_new_args, METH_NOARGS},
         {NULL},
     };

@@ -77,6 +77,20 @@ static inline bool push(RlsThread *thread, uint32_t label, uint32_t parent, cons
     return false;
 }
 
+bool rls_stack_needs(const RlsMark *mark)
+{
+    if (!rls_records(RLS_RECORDS_OPERATIONS | RLS_RECORDS_CATEGORIES | RLS_RECORDS_LOOP | RLS_RECORDS_PAUSED))
+        return false;
+    const RlsThread *thread = rls_thread_self;
+    if (!thread || !thread->mark_count)
+        return true;
+    const RlsOpenMark *outer = &thread->marks[thread->mark_count - 1];
+    bool is_covered = !mark->label || outer->absorbing || (mark->weak && outer->operation) ||
+                      (mark->outermost && outer->operation == mark->label);
+    return outer->task || !is_covered || (mark->tint && mark->tint != outer->tinted) ||
+           (mark->absorb && !outer->absorbing);
+}
+
 void rls_stack_enter(const RlsMark *mark)
 {
     RlsThread *thread = rls_records(RLS_RECORDS_PROGRESS) ? rls_thread_get() : NULL;
@@ -150,5 +164,7 @@ void rls_stack_exit(const RlsMark *mark)
 uint32_t rls_stack_get_operation(void)
 {
     const RlsThread *thread = rls_thread_self;
-    return thread ? find_innermost(thread, find_task()).operation : RLS_NO_LABEL;
+    if (!thread || !thread->mark_count)
+        return RLS_NO_LABEL;
+    return find_innermost(thread, thread->marks[thread->mark_count - 1].task ? find_task() : NULL).operation;
 }

@@ -31,7 +31,7 @@ typedef struct {
     bool toggled; /* it records functions unlike the default */
 } RlsThread;
 
-extern _Thread_local RlsThread *rls_thread_self __attribute__((tls_model("initial-exec")));
+extern _Thread_local RlsThread *rls_thread_self;
 
 /* Labels of categories. */
 extern uint32_t rls_python, rls_native, rls_blocked;

@@ -1,17 +1,28 @@
 /* The type Wrapper: a callable inside an Operation. */
 #include "capture/python/core.h"
 
+#include <dlfcn.h>
 #include <structmember.h>
+
+/* Outside the limited API of 3.10, but alike in every version that we serve. */
+#define HAVE_VECTORCALL (1UL << 11)
+typedef PyObject *Vectorcall(PyObject *callable, PyObject *const *args, size_t count, PyObject *keywords);
+PyAPI_FUNC(PyObject *) PyMethod_New(PyObject *function, PyObject *instance);
 
 typedef struct {
     PyObject ob_base;
     PyObject *function, *operation;
     PyObject *test, *otherwise; /* may be None */
     PyObject *dict, *weak_references;
+    Vectorcall *vectorcall;
 } Wrapper;
 
 static PyTypeObject *wrapper_type;
-static PyObject *function_type, *method_type;
+static PyObject *function_type;
+static Vectorcall *call_vector; /* NULL before 3.11, where calls go through tuples */
+
+static PyObject *wrapper_vectorcall(PyObject *object, PyObject *const *args, size_t count,
+                                    PyObject *keywords);
 
 PyObject *rls_wrapper_new(PyObject *function, PyObject *operation, PyObject *test, PyObject *otherwise)
 {
@@ -27,6 +38,7 @@ PyObject *rls_wrapper_new(PyObject *function, PyObject *operation, PyObject *tes
     self->operation = Py_NewRef(operation);
     self->test = Py_NewRef(test);
     self->otherwise = Py_NewRef(otherwise);
+    self->vectorcall = call_vector ? wrapper_vectorcall : NULL;
     return &self->ob_base;
 }
 
@@ -61,36 +73,66 @@ static void wrapper_dealloc(Wrapper *self)
     Py_DECREF(wrapper_type);
 }
 
-static PyObject *wrapper_call(Wrapper *self, PyObject *args, PyObject *kwargs)
+static inline const RlsMark *find_mark(PyObject *operation)
 {
-    PyObject *operation = rls_records(RLS_RECORDS_PROGRESS) ? self->operation : Py_None;
-    if (operation != Py_None && self->test != Py_None) {
+    const RlsMark *mark = operation == Py_None ? NULL : rls_operation_get_mark(operation);
+    return mark && rls_stack_needs(mark) ? mark : NULL;
+}
+
+/* Sets entered to the mark that it entered, if any. Most calls need none: they are a model's inner layers, or
+ * an environment's inner wrappers. */
+static inline bool enter(const Wrapper *self, const RlsMark **entered)
+{
+    *entered = find_mark(self->operation);
+    if (self->test != Py_None && rls_records(RLS_RECORDS_PROGRESS)) {
+        const RlsMark *otherwise = find_mark(self->otherwise);
+        if (self->otherwise != Py_None && !*entered && !otherwise)
+            return true;
         RLS_OWNED *answer = PyObject_CallNoArgs(self->test);
         int truth = answer ? PyObject_IsTrue(answer) : -1;
         if (truth < 0)
-            return NULL;
-        operation = truth ? operation : self->otherwise;
+            return false;
+        *entered = truth ? *entered : otherwise;
     }
-    if (operation == Py_None)
-        return PyObject_Call(self->function, args, kwargs);
+    if (*entered)
+        rls_stack_enter(*entered);
+    return true;
+}
 
-    const RlsMark *mark = rls_operation_get_mark(operation);
-    rls_stack_enter(mark);
-    PyObject *result = PyObject_Call(self->function, args, kwargs);
+static inline PyObject *leave(const RlsMark *entered, PyObject *result)
+{
+    if (!entered)
+        return result;
     PyObject *kind = NULL, *error = NULL, *traceback = NULL;
     if (!result)
         PyErr_Fetch(&kind, &error, &traceback);
-    rls_stack_exit(mark);
+    rls_stack_exit(entered);
     if (!result)
         PyErr_Restore(kind, error, traceback);
     return result;
 }
 
+static PyObject *wrapper_call(Wrapper *self, PyObject *args, PyObject *kwargs)
+{
+    const RlsMark *entered;
+    return enter(self, &entered) ? leave(entered, PyObject_Call(self->function, args, kwargs)) : NULL;
+}
+
+static PyObject *wrapper_vectorcall(PyObject *object, PyObject *const *args, size_t count, PyObject *keywords)
+{
+    const Wrapper *self = (Wrapper *)object;
+    const RlsMark *entered;
+    return enter(self, &entered) ? leave(entered, call_vector(self->function, args, count, keywords)) : NULL;
+}
+
 static PyObject *wrapper_bind(Wrapper *self, PyObject *instance, PyObject *owner)
 {
     PyTypeObject *type = Py_TYPE(self->function);
-    if (type == (PyTypeObject *)function_type && instance && instance != Py_None)
-        return PyObject_CallFunctionObjArgs(method_type, self, instance, NULL);
+    PyObject *innermost = self->function;
+    while (Py_TYPE(innermost) == wrapper_type)
+        innermost = ((const Wrapper *)innermost)->function;
+    if (Py_TYPE(innermost) == (PyTypeObject *)function_type && instance && instance != Py_None)
+        return PyMethod_New(&self->ob_base, instance);
     descrgetfunc bind = PyType_GetSlot(type, Py_tp_descr_get);
     RLS_OWNED *bound = bind ? bind(self->function, instance, owner) : Py_NewRef(self->function);
     if (bound == self->function)
@@ -141,6 +183,7 @@ bool rls_wrapper_add_type(PyObject *module)
     static PyGetSetDef getters[] = {{"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict}, {NULL}};
     static PyMemberDef members[] = {
         {"__dictoffset__", T_PYSSIZET, offsetof(Wrapper, dict), READONLY},
+        {"__vectorcalloffset__", T_PYSSIZET, offsetof(Wrapper, vectorcall), READONLY},
         {"__weaklistoffset__", T_PYSSIZET, offsetof(Wrapper, weak_references), READONLY},
         {NULL},
     };
@@ -157,10 +200,11 @@ bool rls_wrapper_add_type(PyObject *module)
         {Py_tp_getset, getters},
         {0},
     };
-    static PyType_Spec spec = {"rlscope._core.Wrapper", sizeof(Wrapper), 0,
-                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_IMMUTABLETYPE, slots};
+    static PyType_Spec spec = {
+        "rlscope._core.Wrapper", sizeof(Wrapper), 0,
+        Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_IMMUTABLETYPE | HAVE_VECTORCALL, slots};
     function_type = rls_import("types", "FunctionType");
-    method_type = function_type ? rls_import("types", "MethodType") : NULL;
-    wrapper_type = method_type ? (PyTypeObject *)PyType_FromSpec(&spec) : NULL;
+    call_vector = dlsym(RTLD_DEFAULT, "PyObject_Vectorcall");
+    wrapper_type = function_type ? (PyTypeObject *)PyType_FromSpec(&spec) : NULL;
     return wrapper_type && PyModule_AddType(module, wrapper_type) == 0;
 }

@@ -68,6 +68,7 @@ static __attribute__((noinline)) uint64_t read_clocks(RlsTrack *track)
     int64_t pause_ns = samples ? rls_samples_read_clocks(samples) : UNSAMPLED_NS;
     uint64_t ticks = rls_clock_ticks();
     track->reading_due = ticks + rls_clock_ticks_in(pause_ns);
+    track->long_wait = rls_clock_ticks_in(RLS_LONG_WAIT_NS);
     return ticks;
 }
 
@@ -76,8 +77,9 @@ static inline void put_edge(RlsTrack *track, RlsEdge edge, RlsStack stack, uint3
     if (rls_probe_kernel_calls)
         rls_probe_erase_stale_calls();
     uint64_t ticks = rls_clock_ticks();
-    if (ticks >= track->reading_due)
+    if (ticks >= track->reading_due || ticks - track->last_edge >= track->long_wait)
         ticks = read_clocks(track);
+    track->last_edge = ticks;
     rls_track_put(track, ticks, edge, stack, label, NULL);
 }
 

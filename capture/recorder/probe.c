@@ -37,7 +37,8 @@ typedef struct {
 static _Atomic uint64_t verdicts[1 << VERDICT_BITS];
 
 _Thread_local unsigned rls_probe_kernel_calls;
-static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
+_Thread_local pid_t rls_probe_tid;
+static _Thread_local struct {
     uintptr_t places[KEPT_CALLS], words[KEPT_CALLS];
     uintptr_t stack_start, stack_end;
 } met;
@@ -46,7 +47,7 @@ static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
 static bool read_memory(uintptr_t address, void *buffer, size_t size)
 {
     struct iovec local = {buffer, size}, remote = {(void *)address, size};
-    return syscall(SYS_process_vm_readv, gettid(), &local, 1, &remote, 1, 0) == (long)size;
+    return syscall(SYS_process_vm_readv, rls_probe_get_tid(), &local, 1, &remote, 1, 0) == (long)size;
 }
 
 #ifdef __x86_64__

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <unistd.h>
 
 #define RLS_PROBE_WORDS 512
 
@@ -14,7 +15,7 @@ typedef struct {
 } RlsProbe;
 
 /* How many calls into a shared BLAS the thread's samples have met. */
-extern _Thread_local unsigned rls_probe_kernel_calls __attribute__((tls_model("initial-exec")));
+extern _Thread_local unsigned rls_probe_kernel_calls;
 /* Such a call's return address outlives it on the stack, where a later call by another library can pass over
  * it and be taken for it. This erases the few that were met, so one operation's cannot mislead in the next.
  * It is for the thread itself, outside the handler. */
@@ -22,3 +23,11 @@ void rls_probe_erase_stale_calls(void);
 
 /* context is the handler's third argument. buffer spares its stack, which may be small. */
 RlsProbe rls_probe(const void *context, uintptr_t buffer[RLS_PROBE_WORDS]);
+
+/* Kept, as a system call is a large part of a sample's cost. A forked child sets it to 0. */
+extern _Thread_local pid_t rls_probe_tid;
+
+static inline pid_t rls_probe_get_tid(void)
+{
+    return rls_probe_tid ? rls_probe_tid : (rls_probe_tid = gettid());
+}

@@ -35,7 +35,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
     unsigned index = info->si_value.sival_int;
     RlsSamples *samples = info->si_code == SI_TIMER && index < MAX_THREADS ? rings[index] : NULL;
     int saved_errno = errno;
-    if (samples && samples->tid == gettid())
+    if (samples && samples->tid == rls_probe_get_tid())
         rls_samples_take(samples, context, 1 + info->si_overrun);
     errno = saved_errno;
 }
@@ -145,6 +145,7 @@ void rls_sampler_stop(void)
 
 void rls_sampler_forget(void)
 {
+    rls_probe_tid = 0;
     for (size_t i = 0; i < sampler.count; i++)
         sampler.armed[i] = false;
     rls_sampler_stop();

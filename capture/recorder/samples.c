@@ -1,5 +1,7 @@
 #include "capture/recorder/samples.h"
 
+#include <sys/resource.h>
+
 #include "capture/recorder/libraries.h"
 #include "capture/recorder/notes.h"
 #include "capture/recorder/writer.h"
@@ -7,11 +9,10 @@
 
 /* Less time off the CPU than this waits until there is more. */
 #define NOISE_NS 5000
-/* Between readings at edges. A wait longer than QUIET_NS is followed by a reading at the very next edge, so
- * it is placed rightly. A shorter one may not be, and so buys ALERT_FACTOR times its length of closer
- * readings.
+/* Between readings at edges. A wait of RLS_LONG_WAIT_NS is followed by a reading at the very next edge, so it
+ * is placed rightly. A shorter one may not be, and so buys ALERT_FACTOR times its length of closer readings.
  */
-#define QUIET_NS 500000
+#define QUIET_NS RLS_SAMPLE_PERIOD_NS
 #define ALERT_NS 20000
 #define ALERT_FACTOR 200
 #define MAX_ALERT_NS RLS_CLOCK_SECOND
@@ -36,12 +37,23 @@ static RlsSample read_clocks(void)
     return (RlsSample){ns, ns - cpu_ns};
 }
 
+/* Returns how often the thread has chosen to wait since the last call. Time that other processes or a
+ * hypervisor take from it favours no operation, and is not worth placing. */
+static long count_waits(RlsSamples *self)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    long before = self->waits;
+    self->waits = usage.ru_nvcsw;
+    return self->waits - before;
+}
+
 /* Returns whether the thread was off the CPU since its last reading. */
 static bool notice_wait(RlsSamples *self, const RlsSample *reading)
 {
     int64_t wait_ns = reading->off_cpu_ns - self->off_cpu_ns;
     self->off_cpu_ns = reading->off_cpu_ns;
-    if (wait_ns >= NOISE_NS && wait_ns < QUIET_NS) {
+    if (self->track && wait_ns >= NOISE_NS && wait_ns < count_waits(self) * RLS_LONG_WAIT_NS) {
         int64_t ahead_ns = self->alert_until_ns > reading->ns ? self->alert_until_ns - reading->ns : 0;
         ahead_ns += ALERT_FACTOR * wait_ns;
         self->alert_until_ns = reading->ns + (ahead_ns < MAX_ALERT_NS ? ahead_ns : MAX_ALERT_NS);

@@ -21,12 +21,15 @@ typedef struct {
 } RlsSample;
 
 #define RLS_SAMPLE_PERIOD_NS (4 * RLS_CLOCK_MILLISECOND)
+/* An edge reads the clocks if this much has passed since the edge before. */
+#define RLS_LONG_WAIT_NS 500000
 
 struct RlsSamples {
     /* Written by the thread and its handler. */
     _Atomic uint64_t head;
     atomic_bool reading;
     int64_t off_cpu_ns, alert_until_ns;
+    long waits;
     int64_t weighed_cpu_ns; /* of a helper: how far its samples cover its CPU clock */
     uintptr_t buffer[RLS_PROBE_WORDS];
 
@@ -40,7 +43,7 @@ struct RlsSamples {
 };
 
 /* See rlscope_binding_set_tint(). */
-extern _Thread_local uint32_t rls_samples_tint __attribute__((tls_model("initial-exec")));
+extern _Thread_local uint32_t rls_samples_tint;
 /* Set when a sample has met code in no known library. */
 extern atomic_bool rls_samples_met_stranger;
 

@@ -5,7 +5,7 @@
 #include "capture/recorder/track.h"
 
 /* NULL until the thread has called rls_session_attach(). */
-extern _Thread_local RlsTrack *rls_session_track __attribute__((tls_model("initial-exec")));
+extern _Thread_local RlsTrack *rls_session_track;
 
 /* Returns the calling thread's new track, or NULL if it cannot record. */
 RlsTrack *rls_session_attach(void);

@@ -209,8 +209,9 @@ static void finish_root(gpointer root, gpointer indexer)
     RlsIndexer *self = indexer;
     if (self->options.dry_run)
         return;
-    self->tally.problems +=
-        rls_db_run(self->db, "SELECT count(*) FROM problems WHERE " RLS_IS_UNDER("file"), "s", root);
+    self->tally.problems += rls_db_run(
+        self->db, "SELECT count(*) FROM problems WHERE " RLS_IS_FAULT_SQL " AND " RLS_IS_UNDER("file"), "s",
+        root);
     gboolean holds_traces =
         rls_db_run(self->db, "SELECT 1 FROM files WHERE reader NOT NULL AND " RLS_IS_UNDER("path") " LIMIT 1",
                    "s", root);

@@ -204,7 +204,8 @@ RlsDb *rls_selection_open(const RlsSelection *self, char **paths, int *status, G
         if (!db || !choose(self, db, error))
             return NULL;
     }
-    if (self->strict && rls_db_run(db, "SELECT 1 FROM chosen_problems LIMIT 1", ""))
+    if (self->strict &&
+        rls_db_run(db, "SELECT 1 FROM chosen_problems WHERE " RLS_IS_FAULT_SQL " LIMIT 1", ""))
         *status = RLS_EXIT_FAILED;
     return g_steal_pointer(&db);
 }

@@ -127,6 +127,8 @@ thread.join()
     env = seconds(rls, "env")
     assert env["Blocked"] >= 0.1 and env["Simulator"] > 0 and "Native" not in env
     assert counts(rls, "kind", table="problems") == {"hook-blind": 1}
+    rls("rls-report", "--strict", "out")
+    rls("rls-index", "--strict", "out")
 
 
 def test_the_hook_starts_in_the_middle_of_running_threads_and_can_start_again(rls, python):

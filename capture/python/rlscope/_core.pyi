@@ -93,6 +93,9 @@ class Operation:
         outermost: bool = False,
         weak: bool = False,
     ) -> Operation: ...
+    def is_innermost(self) -> bool:
+        """Whether current_operation() is this one's name."""
+
     @property
     def name(self) -> str | None: ...
     @property
@@ -115,7 +118,10 @@ def wrap(
     test: Callable[[], object] | None = None,
     otherwise: Operation | None = None,
 ) -> _F:
-    """A Wrapper that calls function inside operation or, when test() is false, inside otherwise, if any."""
+    """A Wrapper that calls function inside operation or, when test() is false, inside otherwise, if any.
+
+    With both operations given, test is not asked where neither would change anything.
+    """
 
 @final
 class Wrapper:

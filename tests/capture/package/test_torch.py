@@ -183,6 +183,25 @@ def test_sac_learning_twice(job, mode):
     ]
 
 
+def test_the_inner_operations_come_back_after_learning_even_if_it_fails(job):
+    script = """
+        import gymnasium, torch
+        from stable_baselines3 import A2C
+        def fail(*_):
+            print(type(vars(torch.nn.Module)["__call__"]).__name__)
+            raise KeyError
+        model = A2C("MlpPolicy", "CartPole-v1")
+        try:
+            model.learn(5, fail)
+        except KeyError:
+            torch.nn.Linear(2, 2)(torch.ones(2))
+            model.env.envs[0].step(0)
+    """
+    assert job(script).stdout == "function\n"
+    # One reset and one step in learn(), and one step after it.
+    assert job.counts() == {"rollout": 1, "inference": 1, "simulation": 3, "forward": 1}
+
+
 def test_the_example(job):
     words = ["--algo", "A2C", "--steps", 40]
     job.run(ROOT / "examples" / "stable_baselines.py", *words, prefix=["rls-prof", "-q", "-o", "out"])

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import sys
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -30,6 +31,28 @@ def disguise_methods(disguise: Callable[[Any, Any], object]) -> None:
     for patches in list(_all):
         for (owner, name), (_, wrapper) in list(patches._made.items()):
             patches.replace(owner, name, wrapper)
+
+
+@contextlib.contextmanager
+def without_inner() -> Iterator[None]:
+    """Takes the inner patches out for a while. Even one that only passes a call on has its cost."""
+    lifted = [
+        (patches, owner, name, old, new)
+        for patches in list(_all)
+        for (owner, name), (old, new) in list(patches._made.items())
+        if patches.is_inner(name)
+        and type(new) is _core.Wrapper
+        and old is not _ABSENT
+        and vars(owner).get(name) is new
+    ]
+    for _, owner, name, old, _ in lifted:
+        setattr(owner, name, old)
+    try:
+        yield
+    finally:
+        for patches, owner, name, old, new in lifted:
+            if patches.in_force and vars(owner).get(name) is old:
+                patches._set(owner, name, old, new)
 
 
 def timed(
@@ -61,6 +84,8 @@ class Patches:
         self.library = library
         self.named = named
         self.in_force = True
+        # Whether the patches of this name add nothing within a trainer's operations.
+        self.is_inner: Callable[[str], bool] = lambda _: False
         self._made: dict[tuple[Any, str], tuple[object, object]] = {}  # the old value and the new
         self._parts: list[Patches] = []
         _all.add(self)

@@ -6,9 +6,9 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from rlscope import _core, _facts
+from rlscope import _facts
 from rlscope._auto.gymnasium import REMOTE_SIMULATION, SIMULATION, describe, uncounted
-from rlscope._auto.patches import Change, Patches, timed
+from rlscope._auto.patches import Change, Patches, timed, without_inner
 from rlscope._auto.torch import change_call, until_compiled
 from rlscope._core import Operation
 
@@ -16,6 +16,9 @@ ROLLOUT = Operation("rollout", outermost=True)
 INFERENCE = Operation("inference", outermost=True)
 UPDATE = Operation("update", outermost=True)
 EVALUATION = Operation("evaluation", absorb=True)
+
+# Changing a class drops the interpreter's caches for it, and from 3.13 on, 1,000 changes end its caching.
+MAX_LIFTS = 16
 
 
 class _Progress:
@@ -52,6 +55,27 @@ def _followed_by(patches: Patches, action: Callable[[Any], object]) -> Change:
     return change
 
 
+class _Learning:
+    """Takes the inner patches out during the first calls of learn()."""
+
+    calls = 0
+    active = False
+
+    def change(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(function)
+        def learn(*arguments: Any, **options: Any) -> Any:
+            if self.active or self.calls >= MAX_LIFTS:
+                return function(*arguments, **options)
+            self.calls, self.active = self.calls + 1, True
+            try:
+                with without_inner():
+                    return function(*arguments, **options)
+            finally:
+                self.active = False
+
+        return learn
+
+
 def _follow_progress(common: Any, patches: Patches) -> None:
     progress = _Progress()
     algorithm, callback = common.base_class.BaseAlgorithm, common.callbacks.BaseCallback
@@ -66,8 +90,12 @@ def _follow_progress(common: Any, patches: Patches) -> None:
 
 def annotate(package: Any, patches: Patches) -> None:
     common = package.common
+    learning = _Learning()
+    patches.is_inner = lambda name: name == "step_wait"
 
     def adopt_algorithm(kind: type) -> None:
+        if kind is not common.base_class.BaseAlgorithm:
+            patches.change_inherited(kind, "learn", learning.change)
         patches.change_inherited(kind, "collect_rollouts", timed(ROLLOUT))
         patches.change_inherited(kind, "train", timed(UPDATE))
         patches.change_inherited(kind, "_sample_action", timed(INFERENCE))
@@ -81,7 +109,7 @@ def annotate(package: Any, patches: Patches) -> None:
     patches.for_each_subclass(common.vec_env.VecEnv, adopt_environment)
 
     # The actors and critics of an update are policies too.
-    acting = timed(INFERENCE, lambda: _core.current_operation() == "rollout")
+    acting = timed(INFERENCE, ROLLOUT.is_innermost)
     traced = until_compiled(patches, lambda compiled: change_call(patches, compiled, acting))
     policy = common.policies.BasePolicy
     change_call(traced, policy, acting)

@@ -52,15 +52,29 @@ def _switch_callbacks(on: bool) -> None:
 
 
 class _Scope:
-    __slots__ = ("_name", "_profiler")
+    """set_operation() and end_operation(), with their usual paths written out to save the calls."""
+
+    __slots__ = ("_alone", "_name", "_profiler")
 
     def __init__(self, profiler: Profiler, name: str) -> None:
         self._profiler, self._name = profiler, name
+        self._alone: tuple[_core.Operation, ...] | None = None  # the stack when nothing else is open
 
     def __enter__(self) -> None:
+        if self._alone and self._profiler._annotating and not _open.get():
+            _open.set(self._alone)
+            self._alone[0].__enter__()
+            return
         self._profiler.set_operation(self._name)
+        if self._profiler._annotating and len(_open.get()) == 1:
+            self._alone = _open.get()
 
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+    def __exit__(self, kind: type[BaseException] | None, error: object, traceback: object) -> None:
+        stack = _open.get()
+        if stack is self._alone and self._profiler.settings.trace_time_sec is None:
+            _open.set(())
+            stack[0].__exit__(None, None, None)
+            return
         # An exception may have passed an end_operation() by, and no complaint about that may hide it.
         while kind and self._name in [it.name for it in _open.get()[:-1]]:
             self._profiler._pop()
@@ -86,6 +100,7 @@ class Profiler:
         self.percent_complete: float | None = None
         self.tracing_enabled = False
         self._started = self._warm = self._annotating = False
+        self.operation = functools.lru_cache(4096)(self.operation)  # type: ignore[method-assign]
         self._tracing_since = settings.internal_start_trace_time_sec
 
         logger.setLevel(logging.DEBUG if settings.debug else logging.INFO)
