@@ -2,35 +2,58 @@
 
     python tests/bench/bench_calibration.py [REPETITIONS]
 
-The training jobs run in $RLS_TORCH_PYTHON, by default the environment of tests/setup-full.d/torch.sh.
+Calibration wants a steady machine. To make one, the four runs of a repetition take turns on one core
+(turns.py), which stretches all times alike; `--calibrate --resume` finds them recorded and does the rest.
 "Bias" is that of the correction table. For the interval, every repetition is calibrated by its own runs,
 which makes the repetitions independent and counts the error of the costs too.
 """
 
 import csv
 import io
+import json
 import os
-import statistics
+import random
 import subprocess
 import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from timing import BIN, ROOT
+from timing import BIN, TORCH_PYTHON, cells
+from turns import describe, percent_over, pin, place, take_turns
 
-PYTHON = os.environ.get("RLS_TORCH_PYTHON", ROOT / "build" / "torch" / "bin" / "python")
 TARGET = 3
 TRAIN = """
-import torch
+import os, signal, torch
 from stable_baselines3 import PPO, SAC
 torch.set_num_threads(1)
-{}
+model = {}("MlpPolicy", "{}", seed=1, device="cpu")
+os.killpg(0, signal.SIGSTOP)
+model.learn({})
+os._exit(0)
 """
-WORKLOADS = {
-    "PPO/CartPole": 'PPO("MlpPolicy", "CartPole-v1", seed=1, device="cpu").learn(2048)',
-    "SAC/Pendulum": 'SAC("MlpPolicy", "Pendulum-v1", seed=1, device="cpu").learn(250)',
-}
+WORKLOADS = {"PPO on CartPole": ("PPO", "CartPole-v1", 4096), "SAC on Pendulum": ("SAC", "Pendulum-v1", 400)}
+CONFIGS = ("uninstrumented", "calibration_operations", "calibration_hooks", "trace")
+
+
+def record(out, repetition, command):
+    jobs = {}
+    for config in random.Random(repetition).sample(CONFIGS, len(CONFIGS)):
+        mode = "off" if config == "uninstrumented" else "trace"
+        jobs[config] = subprocess.Popen(
+            [BIN / "rls-prof", "-q", "--no-utilization", "--mode", mode, "-o", out.parent / config, *command],
+            env=os.environ | {"ONLY": config.partition("_")[2]},
+            start_new_session=True,
+        )
+    if not all(os.WIFSTOPPED(os.waitpid(job.pid, os.WUNTRACED)[1]) for job in jobs.values()):
+        sys.exit("a run failed")
+    take_turns([job.pid for job in jobs.values()])
+    for config in CONFIGS:
+        (made,) = (out.parent / config).glob("config_*")
+        path = made.rename(out / f"config_{config}_repetition_{repetition:02}") / "run.json"
+        path.write_text(
+            json.dumps(json.loads(path.read_text()) | {"config": config, "repetition": repetition})
+        )
 
 
 def table(name, folder):
@@ -38,50 +61,38 @@ def table(name, folder):
     return list(csv.DictReader(io.StringIO(subprocess.check_output(command, text=True))))
 
 
-def paired(folder, measure):
-    """The mean of measure(totals by config) over the repetitions, in percent, and its 95% interval."""
-    totals = defaultdict(dict)
-    for row in table("totals", folder):
-        totals[row["repetition"]][row["config"]] = float(row["seconds"])
-    values = [100 * measure(each) / each["uninstrumented"] for each in totals.values()]
-    freedom = len(values) - 1
-    student = 1.96 + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3  # Cornish-Fisher
-    mean, margin = statistics.mean(values), student * statistics.stdev(values) / len(values) ** 0.5
-    return mean, mean - margin, mean + margin
-
-
-def overhead(totals):
-    return totals["trace"] - totals["uninstrumented"]
-
-
-def bias(totals):
-    costs = (totals[f"calibration_{kind}"] - totals["uninstrumented"] for kind in ("operations", "hooks"))
-    return overhead(totals) - sum(costs)
+def measure(workload, repetitions):
+    script = 'RLS_RECORD_ONLY=$ONLY exec "$@"'
+    command = ["--", "sh", "-c", script, "sh", TORCH_PYTHON, "-c", TRAIN.format(*workload)]
+    totals = defaultdict(list)
+    with tempfile.TemporaryDirectory() as scratch:
+        (out := Path(scratch, "out")).mkdir()
+        for repetition in range(1, repetitions + 1):
+            record(out, repetition, command)
+        flags = ["-q", "-o", out, "--calibrate", "--no-gpu", "--resume", "--repetitions", str(repetitions)]
+        subprocess.run([BIN / "rls-prof", *flags, *command], check=True, start_new_session=True)
+        shown = float(table("correction", out)[0]["bias_percent"])
+        for row in sorted(table("totals", out), key=lambda row: int(row["repetition"])):
+            totals[row["config"]].append(float(row["seconds"]))
+    runs = zip(*(totals[config] for config in CONFIGS), strict=True)
+    corrected = [traced - (operations - base) - (hooks - base) for base, operations, hooks, traced in runs]
+    slowdown, bias = (percent_over(each, totals["uninstrumented"]) for each in (totals["trace"], corrected))
+    return (
+        describe(slowdown),
+        f"{shown:+.1f}%".replace("-", "−"),
+        f"{describe(bias)}, {place(bias, -TARGET, TARGET)}",
+    )
 
 
 def main():
-    repetitions = sys.argv[1] if len(sys.argv) > 1 else "6"
-    if int(repetitions) < 5:
-        sys.exit("an interval needs at least 5 repetitions")
-    print(f"| Workload | Overhead of `trace` | Bias | Paired bias (95%) | Within {TARGET}% |")
-    print("|---|---|---|---|---|")
-    for workload, code in WORKLOADS.items():
-        with tempfile.TemporaryDirectory() as scratch:
-            out = Path(scratch, "out")
-            flags = ["-q", "-o", out, "--calibrate", "--repetitions", repetitions]
-            subprocess.run([BIN / "rls-prof", *flags, PYTHON, "-c", TRAIN.format(code)], check=True)
-            shown = float(table("correction", out)[0]["bias_percent"])
-            (slowed, _, _), (mean, low, high) = paired(out, overhead), paired(out, bias)
-        inside, outside = low >= -TARGET and high <= TARGET, low > TARGET or high < -TARGET
-        verdict = "met" if inside else "**missed**" if outside else "the interval straddles it"
-        cells = [
-            workload,
-            f"{slowed:+.1f}%",
-            f"{shown:+.1f}%",
-            f"{mean:+.1f}% ({low:+.1f} to {high:+.1f})",
-            verdict,
-        ]
-        print("|", " | ".join(cells), "|", flush=True)
+    repetitions = int(sys.argv[1]) if sys.argv[1:] else 8
+    if repetitions < 4:
+        sys.exit("an interval needs at least 4 repetitions")
+    pin()
+    columns = [measure(workload, repetitions) for workload in WORKLOADS.values()]
+    labels = ("`trace`, uncorrected", "Corrected: the table's bias", f"Corrected: paired; target ±{TARGET}%")
+    for texts in zip(labels, *columns, strict=True):
+        cells(*texts)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from timing import BIN, duration, process, race
+from timing import BIN, process, race, row
 
 COUNT = 10_000
 
@@ -21,11 +21,12 @@ def main():
         # -newer makes find stat every file, and it prints none.
         find = process("find", "out", "-newer", "plot_index.db")
         times = race({"rls": process(BIN / "rls-index", "out"), "find": find}, rounds=21)
-    ratio = times["rls"] / times["find"]
-    verdict = "met" if ratio <= 3 else "**missed**"
-    print(
-        f"| Re-index {COUNT:,} unchanged files | {duration(times['rls'])} | `find` with a stat of each "
-        f"| {duration(times['find'])} | {ratio:.1f}× its time | at most 3×, {verdict} |"
+    row(
+        f"Re-index {COUNT:,} unchanged files",
+        times["rls"],
+        "`find` with a stat of each",
+        times["find"],
+        1 / 3,
     )
 
 

@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from timing import BIN, CORPUS, duration, process, race, row
+from timing import BIN, CORPUS, budget, duration, process, race, row
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from traces import save_run
@@ -32,10 +32,6 @@ BLOCK = "".join(
     ]
     for i in range(1000)
 ).encode()
-
-
-def verdict(work, ours, target, met):
-    print(f"| {work} | {ours} | | | | {target}, {'met' if met else '**missed**'} |")
 
 
 def index(*words):
@@ -63,7 +59,9 @@ def cores():
             (CORPUS / "hta/trace_diff/control/control.json.gz").read_bytes()
         )
     times = race({jobs: lambda jobs=jobs: index("many", "--jobs", jobs)[0] for jobs in "12"}, 3)
-    row("Index 24 gzipped traces on two cores", times["2"], "one core", times["1"], 1.8)
+    row("Index 24 gzipped traces on two cores", times["2"], "One core", times["1"], 1.8)
+    times = race({jobs: lambda jobs=jobs: index("many/0.json.gz", "--jobs", jobs)[0] for jobs in "12"}, 15)
+    row("One of them, inflated on the second core", times["2"], "One core", times["1"])
 
 
 def write_trace(path, blocks):
@@ -86,7 +84,7 @@ def huge():
         (small, _), (seconds, megabytes) = results
         ours = f"{duration(seconds)}, {megabytes:.0f} MB; {seconds / small:.1f}× a tenth of it"
         work = f"Index a 2.5 GB trace, {'gzipped' if path.suffix == '.gz' else 'plain'}"
-        verdict(work, ours, "512 MB and 12×", megabytes < 512 and seconds <= 12 * small)
+        budget(work, ours, "512 MB and 12×", megabytes < 512 and seconds <= 12 * small)
 
 
 def own_traces():
@@ -96,7 +94,7 @@ def own_traces():
         )()
     seconds, megabytes = min(index("own", "--jobs", "1") for _ in range(3))
     rate = count_events() / seconds / 1e6
-    verdict(
+    budget(
         "Analyse our own traces on one core",
         f"{rate:.1f} M events/s, {megabytes:.0f} MB",
         "10 M/s",
@@ -112,7 +110,7 @@ def selection():
     process(BIN / "rls-index", "sweep/w500", "--index", "ten.db")()
     plot = [BIN / "rls-plot", "overhead", "--where", "workload=w500", "--out", "fig.png", "--index"]
     times = race({name: process(*plot, f"{name}.db") for name in ("all", "ten")}, 15)
-    row("A figure of ten runs out of 10,000", times["all"], "an index of those ten", times["ten"], 0.5)
+    row("A figure of ten runs out of 10,000", times["all"], "An index of those ten", times["ten"], 0.5)
 
 
 def main():

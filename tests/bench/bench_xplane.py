@@ -1,7 +1,4 @@
-"""Indexes a 300 MB XPlane of five million events, against merely parsing it with Python's protobuf.
-
-build/venv/bin/python tests/bench/bench_xplane.py      the peer needs: pip install protobuf
-"""
+"""Indexes an XPlane of five million events, against merely parsing it with Python's protobuf."""
 
 import os
 import subprocess
@@ -9,9 +6,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from timing import BIN, PEER_PYTHON, ROOT, cells, duration
+
 sys.path.insert(0, str(ROOT / "tests" / "plot_index"))
-from protos import message  # noqa: E402
+from protos import message
 
 LINES, EVENTS = 100, 50_000
 
@@ -43,13 +41,13 @@ def write_space(path):
     path.write_bytes(message(f1=message(f2="/device:GPU:0", f3=lines, f4=names, f5=kinds)))
 
 
-def measure(name, *command):
+def measure(*command):
+    """Seconds of CPU, and those with the peak memory as text."""
     # A child's peak memory starts from its parent's, so this process stays small.
     _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
-    assert status == 0, name
+    assert status == 0, command[0]
     seconds = usage.ru_utime + usage.ru_stime
-    print(f"{name:28} {seconds:6.2f} s of CPU {usage.ru_maxrss / 1024:7.0f} MiB")
-    return seconds
+    return seconds, f"{duration(seconds)} of CPU, {usage.ru_maxrss / 1024:,.0f} MB"
 
 
 if __name__ == "__main__" and len(sys.argv) > 1:
@@ -58,6 +56,7 @@ elif __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         trace = f"{folder}/host.xplane.pb"
         subprocess.run([sys.executable, __file__, trace], check=True)
-        print(f"{os.path.getsize(trace) / 1e6:.0f} MB, {LINES * EVENTS:,} events")
-        ours = measure("rls-index", ROOT / "build/bin/rls-index", trace, "--index", f"{folder}/index.db")
-        print(f"ratio {measure('protobuf, parsing only', sys.executable, '-c', PEER, trace) / ours:.2f}")
+        ours, our_text = measure(BIN / "rls-index", trace, "--index", f"{folder}/index.db")
+        peer, peer_text = measure(PEER_PYTHON, "-c", PEER, trace)
+        work = f"Index a {os.path.getsize(trace) / 1e6:.0f} MB XPlane"
+    cells(work, our_text, "Python's protobuf, parsing alone", peer_text, f"{peer / ours:.1f}×", "")

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the peers and runs the benchmarks, which print the rows of docs/performance.md. Use a quiet machine.
+# Installs the peers and runs the benchmarks, which write the tables of docs/performance.md. Use a quiet machine.
 #
 #     tests/bench/run.sh [NAME...]      default: every tests/bench/bench_NAME.py
 set -euo pipefail
@@ -14,8 +14,4 @@ if [[ ! -e build/peers/.complete ]]; then
     touch build/peers/.complete
 fi
 
-names=("$@")
-((${#names[@]})) || mapfile -t names < <(find tests/bench -name 'bench_*.py' | sed 's|.*/bench_||; s|\.py$||' | sort)
-for name in "${names[@]}"; do
-    PYTHONDONTWRITEBYTECODE=1 build/venv/bin/python "tests/bench/bench_$name.py"
-done
+PYTHONDONTWRITEBYTECODE=1 build/venv/bin/python tests/bench/publish.py "$@"

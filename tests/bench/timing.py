@@ -3,6 +3,7 @@
 import os
 import statistics
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -10,6 +11,19 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("RLS_BUILD", ROOT / "build")) / "bin"
 CORPUS = Path(os.environ.get("RLS_CORPUS", ROOT.parent / "shared" / "corpus"))
 PEER_PYTHON = Path(os.environ.get("RLS_PEER_PYTHON", ROOT / "build" / "peers" / "bin" / "python"))
+TORCH_PYTHON = Path(os.environ.get("RLS_TORCH_PYTHON", ROOT / "build" / "torch" / "bin" / "python"))
+
+
+def use_torch_python():
+    """Starts this script again in the Python that has PyTorch, with the package as built."""
+    package = str(BIN.parent / "python")
+    if os.environ.get("PYTHONPATH") != package:
+        os.execve(TORCH_PYTHON, [TORCH_PYTHON, *sys.argv], os.environ | {"PYTHONPATH": package})
+
+
+def cells(*texts):
+    """Prints a row for docs/performance.md."""
+    print("|", " | ".join(texts), "|", flush=True)
 
 
 def process(*words, **options):
@@ -32,12 +46,22 @@ def race(contenders, rounds=7):
     return {name: statistics.median(values[1:]) for name, values in times.items()}
 
 
-def row(work, ours, peer_name, peer, target):
-    """Prints a row of the table in docs/performance.md; target is the least wanted peer/ours."""
+def judge(target, met):
+    return f"{target}, {'met' if met else '**missed**'}"
+
+
+def row(work, ours, peer_name, peer, target=None):
+    """target is the least wanted peer/ours. Below 1, both are shown the other way round."""
     ratio = peer / ours
-    verdict = "met" if ratio >= target else "**missed**"
-    cells = [work, duration(ours), peer_name, duration(peer), f"{ratio:.1f}×", f"{target}×, {verdict}"]
-    print("|", " | ".join(cells), "|")
+    slower = (target or ratio) < 1
+    shown = f"{1 / ratio:.1f}× as long" if slower else f"{ratio:.1f}×"
+    wanted = judge(f"{1 / target if slower else target:g}×", ratio >= target) if target else ""
+    cells(work, duration(ours), peer_name, duration(peer), shown, wanted)
+
+
+def budget(work, ours, target, met):
+    """A row without a peer."""
+    cells(work, ours, "", "", "", judge(target, met))
 
 
 def duration(seconds):
