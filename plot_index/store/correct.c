@@ -99,12 +99,14 @@ void rls_correct_cells(RlsDb *db)
     rls_db_script(db,
                   "DELETE FROM deductions; UPDATE cells SET corrected_ns = NULL WHERE corrected_ns NOT NULL"
                   " AND part IN (SELECT id FROM parts WHERE format = 'rls')");
-    sqlite3_stmt *row = rls_db_query(db,
-                                     "SELECT traced.part, min(record.part) FROM places record"
-                                     " JOIN places traced USING(run_id) JOIN parts ON parts.id = traced.part"
-                                     " WHERE record.part IN (SELECT part FROM costs) AND format = 'rls'"
-                                     " GROUP BY traced.part",
-                                     "");
+    /* CROSS JOIN keeps the few records outermost; else SQLite pairs every part of a run with every other. */
+    sqlite3_stmt *row =
+        rls_db_query(db,
+                     "SELECT traced.part, min(record.part) FROM places record"
+                     " CROSS JOIN places traced USING(run_id) CROSS JOIN parts ON parts.id = traced.part"
+                     " WHERE record.part IN (SELECT part FROM costs) AND format = 'rls'"
+                     " GROUP BY traced.part",
+                     "");
     while (rls_db_next(db, row))
         correct_part(db, rls_db_get_integer(row, 0), rls_db_get_integer(row, 1));
 }

@@ -5,6 +5,9 @@
     "none of these runs has utilisation samples; record one with 'rls-prof -- COMMAND', or put a log of " \
     "nvidia-smi in its folder"
 
+#define MAX_DEVICES 24 /* of a run, for each to be shown by itself */
+#define POOLED "Machines are pooled."
+
 static const char *const panels[] = {"workload", "config", NULL};
 
 static RlsTable *new_table(RlsDataset *dataset, G_GNUC_UNUSED const RlsFigureOptions *options, GError **error)
@@ -12,11 +15,22 @@ static RlsTable *new_table(RlsDataset *dataset, G_GNUC_UNUSED const RlsFigureOpt
     return rls_dataset_new_samples(dataset, FALSE, error);
 }
 
-/* Adds a column that names each device, with its machine where a run has several, and returns its name. */
+static gboolean has_several_machines(const RlsTable *rows)
+{
+    return rls_table_count_groups(rows, RLS_KEYS("run", "machine")) >
+           rls_table_count_groups(rows, RLS_KEYS("run"));
+}
+
+static gboolean pools_machines(const RlsTable *rows)
+{
+    return has_several_machines(rows) && rls_table_count_groups(rows, RLS_KEYS("run", "machine", "device")) >
+                                             MAX_DEVICES * rls_table_count_groups(rows, RLS_KEYS("run"));
+}
+
+/* Adds a column that names each device, with its machine where a run has a few, and returns its name. */
 static const char *name_devices(RlsTable *rows)
 {
-    if (rls_table_count_groups(rows, RLS_KEYS("run", "machine")) ==
-        rls_table_count_groups(rows, RLS_KEYS("run")))
+    if (!has_several_machines(rows) || pools_machines(rows))
         return "device";
     rls_figure_name_rows(rows, "machine_and_device", NULL, RLS_KEYS("machine", "device"));
     return "machine_and_device";
@@ -48,6 +62,8 @@ static RlsChart *new_boxes(RlsTable *rows, G_GNUC_UNUSED const RlsFigureOptions 
     channels.y = "median";
     rls_chart_add(chart, &rls_mark_tick, boxes, channels);
     rls_chart_explain(chart, "Median and quartiles of all samples; whiskers to 1.5 IQR.");
+    if (pools_machines(rows))
+        rls_chart_explain(chart, POOLED);
     return chart;
 }
 
@@ -56,7 +72,8 @@ static RlsChart *new_lines(RlsTable *all, const RlsFigureOptions *options, GErro
     const char *device = name_devices(all);
     if (options->brief && rls_figure_is_constant(all, "seconds"))
         return rls_figure_lack(error, "there is only one sample");
-    g_autoptr(RlsTable) rows = rls_table_head(all, RLS_KEYS(RLS_PANEL), RLS_KEYS(RLS_PANEL, "run"), 1);
+    g_autoptr(RlsTable) first = rls_table_head(all, RLS_KEYS(RLS_PANEL), RLS_KEYS(RLS_PANEL, "run"), 1);
+    g_autoptr(RlsTable) rows = rls_table_sort(first, RLS_KEYS(RLS_PANEL, device), "seconds", RLS_RISING);
     gboolean binned = rls_table_bin(rows, RLS_KEYS(RLS_PANEL), "seconds", RLS_MAX_POINTS);
     RlsTable *points =
         rls_table_group(rows, RLS_KEYS(RLS_PANEL, device, "seconds"),
@@ -80,6 +97,8 @@ static RlsChart *new_lines(RlsTable *all, const RlsFigureOptions *options, GErro
     }
     rls_chart_explain(chart, binned ? "Neighbouring samples are averaged, and the band spans them."
                                     : "One point for each sample.");
+    if (pools_machines(all))
+        rls_chart_explain(chart, POOLED);
     if (rls_table_count_rows(rows) < rls_table_count_rows(all))
         rls_chart_explain(chart, "Shows the first repetition.");
     return chart;

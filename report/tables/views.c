@@ -97,7 +97,7 @@ RlsTable *rls_dataset_new_samples(RlsDataset *self, gboolean whole, GError **err
                            "first), percent, memory_bytes"
                            " FROM samples JOIN clocks USING(run_id) LEFT JOIN origins USING(run_id) WHERE "
                            "inside OR NOT agree"
-                           " ORDER BY run_id, machine, length(device), device, time_ns",
+                           " ORDER BY run_id, length(machine), machine, length(device), device, time_ns",
         whole ? "shown" : RLS_IS_COUNTED_SQL);
     return query(self, "utilization",
                  COLUMNS(TEXT("workload"), TEXT("config"), TEXT("run"), TEXT("machine"), TEXT("device"),

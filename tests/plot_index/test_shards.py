@@ -1,7 +1,8 @@
 """rls-index --shard, and merging the shards."""
 
 import pytest
-from traces import kernel, note, op, save, save_run, save_trace
+from ranks import STRAGGLER, save_job
+from traces import kernel, note, op, save, save_run, save_trace, us
 
 
 @pytest.fixture
@@ -90,3 +91,17 @@ def test_auto(rls, study, variables, place):
 @pytest.mark.parametrize("text", ["", "2", "4/4", "-1/4", "0/0", "1/2/3", "a/b"])
 def test_usage(rls, text):
     assert "I/N" in rls("rls-index", f"--shard={text}", "out", status=2).stderr
+
+
+def test_a_job_of_1024_ranks_is_spread_over_the_shards_and_joined_again(rls):
+    save_job(rls.folder / "job", 1024, steps=2, launches=2)
+    for i in range(4):
+        rls("rls-index", "--shard", f"{i}/4", "job")
+    assert all(len(rls.table("runs", "--index", name)) > 150 for name in shard_files(rls))
+    rls("rls-index", *shard_files(rls))
+    parts = rls.table("runs")
+    assert [(row["run"], row["process"]) for row in parts] == [("job", f"rank {i}") for i in range(1024)]
+    computing = [us(row["gpu_compute_seconds"]) for row in parts]
+    assert computing == [600 if i == STRAGGLER else 400 for i in range(1024)]
+    for table in ("runs", "breakdown", "kernels", "steps"):
+        assert rls.table(table) == rls.table(table, "job"), table

@@ -1,5 +1,7 @@
 """What each figure says about runs of known content, and the options that shape it."""
 
+import re
+
 import numpy as np
 import pytest
 from report.invented import write_selfplay, write_totals
@@ -155,6 +157,21 @@ def test_utilization_keeps_samples_whose_clock_differs(rls):
     assert "GPU 0" in texts(rls, "utilization", "in")
     assert "Memory" not in " ".join(texts(rls, "utilization-time", "in"))
     assert numbers(rls, "percent", "seconds") == {(f"{10 * i}.000000",): i for i in range(5)}
+
+
+@pytest.mark.parametrize("machines, pooled", [(12, False), (25, True)])
+def test_utilization_pools_many_machines(rls, machines, pooled):
+    record(rls.folder / "in", "trace", 2)
+    for i in range(machines):
+        lines = [f"rls-utilization\t1\tnode{i}", "device\tCPU\t\t1\t"]
+        lines += [f"0\t{step * 1000 - i}\t{i}\t\t\t" for step in (1, 2)]
+        (rls.folder / f"in/config_trace_repetition_01/utilization_{i}.tsv").write_text(
+            "\n".join(lines) + "\n"
+        )
+    for figure in ("utilization", "utilization-time"):
+        shown = " ".join(texts(rls, figure, "in"))
+        assert ("pooled" in shown) == pooled
+        assert re.findall(r"node(\d+)", shown) == ([] if pooled else [str(i) for i in range(machines)])
 
 
 @pytest.mark.parametrize("figure", ["breakdown", "kernels", "steps", "venn", "timeline", "transitions"])
