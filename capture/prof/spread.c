@@ -4,6 +4,9 @@
 #include <string.h>
 
 #include "capture/recorder/environment.h"
+#include "common/message.h"
+
+#define OWN_LIST "mca_base_env_list"
 
 gboolean rls_spread_is_possible(char **command)
 {
@@ -36,18 +39,18 @@ static void add_exports(GStrvBuilder *words, char **environment)
     }
 }
 
-static gboolean lists_variables(const char *text)
-{
-    return strstr(text, "mca_base_env_list") != NULL;
-}
-
 /* Open MPI alone passes on only the variables that -x names, for each program between colons. It refuses -x
  * beside a list of the user's. */
 GStrv rls_spread_new_command(char **command, char **environment)
 {
-    g_autofree char *line = g_strjoinv(" ", command);
-    if (lists_variables(line) || g_getenv("OMPI_MCA_mca_base_env_list") || !is_open_mpi(command[0]))
+    if (!is_open_mpi(command[0]))
         return g_strdupv(command);
+    g_autofree char *line = g_strjoinv(" ", command);
+    if (strstr(line, OWN_LIST) || g_getenv("OMPI_MCA_" OWN_LIST)) {
+        rls_warn("with " OWN_LIST
+                 ", ranks on other hosts are not recorded; write 'mpirun ... rls-prof COMMAND'");
+        return g_strdupv(command);
+    }
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     for (char **word = command; *word; word++) {
         g_strv_builder_add(words, *word);

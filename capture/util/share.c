@@ -84,7 +84,7 @@ gboolean rls_share_await_window(RlsShare *self, RlsTree *tree, RlsLimits *limits
         gboolean is_alive = rls_tree_read(tree).live_root != 0;
         gint64 left_ms = count_down(self, RLS_ENV_WINDOW_START) / RLS_CLOCK_MILLISECOND;
         if (left_ms <= 0)
-            return !rls_share_is_past_window(self);
+            return is_alive && !rls_share_is_past_window(self);
         if (!is_alive || poll(stop, 1, (int)MIN(left_ms, LONGEST_PAUSE_MS)) > 0)
             return FALSE;
     }

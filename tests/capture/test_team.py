@@ -16,6 +16,7 @@ import pytest
 
 RUN = "config_sample_repetition_01"
 SKEWS = {"a": 0, "b": 3600 * 10**9, "c": -2_500_000_000}
+ALL_SAMPLED = "until test $(grep -ls ^device $RLS_RECORD_DIRECTORY/util* | wc -l) = 3; do sleep 0.05; done"
 Done = namedtuple("Done", "status out err")
 
 
@@ -101,7 +102,7 @@ def until(condition):
 
 
 def test_tasks_make_one_run_with_one_summary_and_one_sampler_a_host(rls, hosts, job):
-    said = hosts("aabbc", "-o", "out", "sh", "-c", f"{meet(5)}; sleep 0.6; {job} loop; true")
+    said = hosts("aabbc", "-o", "out", "sh", "-c", f"{meet(5)}; {ALL_SAMPLED}; {job} loop; true")
     names = {path.name for path in (rls.folder / "out").glob("[!.]*")}
     assert names == {RUN, "rls-summary.txt", "rls-report.html"}
     ranks = {(f"rank {task}", host, "ok") for task, host in enumerate("aabbc")}
@@ -176,7 +177,7 @@ def check_clocks(hosts, began_ns, ended_ns):
 @pytest.mark.parametrize("stamp_ns", [0, 4 * 10**6, 10**9])
 def test_skewed_clocks_are_aligned_within_the_stated_error(rls, hosts, job, stamp_ns):
     began_ns = time.time_ns()
-    script = f"sleep 0.6; exec {job} loop"
+    script = f"{ALL_SAMPLED}; exec {job} loop"
     hosts("abc", "-q", "-o", "out", "sh", "-c", script, env={"DOUBLE_STAMP_NS": str(stamp_ns)})
     check_clocks(hosts, began_ns, time.time_ns())
     (problem,) = rls.table("problems", "out")
@@ -208,7 +209,8 @@ def test_one_rls_prof_outside_the_launcher_aligns_and_samples_every_host(rls, ho
     lines = []
     for task, host in enumerate("abbc"):
         variables = hosts.variables(host) | {"SLURM_PROCID": task, "SLURM_STEP_NUM_TASKS": 4}
-        lines.append(" ".join(f"{key}={value}" for key, value in variables.items()) + f" {job} loop 30 &")
+        settings = " ".join(f"{key}={value}" for key, value in variables.items())
+        lines.append(f"({ALL_SAMPLED}; echo) | {settings} {job} on-cue 1 &")
     began_ns = time.time_ns()
     script = "\n".join([*lines, "wait"])
     process = hosts.start_one("a", "rls-prof", "-o", "out", "sh", "-c", script, env={"SLURM_JOB_ID": "7"})
@@ -277,8 +279,8 @@ def test_a_task_that_cannot_run_its_command_spoils_the_run(rls, hosts):
 
 
 def test_a_killed_task_is_given_up_and_the_series_ends(rls, hosts, job):
-    script = f"test $SLURM_PROCID = 0 || exec {job} hang"
-    tasks = hosts.start("ab", "-o", "out", "--patience", "2", "--repetitions", "2", "sh", "-c", script)
+    script = f"{meet(2)}; test $SLURM_PROCID = 0 || exec {job} hang"
+    tasks = hosts.start("ab", "-o", "out", "--patience", "3", "--repetitions", "2", "sh", "-c", script)
     assert tasks[1].stdout.readline() == "ready\n"
     os.killpg(tasks[1].pid, signal.SIGKILL)
     assert "task 1 was killed" in hosts.finish(tasks)[0].err
