@@ -3,7 +3,7 @@
 #
 #     tests/run.sh [--full] [--sanitize] [CTEST OPTION...]
 #
-# --full adds the tests that need large installs: PyTorch, LibreOffice, a browser and an S3 server.
+# --full adds the tests that need large installs: PyTorch, LibreOffice, a browser, an S3 server, Slurm and Open MPI.
 # --sanitize runs the tests on a second build, in build-sanitize, under AddressSanitizer and UBSan.
 set -euo pipefail
 # shellcheck source=cmake/setup.sh
