@@ -58,7 +58,9 @@ def record(out, repetition, command):
 
 def table(name, folder):
     command = [BIN / "rls-report", "--table", name, folder]
-    return list(csv.DictReader(io.StringIO(subprocess.check_output(command, text=True))))
+    return list(
+        csv.DictReader(io.StringIO(subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL)))
+    )
 
 
 def measure(workload, repetitions):

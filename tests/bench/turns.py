@@ -1,14 +1,16 @@
 """Runs jobs on one core in short turns, so that all meet the same machine however its speed drifts.
 
-A job is a process group that has stopped itself where the measurement begins. Every job gets the same
-share of the time, also after others have ended.
+A job is a process group that has stopped itself where the measurement begins. The next turn goes to the
+job that has had the least CPU time. One that has ended keeps its turns, so the others do not speed up.
 """
 
+import contextlib
 import math
 import os
 import signal
 import statistics
 import time
+from pathlib import Path
 
 TURN = 0.025
 
@@ -18,20 +20,34 @@ def pin():
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 
+def read_cpu_time(pid):
+    """Of the process's living threads and descendants."""
+    seconds = 0
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        for task in Path(f"/proc/{pid}/task").iterdir():
+            seconds += int((task / "schedstat").read_text().split()[0]) / 1e9
+            seconds += sum(map(read_cpu_time, (task / "children").read_text().split()))
+    return seconds
+
+
 def take_turns(groups):
     """Returns once each group's leader, a child of ours, has ended."""
-    running = set(groups)
-    due = time.monotonic()
+    given, running, length = dict.fromkeys(groups, 0), set(groups), TURN
     while running:
-        for group in groups:
-            due += TURN
-            if group in running:
-                os.killpg(group, signal.SIGCONT)
-            time.sleep(max(due - time.monotonic(), 0))
-            if group in running and os.waitpid(group, os.WNOHANG)[0]:
-                running.remove(group)
-            elif group in running:
-                os.killpg(group, signal.SIGSTOP)
+        group = min(given, key=given.get)
+        if group not in running:
+            time.sleep(TURN)
+            given[group] += length
+            continue
+        before = read_cpu_time(group)
+        os.killpg(group, signal.SIGCONT)
+        time.sleep(TURN)
+        if os.waitpid(group, os.WNOHANG)[0]:
+            running.remove(group)
+        else:
+            os.killpg(group, signal.SIGSTOP)
+            length = max(read_cpu_time(group) - before, TURN / 10)
+        given[group] += length
 
 
 def percent_over(values, baselines):
