@@ -80,6 +80,7 @@ def chrome():
 
 def scanner():
     yield from chrome()
+    yield {"a": [mark("B", "a", 1, tid) for tid in range(30)]}
     for record in (kernel(1, 2, stream=[7], correlation=5, grid={"x": "]"}), note('a\\"b', 1.5, 2)):
         for style in ({}, {"indent": 1}):
             yield {"a": json.dumps([record] * 4, **style)}
@@ -208,6 +209,8 @@ def sagemaker():
         "Step:TRAIN": [("Step:TRAIN", 0, 90, {"step_num": "4"})],
         "Forward": [("Net", 20, 50)],
         "cpu_functions": [("mm", 20, 30, {"tid": 3})],
+        "DataIterator": [("next", 0, 9)],
+        "grad": [("3", 1, 2)],
         "gpu_functions-dev:1": [("gemm", 60, 90)],
     }
     timeline = test_sagemaker.timeline
@@ -263,7 +266,15 @@ def documents():
         "r.corrected_no/a.json": overlap("ResourceOverlap", [["CPU", 70]]),
     }
     yield {"run.json": RUN}
-    yield {"run.json": RUN | {"status": "failed", "signal": 9}}
+    yield {"run.json": RUN | {"status": "failed", "signal": 9, "failed_task": 1, "expected_tasks": 2}}
+    yield {
+        "run.json": RUN | {"status": "running", "clocks": [dict(machine="h", shift_ns=10**10, error_ns=9)]}
+    }
+    yield {
+        "a.json": fine,
+        "b.json": fine,
+        "c.json": {"venn": venn(["CPU", "Idle", "Unknown"], 30, 20, 5, 15, 9)},
+    }
     yield {"rlscope_config.json": {"metadata": {"algo": "ppo", "env": "Pong", "sizes": [1.5, None]}}}
     yield {"dependency.json": {"directed_edges": [[["m", "p", "a"], ["m", "q", "b"]]]}}
 
