@@ -78,8 +78,9 @@ static void sort_range(RlsEvent *events, gsize count, RlsEvent *scratch)
 
 static void sort(RlsSorter *self)
 {
-    g_autofree RlsEvent *scratch = g_new(RlsEvent, self->count / 2 + 1);
-    sort_range(self->events, self->count, scratch);
+    gsize room = self->count / 2 + 1;
+    g_autofree RlsEvent *scratch = self->allocated - self->count < room ? g_new(RlsEvent, room) : NULL;
+    sort_range(self->events, self->count, scratch ? scratch : self->events + self->count);
 }
 
 static gboolean fail_spill(GError **error)
@@ -127,7 +128,7 @@ __attribute__((noinline)) static gboolean make_room(RlsSorter *self, GError **er
 {
     if (self->allocated == self->capacity)
         return spill(self, error);
-    self->allocated = MIN(MAX(self->allocated * 4, BATCH), self->capacity);
+    self->allocated = MIN(MAX(self->allocated * 16, BATCH), self->capacity);
     self->events = g_renew(RlsEvent, self->events, self->allocated);
     /* Faults on small pages would take a sixth of the time. */
     gsize size = self->allocated * sizeof(RlsEvent), lead = (guintptr)self->events % sysconf(_SC_PAGESIZE);

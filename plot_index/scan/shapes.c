@@ -7,6 +7,7 @@ enum {
     MAX_NODES = 1024,
     MAX_SIBLINGS = 24,
     MAX_FIXED_SIZE = 64,
+    LONG_NUMBER = 5,
     LINK_REACH = 8, /* members of args, among which the correlation must be */
     /* A file whose records keep changing shape pays for one lesson in this many records. */
     LESSON_COST = 64,
@@ -36,6 +37,7 @@ struct Node {
     char text[TEXT_SIZE];
     guint64 mask; /* a bit for each byte of text */
     guint8 size, hole, field;
+    guint8 usual; /* the length of a long number, such as a time, which seldom changes; else 0 */
     Node *child, *sibling;
     Fixed *fixed; /* with HOLE_END */
 };
@@ -113,6 +115,8 @@ static Node *add_hole(Lesson *self, RlsSpan span, Hole hole, guint field)
         continue;
     Node *node = add_node(self, span.data - self->done, hole, field);
     self->done = span.data + span.size;
+    if (node && hole == HOLE_WORD && span.size >= LONG_NUMBER && span.size <= RLS_PADDING)
+        node->usual = span.size;
     return node;
 }
 
@@ -136,7 +140,7 @@ static gboolean add_linked_args(Lesson *self, RlsSpan args)
     const char *p = args.data, *end = args.data + args.size;
     for (guint last = 0; last < LINK_REACH && p < end && *p == (last ? ',' : '{'); last++) {
         p = pass_member(self, p, &key, &values[last], &holes[last]);
-        if (!values[last].data || p >= end)
+        if (!values[last].data || p >= end || holes[last] == HOLE_CONTAINER)
             break;
         if (!rls_span_is(key, RLS_LINK_KEY))
             continue;
@@ -233,6 +237,18 @@ RLS_VECTOR_CODE static inline const char *pass_word(const char *p)
     return p + _tzcnt_u32(_mm256_movemask_epi8(stops));
 }
 
+/* Returns found. As a predicted branch, which the compiler must not see through, this lets the processor go
+ * on from the guess while it is still searching. */
+static inline const char *expect(const char *guess, const char *found)
+{
+    const char *hidden = guess;
+    __asm__("" : "+r"(hidden));
+    if (hidden != found)
+        return found;
+    __asm__ volatile("" : "+r"(guess));
+    return guess;
+}
+
 RLS_VECTOR_CODE const char *rls_shapes_match(RlsShapes *self, RlsRecord *record, const char *p,
                                              const char *end)
 {
@@ -244,7 +260,7 @@ RLS_VECTOR_CODE const char *rls_shapes_match(RlsShapes *self, RlsRecord *record,
          node = node->child) {
         const char *start = p += node->size;
         if (node->hole == HOLE_WORD) {
-            if ((p = pass_word(p)) == start)
+            if ((p = expect(p + node->usual, pass_word(p))) == start)
                 break;
         } else if (node->hole == HOLE_STRING) {
             p = pass_string(p, end);
@@ -258,7 +274,7 @@ RLS_VECTOR_CODE const char *rls_shapes_match(RlsShapes *self, RlsRecord *record,
             record->repaired = FALSE;
             return p;
         } else if (node->hole == HOLE_CONTAINER || node->hole == HOLE_ARGS_REST) {
-            RlsSkip state = {.depth = node->hole == HOLE_ARGS_REST};
+            RlsSkip state = node->hole == HOLE_ARGS_REST ? (RlsSkip){1, '{'} : (RlsSkip){0};
             gboolean begins = state.depth ? rls_pass_word(p) == p : (*p | 0x20) == '{';
             if (!begins || !(p = self->skip(&state, p, end)) || state.torn)
                 break;

@@ -1,7 +1,18 @@
 #include "plot_index/scan/skip.h"
 
+/* In ASCII, each closing bracket comes two after its opening one. */
+#define CLOSING(opening) ((char)((opening) + 2))
+
+static inline char find_opening(RlsSkip *self, const char *text, const char *end)
+{
+    if (!self->opening && text < end)
+        self->opening = *text;
+    return self->opening;
+}
+
 const char *rls_skip_portable(RlsSkip *self, const char *text, const char *end)
 {
+    char opening = find_opening(self, text, end);
     for (const char *p = text; p < end;) {
         char c = *p++;
         if (self->escaped) {
@@ -13,9 +24,9 @@ const char *rls_skip_portable(RlsSkip *self, const char *text, const char *end)
             self->torn = c == '\n';
             if (self->torn)
                 return p;
-        } else if (c == '{' || c == '[') {
+        } else if (c == opening) {
             self->depth++;
-        } else if ((c == '}' || c == ']') && --self->depth == 0) {
+        } else if (c == CLOSING(opening) && --self->depth == 0) {
             return p;
         }
     }
@@ -35,6 +46,7 @@ RLS_VECTOR_CODE static inline guint64 match(__m256i low, __m256i high, char c)
 
 RLS_VECTOR_CODE static const char *skip_avx2(RlsSkip *self, const char *p, const char *end)
 {
+    char kind = find_opening(self, p, end);
     for (; end - p >= 64; p += 64) {
         __m256i low = _mm256_loadu_si256((const __m256i *)p),
                 high = _mm256_loadu_si256((const __m256i *)p + 1);
@@ -48,11 +60,8 @@ RLS_VECTOR_CODE static const char *skip_avx2(RlsSkip *self, const char *p, const
                 return found;
             continue;
         }
-        /* Setting bit 5 turns square brackets into curly ones. */
-        low = _mm256_or_si256(low, _mm256_set1_epi8(0x20));
-        high = _mm256_or_si256(high, _mm256_set1_epi8(0x20));
-        guint64 opening = match(low, high, '{');
-        for (guint64 brackets = (opening | match(low, high, '}')) & ~quoted; brackets;
+        guint64 opening = match(low, high, kind);
+        for (guint64 brackets = (opening | match(low, high, CLOSING(kind))) & ~quoted; brackets;
              brackets &= brackets - 1) {
             guint at = __builtin_ctzll(brackets);
             self->depth += 2 * (opening >> at & 1) - 1;

@@ -6,6 +6,7 @@
 /* Start it as {0}, at the opening bracket. It carries a search from one piece of text into the next. */
 typedef struct {
     gsize depth;
+    char opening; /* only brackets of this kind count, which in JSON comes to the same */
     gboolean in_string, escaped;
     gboolean torn; /* a line ended inside a string: the quotes are out of step */
 } RlsSkip;

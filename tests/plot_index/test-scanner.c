@@ -214,7 +214,7 @@ static char *random_trace(void)
 {
     g_autoptr(json_t) events = json_array();
     for (int i = 0, threads = pick(8) ? 2 : 40; i < 120; i++) {
-        json_t *args = json_pack("{s: o}", "dims", pick(12) ? json_pack("[[i]]", pick(99)) : random_value(2));
+        json_t *args = json_pack("{s: o}", "stream", pick(12) ? json_integer(pick(99)) : random_value(2));
         int kind = pick(3);
         if (kind > 0)
             json_object_set_new(args, RLS_LINK_KEY, pick(12) ? json_integer(pick(9999)) : random_value(1));
