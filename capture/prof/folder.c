@@ -127,15 +127,18 @@ gboolean rls_folder_fail_busy(const char *path, GError **error)
                     path);
 }
 
-gboolean rls_folder_prepare(const char *path, char **planned, RlsEarlier earlier, const json_t *record,
-                            GError **error)
+gboolean rls_folder_hold(const char *path, RlsHold *hold, GError **error)
 {
     if (g_mkdir_with_parents(path, 0777) != 0 || access(path, W_OK) != 0)
         return rls_fail_errno(error, path, "write");
-    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return rls_folder_fail_busy(path, error);
+    *hold = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return *hold < 0 || flock(*hold, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
+           rls_folder_fail_busy(path, error);
+}
 
+gboolean rls_folder_prepare(const char *path, char **planned, RlsEarlier earlier, const json_t *record,
+                            GError **error)
+{
     g_autoptr(GDir) folder = g_dir_open(path, 0, error);
     if (!folder)
         return FALSE;

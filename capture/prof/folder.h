@@ -1,6 +1,8 @@
 /* The output folder, and the results that it already holds. */
 #pragma once
 
+#include <unistd.h>
+
 #include "capture/prof/record.h"
 
 typedef enum {
@@ -15,9 +17,13 @@ const char *rls_folder_find_in_command(char **command);
 const char *rls_folder_get_parent(const char *output);
 /* Makes rls-out/PROGRAM-N for the first N that is free. */
 char *rls_folder_make_fresh(char **command, GError **error);
-/* Makes the folder and holds it against other calls of rls-prof until this one exits. Then deals with earlier
- * runs, so that of the planned ones, named by their folders, only those to be skipped exist. Removes nothing
- * if it fails a check. */
+/* A lock against other calls of rls-prof on this host. -1 holds nothing. */
+typedef int RlsHold;
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(RlsHold, close, -1)
+/* Makes the folder, and holds it. */
+gboolean rls_folder_hold(const char *path, RlsHold *hold, GError **error);
+/* Deals with earlier runs, so that of the planned ones, named by their folders, only those to be skipped
+ * exist. Removes nothing if it fails a check. */
 gboolean rls_folder_prepare(const char *path, char **planned, RlsEarlier earlier, const json_t *record,
                             GError **error);
 /* Says that another rls-prof holds the folder, and returns FALSE. */

@@ -99,7 +99,7 @@ static RlsOutcome perform_all(const RlsSeries *self, char **names, const json_t 
 }
 
 /* Gives "root", escaped, and "done"; or, having complained, "status" and "message". */
-static json_t *prepare(const RlsSeries *self, char **names)
+static json_t *prepare(const RlsSeries *self, char **names, RlsHold *hold)
 {
     const RlsPlan *plan = self->plan;
     g_autoptr(GError) error = NULL;
@@ -110,7 +110,8 @@ static json_t *prepare(const RlsSeries *self, char **names)
                                          : RLS_EARLIER_REFUSE;
     if (root && rls_team_has_rival(self->team, root, self->jobs, plan->patience_ns))
         rls_folder_fail_busy(root, &error);
-    if (error || !rls_folder_prepare(root, names, earlier, self->record, &error))
+    if (error || !rls_folder_hold(root, hold, &error) ||
+        !rls_folder_prepare(root, names, earlier, self->record, &error))
         return json_pack("{s:i, s:o}", "status", rls_complain(error), "message",
                          rls_json_new_text(error->message));
     json_t *done = json_array();
@@ -125,8 +126,10 @@ static json_t *prepare(const RlsSeries *self, char **names)
 RlsOutcome rls_series_run(RlsSeries *self)
 {
     g_auto(GStrv) names = rls_plan_name_runs(self->plan);
+    g_auto(RlsHold) hold = -1;
     gboolean prepares = rls_team_claim(self->team, preparation);
-    g_autoptr(json_t) ground = prepares ? prepare(self, names) : rls_team_await(self->team, preparation);
+    g_autoptr(json_t) ground =
+        prepares ? prepare(self, names, &hold) : rls_team_await(self->team, preparation);
     if (prepares)
         rls_team_post(self->team, preparation, ground);
     const char *escaped, *message;

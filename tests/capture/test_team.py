@@ -311,6 +311,26 @@ def test_hosts_share_one_window_and_report_while_the_job_runs_on(rls, hosts, job
     assert hosts.record() == record
 
 
+def test_a_host_without_rls_prof_keeps_to_the_window(rls, hosts, job):
+    guest = [f"{key}={value}" for key, value in hosts.variables("b").items()]
+    words = ["rls-prof", "-o", "out", "--delay", "1", "--duration", "2", "env", *guest, job, "hang"]
+    process = hosts.start_one("a", *words, env={"SLURM_JOB_ID": "7"})
+    until((rls.folder / "out" / "rls-report.html").exists)
+    record = hosts.record()
+    assert hosts.column("runs", "machine", "status") == {("b", "ok")}
+    times = [float(row["time"]) for row in rls.table("utilization", "out") if row["machine"] == "b"]
+    assert times and all(0 < moment - record["start_ns"] / 1e9 < 2.5 for moment in times)
+    assert process.poll() is None
+
+
+def test_ranks_that_only_rank_and_world_size_tell_apart_are_one_run(hosts, job):
+    for flag in ("-q", "--replace"):
+        words = ["rls-prof", flag, "-o", "out", job, "many", "1"]
+        tasks = [hosts.start_one("a", *words, env={"RANK": rank, "WORLD_SIZE": "3"}) for rank in "012"]
+        assert [done.status for done in hosts.finish(tasks)] == [0, 0, 0]
+        assert hosts.column("runs", "process") == {"rank 0", "rank 1", "rank 2"}
+
+
 def test_alone_makes_a_run_of_each_task(hosts, job):
     hosts("ab", "-q", "--alone", job, "many", "1")
     assert len(hosts.column("runs", "run", path="rls-out")) == 2
