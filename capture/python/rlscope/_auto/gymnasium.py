@@ -23,12 +23,23 @@ class _Stepping(threading.local):
 _stepping = _Stepping()
 
 
+def _peek(env: Any, name: str) -> Any:
+    """Reads no property and sends no message, as either could run the job's own code.
+
+    Nor does it ask for __dict__, which in Python 3.11 slows every later use of the attributes.
+    """
+    if any(hasattr(type(vars(kind).get(name)), "__get__") for kind in type(env).__mro__):
+        return None
+    try:
+        return object.__getattribute__(env, name)
+    except AttributeError:
+        return None
+
+
 def describe(source: int, env: Any) -> None:
-    """Reads no property and sends no message, as either could run the job's own code."""
-    members = getattr(env, "__dict__", {})
-    inner = members.get("env") or members.get("venv") or (members.get("envs") or [None])[0]
-    name = getattr(members.get("spec"), "id", None)
-    if name or not (inner or "processes" in members):
+    inner = _peek(env, "env") or _peek(env, "venv") or (_peek(env, "envs") or [None])[0]
+    name = getattr(_peek(env, "spec"), "id", None)
+    if name or not (inner or _peek(env, "processes")):
         _facts.describe(source, "env", name or type(env).__name__)
     elif inner:
         describe(source, inner)
