@@ -72,7 +72,7 @@ def measure(workload, repetitions):
         for repetition in range(1, repetitions + 1):
             record(out, repetition, command)
         flags = ["-q", "-o", out, "--calibrate", "--no-gpu", "--resume", "--repetitions", str(repetitions)]
-        subprocess.run([BIN / "rls-prof", *flags, *command], check=True, start_new_session=True)
+        subprocess.run([BIN / "rls-prof", *flags, *command], check=True, capture_output=True)
         shown = float(table("correction", out)[0]["bias_percent"])
         for row in sorted(table("totals", out), key=lambda row: int(row["repetition"])):
             totals[row["config"]].append(float(row["seconds"]))

@@ -68,7 +68,7 @@ def main(folder):
     times = race({"rls": ours, "seaborn": seaborn})
     row(work, times["rls"], "seaborn", times["seaborn"], 50)
     times = race({"rls": ours, "gnuplot": process("gnuplot", "figure.gp", cwd=folder)}, rounds=31)
-    row(work, times["rls"], "gnuplot pngcairo", times["gnuplot"], 2)
+    row(work, times["rls"], "gnuplot's pngcairo", times["gnuplot"], 2)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from timing import BIN, duration
+from timing import BIN, cells, duration
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from ranks import RANKS_ON_HOST, save_job
@@ -38,7 +38,7 @@ def finish(child):
 def show(work, *costs):
     seconds, megabytes = zip(*costs, strict=True)
     slowest = f"; the slowest {duration(max(seconds))}" if len(costs) > 1 else ""
-    print(f"| {work} | {duration(sum(seconds))}, {max(megabytes):.0f} MB{slowest} | | | | |", flush=True)
+    cells(work, f"{duration(sum(seconds))}, {max(megabytes):.0f} MB{slowest}")
 
 
 def weigh(*paths):
