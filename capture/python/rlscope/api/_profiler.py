@@ -7,6 +7,7 @@ import functools
 import logging
 import sys
 import time
+import weakref
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from typing import Any
@@ -26,6 +27,7 @@ logger.addHandler(_handler)
 
 # Each thread and each asyncio task has its own.
 _open: ContextVar[tuple[_core.Operation, ...]] = ContextVar("rlscope operations", default=())
+_get_open, _set_open = _open.get, _open.set
 _find_operation = functools.lru_cache(4096)(_core.Operation)
 
 _callbacks: list[tuple[Callable[[], object], Callable[[], object]]] = []
@@ -54,31 +56,35 @@ def _switch_callbacks(on: bool) -> None:
 class _Scope:
     """set_operation() and end_operation(), with their usual paths written out to save the calls."""
 
-    __slots__ = ("_alone", "_name", "_profiler")
+    __slots__ = ("__weakref__", "_alone", "_name", "_profiler", "_settings")
 
     def __init__(self, profiler: Profiler, name: str) -> None:
-        self._profiler, self._name = profiler, name
-        self._alone: tuple[_core.Operation, ...] | None = None  # the stack when nothing else is open
+        self._profiler, self._name, self._settings = profiler, name, profiler.settings
+        self._alone: tuple[_core.Operation, ...] | None = None  # the stack when only this is open
 
     def __enter__(self) -> None:
-        if self._alone and self._profiler._annotating and not _open.get():
-            _open.set(self._alone)
+        if self._alone and not _get_open():
+            _set_open(self._alone)
             self._alone[0].__enter__()
             return
         self._profiler.set_operation(self._name)
-        if self._profiler._annotating and len(_open.get()) == 1:
-            self._alone = _open.get()
+        if self._profiler._annotating and len(_get_open()) == 1:
+            self._alone = _get_open()
+            _ready.add(self)
 
     def __exit__(self, kind: type[BaseException] | None, error: object, traceback: object) -> None:
-        stack = _open.get()
-        if stack is self._alone and self._profiler.settings.trace_time_sec is None:
-            _open.set(())
+        stack = _get_open()
+        if stack is self._alone and self._settings.trace_time_sec is None:
+            _set_open(())
             stack[0].__exit__(None, None, None)
             return
         # An exception may have passed an end_operation() by, and no complaint about that may hide it.
-        while kind and self._name in [it.name for it in _open.get()[:-1]]:
+        while kind and self._name in [it.name for it in _get_open()[:-1]]:
             self._profiler._pop()
         self._profiler.end_operation(self._name, kind is not None)
+
+
+_ready: weakref.WeakSet[_Scope] = weakref.WeakSet()  # that take their short paths until tracing ends
 
 
 class Profiler:
@@ -129,8 +135,8 @@ class Profiler:
         _core.set_names(process=process_name)
 
     def set_phase(self, phase: str) -> None:
-        if _open.get():
-            names = ", ".join(str(operation.name) for operation in _open.get())
+        if _get_open():
+            names = ", ".join(str(operation.name) for operation in _get_open())
             raise RLScopeAPIError(f"cannot begin the phase '{phase}' while operations are open: {names}")
         if phase != self.phase:
             self.phase, self.percent_complete = phase, None
@@ -165,8 +171,10 @@ class Profiler:
     def stop(self) -> None:
         if not self._started:
             return
-        while _open.get():
+        while _get_open():
             self._pop()
+        while _ready:
+            _ready.pop()._alone = None
         if self.tracing_enabled:
             _core.pause()
             _core.set_phase("shutdown")
@@ -273,20 +281,20 @@ class Profiler:
     def set_operation(self, bench_name: str) -> None:
         if not self._annotating:
             return
-        stack = _open.get()
+        stack = _get_open()
         for outer in stack:
             if outer.name == bench_name:
                 raise RLScopeAPIError(f"the operation '{bench_name}' is already open")
-        _open.set((*stack, _find_operation(bench_name).__enter__()))
+        _set_open((*stack, _find_operation(bench_name).__enter__()))
 
     def _pop(self) -> None:
-        stack = _open.get()
-        _open.set(stack[:-1])
+        stack = _get_open()
+        _set_open(stack[:-1])
         stack[-1].__exit__(None, None, None)
 
     def end_operation(self, bench_name: str, skip_finish: bool = False) -> None:
         """One that began before tracing did is not open, and ends without a trace."""
-        stack = _open.get()
+        stack = _get_open()
         if stack and stack[-1].name != bench_name:
             raise RLScopeAPIError(
                 f"cannot end '{bench_name}' while the innermost operation is '{stack[-1].name}'"
