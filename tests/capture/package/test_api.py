@@ -56,6 +56,15 @@ def test_warm_up_and_a_limit_of_passes(job, mode):
     assert [(row["steps"], row["status"]) for row in job.rows("runs", phase="learning")] == [("3", "ok")]
 
 
+def test_an_object_that_holds_the_profiler_can_be_pickled(job):
+    script = """
+import pickle
+with rlscope.prof.profile("main"), rlscope.prof.operation("saving"):
+    print(pickle.loads(pickle.dumps({"prof": rlscope.prof}))["prof"].process_name)
+"""
+    assert job(START.format("") + script).stdout == "main\n"
+
+
 def test_a_time_limit(job):
     done = job(LOOP, "--steps", 10**9, "--rlscope-trace-time-sec", 0.2)
     assert "finished" not in done.stdout

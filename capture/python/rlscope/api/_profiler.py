@@ -106,7 +106,6 @@ class Profiler:
         self.percent_complete: float | None = None
         self.tracing_enabled = False
         self._started = self._warm = self._annotating = False
-        self.operation = functools.lru_cache(4096)(self.operation)  # type: ignore[method-assign]
         self._tracing_since = settings.internal_start_trace_time_sec
 
         logger.setLevel(logging.DEBUG if settings.debug else logging.INFO)
@@ -274,6 +273,7 @@ class Profiler:
         logger.info("traced %s, so the script exits", limit)
         self.finish()
 
+    @functools.lru_cache(4096)  # noqa: B019 (a process has one profiler)
     def operation(self, operation: str, skip: bool = False) -> contextlib.AbstractContextManager[None]:
         """Names what the script does in the block. Operations nest, but none inside one of its own name."""
         return contextlib.nullcontext() if skip else _Scope(self, operation)
