@@ -202,6 +202,37 @@ def test_the_inner_operations_come_back_after_learning_even_if_it_fails(job):
     assert job.counts() == {"rollout": 1, "inference": 1, "simulation": 3, "forward": 1}
 
 
+def test_the_pipes_to_workers_are_not_the_simulator(job):
+    script = """
+        import stable_baselines3 as sb3
+        from stable_baselines3.common.env_util import make_vec_env
+        from stable_baselines3.common.vec_env import SubprocVecEnv
+        class Pipes(SubprocVecEnv):
+            def step_wait(self):
+                for _ in range(1000000):
+                    pass
+                return super().step_wait()
+        env = make_vec_env("CartPole-v1", 1, vec_env_cls=Pipes, vec_env_kwargs={"start_method": "fork"})
+        sb3.A2C("MlpPolicy", env).learn(20)
+        env.close()
+    """
+    job(script, mode="trace")
+    seconds = job.seconds("category", process="main", operation="simulation", resource="CPU")
+    assert seconds["Simulator"] < seconds["Python"]
+
+
+def test_an_algorithm_of_the_script_pickles_without_rls(job):
+    script = """
+        import cloudpickle, stable_baselines3 as sb3
+        class Mine(sb3.A2C):
+            def learn(self, steps):
+                return super().learn(steps)
+        Mine("MlpPolicy", "CartPole-v1").learn(5)
+        print(b"rlscope" in cloudpickle.dumps(Mine))
+    """
+    assert job(script).stdout == "False\n"
+
+
 def test_the_example(job):
     words = ["--algo", "A2C", "--steps", 40]
     job.run(ROOT / "examples" / "stable_baselines.py", *words, prefix=["rls-prof", "-q", "-o", "out"])

@@ -118,7 +118,7 @@ def annotate(gym: Any, patches: Patches) -> None:
 
         return __init__
 
-    patches.is_inner = lambda name: name == "step"
+    patches.is_inner = lambda _, name: name == "step"
     patches.for_each_subclass(gym.Env, adopt)
     if vectors and not issubclass(vectors, gym.Env):
         patches.for_each_subclass(vectors, adopt)

@@ -40,7 +40,7 @@ def without_inner() -> Iterator[None]:
         (patches, owner, name, old, new)
         for patches in list(_all)
         for (owner, name), (old, new) in list(patches._made.items())
-        if patches.is_inner(name)
+        if patches.is_inner(owner, name)
         and type(new) is _core.Wrapper
         and old is not _ABSENT
         and vars(owner).get(name) is new
@@ -84,8 +84,8 @@ class Patches:
         self.library = library
         self.named = named
         self.in_force = True
-        # Whether the patches of this name add nothing within a trainer's operations.
-        self.is_inner: Callable[[str], bool] = lambda _: False
+        # Whether the patch of this owner and name adds nothing within a trainer's operations.
+        self.is_inner: Callable[[Any, str], bool] = lambda *_: False
         self._made: dict[tuple[Any, str], tuple[object, object]] = {}  # the old value and the new
         self._parts: list[Patches] = []
         _all.add(self)

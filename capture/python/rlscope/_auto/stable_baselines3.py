@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from rlscope import _facts
+from rlscope import _core, _facts
 from rlscope._auto.gymnasium import REMOTE_SIMULATION, SIMULATION, describe, uncounted
 from rlscope._auto.patches import Change, Patches, timed, without_inner
 from rlscope._auto.torch import change_call, until_compiled
@@ -73,7 +73,7 @@ class _Learning:
             finally:
                 self.active = False
 
-        return learn
+        return _core.wrap(learn, UPDATE, test=bool)  # times nothing, but pickles as the bare function
 
 
 def _follow_progress(common: Any, patches: Patches) -> None:
@@ -91,7 +91,9 @@ def _follow_progress(common: Any, patches: Patches) -> None:
 def annotate(package: Any, patches: Patches) -> None:
     common = package.common
     learning = _Learning()
-    patches.is_inner = lambda name: name == "step_wait"
+    workers = common.vec_env.SubprocVecEnv
+    # With workers, step_wait() is what tells the pipes from the simulator.
+    patches.is_inner = lambda owner, name: name == "step_wait" and not issubclass(owner, workers)
 
     def adopt_algorithm(kind: type) -> None:
         if kind is not common.base_class.BaseAlgorithm:
@@ -101,7 +103,7 @@ def annotate(package: Any, patches: Patches) -> None:
         patches.change_inherited(kind, "_sample_action", timed(INFERENCE))
 
     def adopt_environment(kind: type) -> None:
-        remote = issubclass(kind, common.vec_env.SubprocVecEnv)
+        remote = issubclass(kind, workers)
         operation = REMOTE_SIMULATION if remote else SIMULATION
         patches.change(kind, "step reset step_wait" + " step_async" * remote, timed(operation))
 

@@ -81,7 +81,7 @@ def change_call(patches: Patches, kind: Any, change: Change) -> None:
 def annotate(torch: Any, patches: Patches) -> None:
     evaluated = timed(FORWARD, torch.is_grad_enabled, INFERENCE)
     traced = until_compiled(patches, lambda compiled: change_call(patches, compiled, evaluated))
-    traced.is_inner = lambda _: True
+    traced.is_inner = lambda *_: True
     traced.change(torch.nn.Module, "__call__", evaluated)
     # A policy spends as long on its distribution as on its layers.
     methods = "__init__ sample rsample log_prob entropy"
