@@ -90,6 +90,8 @@ void rls_db_begin(RlsDb *self, const char *sql)
 {
     rls_db_script(self, sql);
     for (guint i = 0; i < MAX_REOPENINGS && was_replaced(self); i++) {
+        /* A statement would keep the old file open, and locked. */
+        g_hash_table_remove_all(self->statements);
         sqlite3_close(self->handle);
         g_clear_error(&self->fault);
         connect_to_file(self);

@@ -15,7 +15,7 @@ void rls_db_free(RlsDb *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsDb, rls_db_free)
 
 /* Runs sql, which starts a transaction and takes its lock. If rls-index --replace puts another file in the
- * place of this one meanwhile, it goes on with that. Comes before any other statement. */
+ * place of this one meanwhile, it goes on with that, and earlier statements are void. */
 void rls_db_begin(RlsDb *self, const char *sql);
 
 const char *rls_db_get_name(const RlsDb *self);

@@ -187,6 +187,23 @@ def test_others_wait_for_a_writer_that_is_about_to_commit(rls, words, seen, left
     assert runs(rls) == left
 
 
+def test_a_watcher_lets_go_of_an_index_that_was_replaced_while_it_waited(rls):
+    last = len(list_calls(rls, "--replace", "a.json"))
+    restore(rls)
+    with (
+        stopped(rls, last, "--replace", "a.json") as first,
+        started(rls, "rls-index", "--watch", "--interval", "0.1", "b.json") as watcher,
+    ):
+        assert any("waiting for another process" in line for line in watcher.stderr)
+        first.send_signal(signal.SIGCONT)
+        while runs(rls) != ["a", "b"]:
+            assert watcher.poll() is None
+        watcher.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, watcher.pid, os.WSTOPPED)
+        held = [os.readlink(entry) for entry in os.scandir(f"/proc/{watcher.pid}/fd")]
+        assert not [path for path in held if path.endswith(f"{INDEX} (deleted)")]
+
+
 @pytest.mark.parametrize("link", [os.link, os.symlink])
 def test_a_link_to_the_index_does_not_cost_the_writer_its_lock(rls, link):
     """Closing any descriptor of a file drops all of the process's locks on it."""
