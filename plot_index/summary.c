@@ -46,12 +46,12 @@ const char *rls_summary_path(RlsSummary *self, const char *path)
     return kept;
 }
 
-const char *rls_summary_text(RlsSummary *self, const char *text)
+static const char *keep_text(RlsSummary *self, const char *text, gsize limit, gboolean *any_cut)
 {
     if (!text)
         return NULL;
-    gsize size = strnlen(text, RLS_MAX_NAME_BYTES);
-    self->has_cut_name |= size == RLS_MAX_NAME_BYTES;
+    gsize size = strnlen(text, limit);
+    *any_cut |= size == limit;
     g_autofree char *repaired =
         text[size] || !g_utf8_validate_len(text, size, NULL) ? g_utf8_make_valid(text, (gssize)size) : NULL;
     guint known = g_hash_table_size(self->texts);
@@ -59,6 +59,11 @@ const char *rls_summary_text(RlsSummary *self, const char *text)
     if (g_hash_table_size(self->texts) > known)
         rls_summary_weigh_name(self, &self->text_bytes, size);
     return kept;
+}
+
+const char *rls_summary_text(RlsSummary *self, const char *text)
+{
+    return keep_text(self, text, RLS_MAX_NAME_BYTES, &self->has_cut_name);
 }
 
 void rls_summary_refuse(RlsSummary *self, const char *format, ...)
@@ -146,7 +151,8 @@ void rls_part_set_untraced(RlsPart *self, gint64 wall_ns)
 
 void rls_summary_set_metadata(RlsSummary *self, const char *key, const char *value)
 {
-    RlsMetadata entry = {rls_summary_text(self, key), rls_summary_text(self, value)};
+    RlsMetadata entry = {rls_summary_text(self, key),
+                         keep_text(self, value, RLS_MAX_VALUE_BYTES, &self->has_cut_value)};
     g_array_append_val(self->metadata, entry);
     rls_summary_weigh_name(self, &self->text_bytes, 0);
 }

@@ -9,7 +9,8 @@
 #define RLS_UNKNOWN G_MININT64
 
 /* docs/limits.md lists these and the readers' own. */
-#define RLS_MAX_NAME_BYTES 16384 /* longer ones are cut */
+#define RLS_MAX_NAME_BYTES 16384      /* longer ones are cut */
+#define RLS_MAX_VALUE_BYTES (1 << 20) /* of metadata, which can hold a whole diff or list of packages */
 #define RLS_MAX_MIB_OF_NAMES 256
 #define RLS_MAX_SAMPLES 5000000 /* of utilisation, in a file */
 
@@ -129,6 +130,8 @@ typedef struct {
 
 /* The kind of problem that makes rls-index exit with status 1. */
 #define RLS_PROBLEM_UNUSABLE "unusable"
+/* Every Python process has this in mode trace, so it is no fault, and is told only once. */
+#define RLS_PROBLEM_HOOK_BLIND "hook-blind"
 
 typedef struct RlsLens RlsLens; /* see analysis/lens.h */
 
@@ -142,7 +145,7 @@ typedef struct {
     const char *status;
     const RlsLens *lens; /* set before reading, to see a window or the events themselves */
     const char *excess;  /* see rls_summary_refuse() */
-    gboolean has_cut_name;
+    gboolean has_cut_name, has_cut_value;
     GStringChunk *chunk;
     gsize text_bytes;
     GHashTable *texts, *problem_places;

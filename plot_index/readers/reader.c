@@ -73,6 +73,9 @@ gboolean rls_reader_read(const RlsReader *self, const RlsUnit *unit, GError **er
         rls_summary_add_problem(summary, unit->paths[0], NULL, "long-name", 1,
                                 "%sa name is cut at %d bytes; those that differ only further on count as one",
                                 others, RLS_MAX_NAME_BYTES);
+    if (summary->has_cut_value)
+        rls_summary_add_problem(summary, unit->paths[0], NULL, "long-value", 1,
+                                "%sa value of metadata is cut at %d bytes", others, RLS_MAX_VALUE_BYTES);
     return done;
 }
 

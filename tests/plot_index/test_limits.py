@@ -357,6 +357,15 @@ def test_a_long_name_is_cut(rls, file):
     assert index(rls, file, with_name("n" * 16383)[file], 64, status=0) == ""
 
 
+def test_a_long_value_of_metadata_is_cut(rls):
+    save_trace(rls.folder / "in" / "a.json", [note("a", 0, 1)])
+    settings = json.dumps({"fits": "v" * (MIB - 1), "long": "v" * 2 * MIB}).encode()
+    write(rls.folder / "in" / "experiment_config.json", settings)
+    assert "config.json: a value of metadata is cut at 1048576 bytes" in rls("rls-index", "in").stderr
+    runs = json.loads(rls("rls-report", "--json", "-").stdout)["runs"]
+    assert [len(runs[key][0]) for key in ("fits", "long")] == [MIB - 1, MIB]
+
+
 @pytest.mark.parametrize(
     ("value", "length", "cause"),
     [
