@@ -11,8 +11,8 @@ typedef struct RlsShapes RlsShapes;
 RlsShapes *rls_shapes_new(void);
 void rls_shapes_free(RlsShapes *self);
 
-/* Returns the end of the record at text, having read what rls_record_parse() would. NULL leaves the record to
+/* Returns the end of the record at p, having read what rls_record_parse() would. NULL leaves the record to
  * that function. */
-const char *rls_shapes_match(RlsShapes *self, RlsRecord *record, const char *text, const char *end);
+const char *rls_shapes_match(RlsShapes *self, RlsRecord *record, const char *p, const char *end);
 /* Offers a record that did not match, and that rls_record_parse() took without a repair. */
 void rls_shapes_learn(RlsShapes *self, const char *text, const char *end);
