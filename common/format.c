@@ -27,16 +27,29 @@ gboolean rls_parse_duration(const char *text, double *seconds)
     return FALSE;
 }
 
-char *rls_format_duration(double seconds)
+static guint pick_unit(double seconds)
 {
-    if (seconds == 0)
-        return g_strdup("0 s");
     guint i = 0;
     while (i + 1 < G_N_ELEMENTS(units) && fabs(seconds) / units[i].size >= units[i].limit)
         i++;
+    return i;
+}
+
+char *rls_format_duration_among(double seconds, double longest)
+{
+    if (seconds == 0)
+        return g_strdup("0 s");
+    guint i = pick_unit(seconds), common = pick_unit(longest);
+    if (common > i && units[common].size > 1 && fabs(seconds) >= 0.1 * units[common].size)
+        i = common;
     double value = seconds / units[i].size;
     int decimals = i == 0 || fabs(value) >= 99.95 ? 0 : fabs(value) >= 9.995 ? 1 : 2;
     return g_strdup_printf("%.*f %s", decimals, value, units[i].name);
+}
+
+char *rls_format_duration(double seconds)
+{
+    return rls_format_duration_among(seconds, 0);
 }
 
 char *rls_format_percent(double percent)

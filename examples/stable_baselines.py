@@ -4,6 +4,7 @@ rls-prof python examples/stable_baselines.py --algo SAC --env Pendulum-v1 --step
 """
 
 import argparse
+import warnings
 
 import stable_baselines3
 from stable_baselines3.common.callbacks import EvalCallback
@@ -20,6 +21,7 @@ def main() -> None:
     parser.add_argument("--envs", type=int, default=1, help="environments to step in this process instead")
     args = parser.parse_args()
 
+    warnings.filterwarnings("ignore", "Training and eval env are not of the same type")
     envs = args.workers or args.envs
     env = make_vec_env(args.env, envs, seed=0, vec_env_cls=SubprocVecEnv if args.workers else DummyVecEnv)
     evaluation = EvalCallback(make_vec_env(args.env, seed=1), eval_freq=args.steps // envs // 2, verbose=0)

@@ -1,19 +1,16 @@
 #include "capture/prof/closing.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "capture/prof/folder.h"
 #include "capture/prof/setting.h"
-#include "common/format.h"
 #include "common/message.h"
 #include "common/output.h"
 
 #define SUMMARY_NAME "rls-summary.txt"
 #define REPORT_NAME "rls-report.html"
-#define GOOD_BIAS_PERCENT 3
 
 static gboolean make_index(RlsJobs *jobs, const char *root, const char *index)
 {
@@ -24,40 +21,6 @@ static gboolean make_index(RlsJobs *jobs, const char *root, const char *index)
         return TRUE;
     fputs(messages, stderr);
     return !rls_jobs_get_interruption(jobs) && g_file_test(index, G_FILE_TEST_EXISTS);
-}
-
-static void print_correction(const GMatchInfo *row)
-{
-    enum {
-        CORRECTED = 1,
-        TOTAL,
-        BASELINE,
-        BIAS
-    };
-    g_auto(GStrv) fields = g_match_info_fetch_all(row);
-    g_autofree char *corrected = rls_format_duration(g_ascii_strtod(fields[CORRECTED], NULL));
-    g_autofree char *total = rls_format_duration(g_ascii_strtod(fields[TOTAL], NULL));
-    g_autofree char *baseline = rls_format_duration(g_ascii_strtod(fields[BASELINE], NULL));
-    if (*fields[BIAS])
-        rls_note("corrected from %s to %s; uninstrumented %s, so a bias of %+.1f%% remains", total, corrected,
-                 baseline, g_ascii_strtod(fields[BIAS], NULL));
-    else
-        rls_note("corrected from %s to %s; --mode off,trace would show the bias that remains", total,
-                 corrected);
-    if (fabs(g_ascii_strtod(fields[BIAS], NULL)) > GOOD_BIAS_PERCENT)
-        rls_note("for less bias, calibrate on an idle machine, with a fixed seed and more --repetitions");
-}
-
-static void print_corrections(RlsJobs *jobs, const char *reporter, const char *index)
-{
-    g_autofree char *table = NULL;
-    rls_jobs_run_tool(jobs, (const char *[]){reporter, "--index", index, "--table", "correction", NULL},
-                      STDOUT_FILENO, &table);
-    g_autoptr(GRegex) pattern = g_regex_new(
-        ",Corrected time,,([.0-9]+),([.0-9]+),[.0-9]+,([.0-9]*),([-.0-9]*),", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) row = NULL;
-    for (g_regex_match(pattern, table, 0, &row); g_match_info_matches(row); g_match_info_next(row, NULL))
-        print_correction(row);
 }
 
 static void report_from(RlsJobs *jobs, const char *root, const char *index)
@@ -71,7 +34,6 @@ static void report_from(RlsJobs *jobs, const char *root, const char *index)
         rls_jobs_run_tool(jobs, summarise, -1, NULL);
     else
         fputs(summary, stderr);
-    print_corrections(jobs, reporter, index);
 
     g_autoptr(GError) error = NULL;
     g_autofree char *path = g_build_filename(root, SUMMARY_NAME, NULL);

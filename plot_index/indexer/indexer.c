@@ -28,6 +28,8 @@ static gboolean has_room(RlsIndexer *self, const RlsProblem *problem)
     GQuark kind = g_quark_from_string(problem->kind);
     guint32 earlier = rls_int_map_get(&self->warned, kind);
     rls_int_map_set(&self->warned, kind, earlier + 1);
+    if (earlier > 0 && g_str_equal(problem->kind, RLS_PROBLEM_HOOK_BLIND))
+        return FALSE;
     gboolean room = earlier < MAX_ALIKE && self->warnings < MAX_WARNINGS;
     self->warnings += room;
     self->withheld += !room;

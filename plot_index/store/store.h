@@ -7,8 +7,8 @@
 #define RLS_INDEX_VERSION 1
 #define RLS_DEFAULT_INDEX "plot_index.db"
 
-/* The problems that --strict minds. Every Python job has "hook-blind" in mode trace. */
-#define RLS_IS_FAULT_SQL "kind != 'hook-blind'"
+/* The problems that --strict minds. */
+#define RLS_IS_FAULT_SQL "kind != '" RLS_PROBLEM_HOOK_BLIND "'"
 
 /* given, else $RLS_INDEX, else the default. */
 const char *rls_store_choose_path(const char *given);

@@ -47,10 +47,10 @@ static void finish(cairo_surface_t *surface)
 }
 
 /* Takes over the surface. */
-static gboolean paint_and_finish(const RlsPicture *picture, cairo_surface_t *surface, GError **error)
+static gboolean paint_and_finish(cairo_surface_t *surface, RlsPaintFunc paint, gpointer data, GError **error)
 {
     cairo_t *cr = cairo_create(surface);
-    rls_picture_paint(picture, cr);
+    paint(data, cr);
     cairo_status_t status = cairo_status(cr);
     cairo_destroy(cr);
     finish(surface);
@@ -61,14 +61,23 @@ static gboolean paint_and_finish(const RlsPicture *picture, cairo_surface_t *sur
            rls_fail(error, "cannot draw: %s", cairo_status_to_string(status));
 }
 
-static gboolean write_pdf(const RlsPicture *picture, GString *out, GError **error)
+gboolean rls_pdf_write(RlsPoint page, RlsPaintFunc paint, gpointer data, GString *out, GError **error)
 {
-    RlsPoint page = rls_picture_get_page(picture);
     cairo_surface_t *surface = cairo_pdf_surface_create_for_stream(append, out, page.x, page.y);
     cairo_pdf_surface_restrict_to_version(surface, CAIRO_PDF_VERSION_1_5); /* the newest that pdfTeX takes */
     cairo_pdf_surface_set_metadata(surface, CAIRO_PDF_METADATA_CREATOR, "rls");
     cairo_pdf_surface_set_metadata(surface, CAIRO_PDF_METADATA_CREATE_DATE, "2000-01-01T00:00:00Z");
-    return paint_and_finish(picture, surface, error);
+    return paint_and_finish(surface, paint, data, error);
+}
+
+static void paint_picture(gpointer picture, cairo_t *cr)
+{
+    rls_picture_paint(picture, cr);
+}
+
+static gboolean write_pdf(const RlsPicture *picture, GString *out, GError **error)
+{
+    return rls_pdf_write(rls_picture_get_page(picture), paint_picture, (gpointer)picture, out, error);
 }
 
 /* cairo writes glyphs as outlines, which look the same everywhere. Invisible text on top of them lets a
@@ -104,7 +113,7 @@ static gboolean write_svg(const RlsPicture *picture, GString *out, GError **erro
     RlsPoint page = rls_picture_get_page(picture);
     cairo_surface_t *surface = cairo_svg_surface_create_for_stream(append, out, page.x, page.y);
     cairo_svg_surface_set_document_unit(surface, CAIRO_SVG_UNIT_PT);
-    if (!paint_and_finish(picture, surface, error))
+    if (!paint_and_finish(surface, paint_picture, (gpointer)picture, error))
         return FALSE;
     drop_surface_id(out);
     g_string_truncate(out, (gsize)(g_strrstr(out->str, "</svg>") - out->str));

@@ -18,3 +18,7 @@ extern const char *const rls_image_suffixes[];
 gboolean rls_image_format_from_path(const char *path, RlsImageFormat *format, GError **error);
 /* dpi counts for PNG alone. */
 GBytes *rls_picture_encode(const RlsPicture *self, RlsImageFormat format, double dpi, GError **error);
+
+typedef void (*RlsPaintFunc)(gpointer data, cairo_t *cr);
+/* Appends a PDF of what paint draws, on pages of that size in points. */
+gboolean rls_pdf_write(RlsPoint page, RlsPaintFunc paint, gpointer data, GString *out, GError **error);

@@ -113,6 +113,17 @@ static char *name_config(const RlsTable *pairs, guint row)
     return g_str_equal(config, "default") ? NULL : g_steal_pointer(&config);
 }
 
+static void add_sides(RlsGrid *grid, const RlsTable *table, guint row, double longest)
+{
+    rls_grid_add_duration(grid, rls_number_at(table, row, "base_seconds"), longest);
+    rls_grid_add_duration(grid, rls_number_at(table, row, "new_seconds"), longest);
+}
+
+static double get_longer_side(const RlsTable *pairs, guint row)
+{
+    return fmax(rls_number_at(pairs, row, "base_seconds"), rls_number_at(pairs, row, "new_seconds"));
+}
+
 static void add_pairs(Printer *self, const RlsTable *pairs, const GArray *order)
 {
     static const RlsHeading headings[] = {
@@ -121,14 +132,16 @@ static void add_pairs(Printer *self, const RlsTable *pairs, const GArray *order)
         {NULL},
     };
     g_autoptr(RlsGrid) grid = rls_grid_new(headings);
+    double longest = 0;
+    for (guint i = 0; i < MIN(order->len, MOST_PAIRS); i++)
+        longest = fmax(longest, get_longer_side(pairs, g_array_index(order, guint, i)));
     for (guint i = 0; i < MIN(order->len, MOST_PAIRS); i++) {
         guint row = g_array_index(order, guint, i);
         const char *basis = rls_text_at(pairs, row, "basis");
         rls_grid_take(grid, name_sides(pairs, row, "base_workload", "workload"));
         rls_grid_take(grid, name_config(pairs, row));
         rls_grid_add(grid, g_str_equal(basis, "total") ? "run" : basis);
-        rls_grid_add_duration(grid, rls_number_at(pairs, row, "base_seconds"));
-        rls_grid_add_duration(grid, rls_number_at(pairs, row, "new_seconds"));
+        add_sides(grid, pairs, row, longest);
         rls_grid_add_change(grid, rls_number_at(pairs, row, "change_percent"));
         rls_grid_add_interval(grid, rls_number_at(pairs, row, "ci_low"),
                               rls_number_at(pairs, row, "ci_high"));
@@ -148,6 +161,7 @@ static void add_cells(Printer *self, const RlsComparison *comparison, guint pair
         {"New", TRUE, 2}, {"Change", TRUE}, {"Of the whole", TRUE, 3},    {NULL},
     };
     const RlsTable *cells = comparison->cells, *pairs = comparison->verdicts;
+    double longest = get_longer_side(pairs, pair);
     g_autoptr(RlsGrid) grid = rls_grid_new(headings);
     for (guint row = 0; row < rls_table_count_rows(cells) && rls_grid_count_rows(grid) < MOST_CELLS; row++) {
         double change = rls_number_at(cells, row, "change_seconds");
@@ -155,12 +169,11 @@ static void add_cells(Printer *self, const RlsComparison *comparison, guint pair
             !g_str_equal(rls_text_at(cells, row, "workload"), rls_text_at(pairs, pair, "workload")) ||
             !g_str_equal(rls_text_at(cells, row, "config"), rls_text_at(pairs, pair, "config")))
             continue;
-        g_autofree char *size = rls_format_duration(change);
+        g_autofree char *size = rls_format_duration_among(change, longest);
         rls_grid_add(grid, rls_text_at(cells, row, "operation"));
         rls_grid_add(grid, rls_text_at(cells, row, "category"));
         rls_grid_add(grid, rls_text_at(cells, row, "resource"));
-        rls_grid_add_duration(grid, rls_number_at(cells, row, "base_seconds"));
-        rls_grid_add_duration(grid, rls_number_at(cells, row, "new_seconds"));
+        add_sides(grid, cells, row, longest);
         rls_grid_take(grid, g_strconcat(change > 0 ? "+" : "", size, NULL));
         rls_grid_add_change(grid, rls_number_at(cells, row, "change_percent"));
     }

@@ -31,9 +31,9 @@ void rls_grid_take(RlsGrid *self, char *text)
     g_free(text);
 }
 
-void rls_grid_add_duration(RlsGrid *self, double seconds)
+void rls_grid_add_duration(RlsGrid *self, double seconds, double longest)
 {
-    rls_grid_take(self, isnan(seconds) ? NULL : rls_format_duration(seconds));
+    rls_grid_take(self, isnan(seconds) ? NULL : rls_format_duration_among(seconds, longest));
 }
 
 void rls_grid_add_percent(RlsGrid *self, double percent)
@@ -41,7 +41,7 @@ void rls_grid_add_percent(RlsGrid *self, double percent)
     rls_grid_take(self, isnan(percent) ? NULL : rls_format_percent(percent));
 }
 
-char *rls_format_change(double percent)
+static char *format_change(double percent)
 {
     g_autofree char *text = rls_format_percent(percent);
     return g_strconcat(percent >= 0.05 ? "+" : "", text, NULL);
@@ -49,12 +49,12 @@ char *rls_format_change(double percent)
 
 void rls_grid_add_change(RlsGrid *self, double percent)
 {
-    rls_grid_take(self, isnan(percent) ? NULL : rls_format_change(percent));
+    rls_grid_take(self, isnan(percent) ? NULL : format_change(percent));
 }
 
 void rls_grid_add_interval(RlsGrid *self, double low, double high)
 {
-    g_autofree char *from = rls_format_change(low), *to = rls_format_change(high);
+    g_autofree char *from = format_change(low), *to = format_change(high);
     rls_grid_take(self, isnan(low) || isnan(high) ? NULL : g_strconcat(from, " to ", to, NULL));
 }
 

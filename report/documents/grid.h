@@ -23,7 +23,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsGrid, rls_grid_free)
 /* Each fills the next cell. NULL and NaN leave it empty. */
 void rls_grid_add(RlsGrid *self, const char *text);
 void rls_grid_take(RlsGrid *self, char *text);
-void rls_grid_add_duration(RlsGrid *self, double seconds);
+void rls_grid_add_duration(RlsGrid *self, double seconds, double longest);
 void rls_grid_add_percent(RlsGrid *self, double percent);
 /* With its sign: "+4.2%". */
 void rls_grid_add_change(RlsGrid *self, double percent);
@@ -44,5 +44,3 @@ void rls_grid_fit(const RlsGrid *self, int *widths, int room, int gap, int least
 /* A table's value by the name of its column. */
 const char *rls_text_at(const RlsTable *table, guint row, const char *column);
 double rls_number_at(const RlsTable *table, guint row, const char *column);
-/* A percent with its sign. The caller frees it. */
-char *rls_format_change(double percent);

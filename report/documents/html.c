@@ -114,8 +114,9 @@ static void add_bars(GString *out, const RlsOverview *overview, const RlsProfile
     add(out, "<th class=\"number\">Share</th><td></td></tr></thead><tbody>\n");
     for (guint i = 0; i < bars->len; i++) {
         const RlsProfileBar *bar = &g_array_index(bars, RlsProfileBar, i);
-        g_autofree char *time = rls_format_duration(bar->seconds), *share = rls_format_percent(bar->percent);
-        g_autofree char *corrected = rls_format_duration(bar->corrected_seconds);
+        g_autofree char *time = rls_format_duration_among(bar->seconds, longest);
+        g_autofree char *share = rls_format_percent(bar->percent);
+        g_autofree char *corrected = rls_format_duration_among(bar->corrected_seconds, longest);
         add(out, "<tr><td>%s</td><td class=\"number\">%s</td>", bar->label, time);
         if (is_corrected)
             add(out, "<td class=\"number\">%s</td>", corrected);

@@ -2,10 +2,13 @@
 #include <math.h>
 
 #include "common/format.h"
+#include "plot_index/summary.h"
 #include "report/documents/overview.h"
 #include "report/documents/screen.h"
 
 #define MOST_SUBJECT_WIDTH 100
+#define MOST_CORRECTIONS 3
+#define GOOD_BIAS_PERCENT 3
 
 /* Takes over the sentence. */
 static void add_sentence(GStrvBuilder *list, char *sentence)
@@ -33,6 +36,53 @@ static guint count_extrapolated(const RlsOverview *self)
     return count;
 }
 
+static char *name_subject(const RlsOverview *self, const RlsTable *table, guint row)
+{
+    const char *workload = rls_text_at(table, row, "workload"), *config = rls_text_at(table, row, "config");
+    g_autofree char *both = g_strconcat(workload, " · ", config, NULL);
+    g_autofree char *line = rls_format_line(self->workloads == 1             ? config
+                                            : g_str_equal(config, "default") ? workload
+                                                                             : both);
+    return rls_screen_shorten(line, MOST_SUBJECT_WIDTH);
+}
+
+static char *describe_correction(const RlsOverview *self, guint row)
+{
+    const RlsTable *table = self->corrections;
+    double longest = rls_number_at(table, row, "total_seconds"),
+           bias = rls_number_at(table, row, "bias_percent");
+    g_autofree char *total = rls_format_duration(longest);
+    g_autofree char *corrected = rls_format_duration_among(rls_number_at(table, row, "seconds"), longest);
+    g_autofree char *baseline =
+        rls_format_duration_among(rls_number_at(table, row, "baseline_seconds"), longest);
+    g_autofree char *subject = name_subject(self, table, row);
+    if (isnan(bias))
+        return g_strdup_printf("%s: corrected from %s to %s; an uninstrumented run (--mode off,trace) "
+                               "would show the bias that remains.",
+                               subject, total, corrected);
+    return g_strdup_printf("%s: corrected from %s to %s; uninstrumented %s, so a bias of %+.1f%% remains.",
+                           subject, total, corrected, baseline, bias);
+}
+
+static void add_corrections(GStrvBuilder *list, const RlsOverview *self)
+{
+    guint count = 0;
+    gboolean any_biased = FALSE;
+    for (guint row = 0; row < rls_table_count_rows(self->corrections); row++) {
+        if (!g_str_equal(rls_text_at(self->corrections, row, "source"), "Corrected time"))
+            continue;
+        any_biased |= fabs(rls_number_at(self->corrections, row, "bias_percent")) > GOOD_BIAS_PERCENT;
+        if (count++ < MOST_CORRECTIONS)
+            add_sentence(list, describe_correction(self, row));
+    }
+    g_autofree char *rest = describe_rest(count, MOST_CORRECTIONS, "corrected time");
+    if (rest)
+        add_sentence(list, g_strconcat("… ", rest, " in the table 'correction'.", NULL));
+    if (any_biased)
+        g_strv_builder_add(
+            list, "For less bias, calibrate on an idle machine, with a fixed seed and more --repetitions.");
+}
+
 GStrv rls_overview_list_footnotes(const RlsOverview *self, guint limit)
 {
     g_autoptr(GStrvBuilder) list = g_strv_builder_new();
@@ -57,6 +107,7 @@ GStrv rls_overview_list_footnotes(const RlsOverview *self, guint limit)
         g_strv_builder_add(
             list,
             "An interval that spans 0 cannot tell the overhead from noise; more repetitions narrow it.");
+    add_corrections(list, self);
     if (self->advice)
         add_sentence(list, g_strconcat("Note: ", self->advice, NULL));
     return g_strv_builder_end(list);
@@ -88,15 +139,20 @@ RlsGrid *rls_overview_new_jobs_grid(const RlsOverview *self, guint limit, gboole
     gboolean mixed = count_extrapolated(self) < self->jobs->len, any_config = FALSE;
     for (guint i = 0; i < self->jobs->len; i++)
         any_config |= !g_str_equal(g_array_index(self->jobs, RlsJob, i).config, "default");
+    double longest = 0, widest = 0;
+    for (guint i = 0; i < MIN(self->jobs->len, limit); i++) {
+        longest = fmax(longest, g_array_index(self->jobs, RlsJob, i).seconds);
+        widest = fmax(widest, g_array_index(self->jobs, RlsJob, i).deviation);
+    }
     for (guint i = 0; i < MIN(self->jobs->len, limit); i++) {
         const RlsJob *job = &g_array_index(self->jobs, RlsJob, i);
         const RlsProfile *profile = job->profile;
-        g_autofree char *time = rls_format_duration(job->seconds);
+        g_autofree char *time = rls_format_duration_among(job->seconds, longest);
         rls_grid_add(grid, job->workload);
         rls_grid_add(grid, any_config ? job->config : NULL);
         rls_grid_take(grid, self->runs > self->jobs->len ? g_strdup_printf("%u", job->repetitions) : NULL);
         rls_grid_take(grid, g_strconcat(mixed && job->extrapolated ? "~" : "", time, NULL));
-        rls_grid_add_duration(grid, job->deviation);
+        rls_grid_add_duration(grid, job->deviation, widest);
         if (profile && !isnan(profile->gpu_percent))
             rls_grid_add_percent(grid, profile->gpu_percent);
         else
@@ -143,7 +199,8 @@ GStrv rls_overview_list_problems(const RlsOverview *self, guint limit)
         for (guint row = 0; row < rls_table_count_rows(self->problems); row++) {
             const char *kind = rls_text_at(self->problems, row, "kind"),
                        *place = rls_text_at(self->problems, row, "place");
-            gboolean is_listed = self->failures->len > 0 && g_str_equal(kind, "failed-run");
+            gboolean is_listed = (self->failures->len > 0 && g_str_equal(kind, "failed-run")) ||
+                                 (!firsts && g_str_equal(kind, RLS_PROBLEM_HOOK_BLIND));
             if (is_listed || g_hash_table_add(kinds, (gpointer)kind) != firsts || count++ >= limit)
                 continue;
             add_sentence(list, g_strdup_printf(
@@ -157,7 +214,7 @@ GStrv rls_overview_list_problems(const RlsOverview *self, guint limit)
 char *rls_profile_describe(const RlsProfile *profile)
 {
     g_autofree char *time = rls_format_duration(profile->seconds);
-    g_autofree char *corrected = rls_format_duration(profile->corrected_seconds);
+    g_autofree char *corrected = rls_format_duration_among(profile->corrected_seconds, profile->seconds);
     g_autofree char *busy = rls_format_percent(profile->gpu_percent);
     GString *text = g_string_new(time);
     g_string_append(text, " measured, ");
@@ -202,17 +259,6 @@ static gboolean is_same_job(const RlsTable *findings, guint a, guint b)
            rls_text_at(findings, a, "config") == rls_text_at(findings, b, "config");
 }
 
-static char *name_subject(const RlsOverview *self, guint row)
-{
-    const char *workload = rls_text_at(self->findings, row, "workload"),
-               *config = rls_text_at(self->findings, row, "config");
-    g_autofree char *both = g_strconcat(workload, " · ", config, NULL);
-    g_autofree char *line = rls_format_line(self->workloads == 1             ? config
-                                            : g_str_equal(config, "default") ? workload
-                                                                             : both);
-    return rls_screen_shorten(line, MOST_SUBJECT_WIDTH);
-}
-
 GArray *rls_overview_new_findings(const RlsOverview *self, guint limit, char **rest)
 {
     const RlsTable *table = self->findings;
@@ -234,7 +280,7 @@ GArray *rls_overview_new_findings(const RlsOverview *self, guint limit, char **r
             continue;
         const char *advice = rls_text_at(table, row, "advice");
         RlsFinding finding = {
-            is_lone || (row > 0 && is_same_job(table, row - 1, row)) ? NULL : name_subject(self, row),
+            is_lone || (row > 0 && is_same_job(table, row - 1, row)) ? NULL : name_subject(self, table, row),
             rls_format_line(rls_text_at(table, row, "kind")),
             rls_format_line(rls_text_at(table, row, "message")),
             *advice && g_hash_table_add(given, (gpointer)advice) ? rls_format_line(advice) : NULL,

@@ -268,6 +268,15 @@ static char *dup_advice(const RlsTable *runs, const RlsTable *overhead)
     return rls_table_count_rows(wanted) ? rls_overhead_dup_advice(wanted) : NULL;
 }
 
+/* Typed timings have nothing to break down. */
+static gboolean has_traces(const RlsTable *runs)
+{
+    for (guint row = 0; row < rls_table_count_rows(runs); row++)
+        if (!g_str_equal(rls_text_at(runs, row, "format"), "timings"))
+            return TRUE;
+    return FALSE;
+}
+
 RlsOverview *rls_overview_new(RlsDataset *dataset, GError **error)
 {
     const RlsTable *runs = rls_dataset_get_table(dataset, "runs", error);
@@ -275,7 +284,8 @@ RlsOverview *rls_overview_new(RlsDataset *dataset, GError **error)
     const RlsTable *problems = overhead ? rls_dataset_get_table(dataset, "problems", error) : NULL;
     static const char *const by[] = {"operation", "category", "resource", NULL};
     const RlsTable *findings = problems ? rls_dataset_get_table(dataset, "findings", error) : NULL;
-    RlsTable *cells = findings ? rls_dataset_new_mean_breakdown(dataset, by, error) : NULL;
+    const RlsTable *corrections = findings ? rls_dataset_get_table(dataset, "correction", error) : NULL;
+    RlsTable *cells = corrections ? rls_dataset_new_mean_breakdown(dataset, by, error) : NULL;
     if (!cells)
         return NULL;
 
@@ -286,10 +296,12 @@ RlsOverview *rls_overview_new(RlsDataset *dataset, GError **error)
                           .failures = g_array_new(FALSE, FALSE, sizeof(RlsFailure)),
                           .cells = cells,
                           .problems = problems,
-                          .findings = findings};
+                          .findings = findings,
+                          .corrections = corrections};
     g_array_set_clear_func(self->profiles, profile_clear);
     g_autoptr(GHashTable) with_gpu = survey_runs(self, runs);
-    for (guint first = 0, end = 0; first < rls_table_count_rows(cells); first = end) {
+    guint rows = has_traces(runs) ? rls_table_count_rows(cells) : 0;
+    for (guint first = 0, end = 0; first < rows; first = end) {
         end = rls_table_find_group_end(cells, first, WORKLOAD, PROCESS);
         add_profile(self, first, end, with_gpu);
     }

@@ -43,7 +43,7 @@ typedef struct {
     char *advice;   /* about a baseline that was plainly wanted; else NULL */
     GArray *jobs, *profiles, *failures;
     RlsTable *cells; /* the mean breakdown by operation, category and resource */
-    const RlsTable *problems, *findings;
+    const RlsTable *problems, *findings, *corrections;
     GArray *categories; /* RlsShare: those of all profiles, in the order for stacks */
     RlsFill *fills;     /* one for each of them */
 } RlsOverview;

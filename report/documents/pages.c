@@ -3,14 +3,9 @@
 #include <cairo-pdf.h>
 #include <math.h>
 
-#include "common/message.h"
 #include "common/output.h"
-
+#include "report/chart/encode.h"
 #include "report/documents/screen.h"
-
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-#endif
 
 #define PAPER_WIDTH (RLS_PAGE_ROOM + 2 * RLS_PAGE_MARGIN)
 #define PAPER_HEIGHT 842.0
@@ -258,38 +253,33 @@ static void paint_page(RlsPages *self, guint index, const char *title, cairo_t *
     cairo_show_page(cr);
 }
 
-static cairo_status_t collect(void *bytes, const unsigned char *data, unsigned int size)
-{
-    g_byte_array_append(bytes, data, size);
-    return CAIRO_STATUS_SUCCESS;
-}
+typedef struct {
+    RlsPages *pages;
+    const char *title;
+} Document;
 
-gboolean rls_pages_save(RlsPages *self, const char *title, const char *path, GError **error)
+static void paint_document(gpointer data, cairo_t *cr)
 {
-    g_autoptr(GByteArray) bytes = g_byte_array_new();
-    cairo_surface_t *surface = cairo_pdf_surface_create_for_stream(collect, bytes, PAPER_WIDTH, PAPER_HEIGHT);
-    cairo_pdf_surface_set_metadata(surface, CAIRO_PDF_METADATA_TITLE, title);
-    cairo_pdf_surface_set_metadata(surface, CAIRO_PDF_METADATA_CREATE_DATE, "2000-01-01T00:00:00Z");
-    cairo_t *cr = cairo_create(surface);
+    const Document *document = data;
+    RlsPages *self = document->pages;
+    cairo_surface_t *surface = cairo_get_target(cr);
+    cairo_pdf_surface_set_metadata(surface, CAIRO_PDF_METADATA_TITLE, document->title);
     for (guint i = 0; i < self->pages->len; i++)
-        paint_page(self, i, title, cr);
+        paint_page(self, i, document->title, cr);
     for (guint i = 0; i < self->pins->len; i++) {
         const Pin *pin = &g_array_index(self->pins, Pin, i);
         g_autofree char *place = g_strdup_printf("page=%u pos=[0 %d]", pin->page + 1, (int)pin->top - 10);
         if (pin->title)
             cairo_pdf_surface_add_outline(surface, CAIRO_PDF_OUTLINE_ROOT, pin->title, place, 0);
     }
-    cairo_status_t status = cairo_status(cr);
-    cairo_destroy(cr);
-#ifdef __SANITIZE_ADDRESS__
-    __lsan_disable(); /* cairo 1.16 leaks when it embeds a CJK font */
-#endif
-    cairo_surface_finish(surface);
-#ifdef __SANITIZE_ADDRESS__
-    __lsan_enable();
-#endif
-    status = status ? status : cairo_surface_status(surface);
-    cairo_surface_destroy(surface);
-    return status ? rls_fail(error, "%s: cannot draw: %s", path, cairo_status_to_string(status))
-                  : rls_output_save(path, bytes->data, bytes->len, error);
+}
+
+gboolean rls_pages_save(RlsPages *self, const char *title, const char *path, GError **error)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    if (rls_pdf_write((RlsPoint){PAPER_WIDTH, PAPER_HEIGHT}, paint_document, &(Document){self, title}, out,
+                      error))
+        return rls_output_save(path, out->str, out->len, error);
+    g_prefix_error(error, "%s: ", path);
+    return FALSE;
 }

@@ -71,7 +71,8 @@ static void put_bars(RlsPages *pages, const RlsOverview *overview, const GArray 
         longest = fmax(longest, g_array_index(bars, RlsProfileBar, i).seconds);
     for (guint i = 0; i < bars->len; i++) {
         const RlsProfileBar *bar = &g_array_index(bars, RlsProfileBar, i);
-        g_autofree char *time = rls_format_duration(bar->seconds), *share = rls_format_percent(bar->percent);
+        g_autofree char *time = rls_format_duration_among(bar->seconds, longest);
+        g_autofree char *share = rls_format_percent(bar->percent);
         line.top += RLS_PAGE_ROW;
         line.bottom += RLS_PAGE_ROW;
         double left = put_line(pages, RLS_TONE_CELL, line, bar->label, time, share), room = line.right - left;

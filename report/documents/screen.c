@@ -91,7 +91,8 @@ void rls_screen_add_coloured(RlsScreen *self, RlsColor colour, const char *text)
     rls_screen_add(self, style, text);
 }
 
-void rls_screen_add_cell(RlsScreen *self, const char *style, const char *text, int width, gboolean right)
+/* Exactly width cells. */
+static void add_cell(RlsScreen *self, const char *style, const char *text, int width, gboolean right)
 {
     g_autofree char *fitting = rls_screen_shorten(text, width);
     int spaces = MAX(width - rls_screen_measure(fitting), 0);
@@ -131,7 +132,7 @@ void rls_screen_add_paragraph(RlsScreen *self, const char *style, const char *le
         const char *space = *end ? memrchr(rest, ' ', end - rest + 1) : NULL;
         end = space && space > rest ? space : end;
         g_autofree char *line = g_strndup(rest, end - rest);
-        rls_screen_add_cell(self, RLS_PLAIN, rest == bounded ? lead : "", indent, FALSE);
+        add_cell(self, RLS_PLAIN, rest == bounded ? lead : "", indent, FALSE);
         rls_screen_add(self, style, line);
         rls_screen_end_line(self);
         rest = end + strspn(end, " ");
@@ -157,9 +158,9 @@ void rls_screen_add_row(RlsScreen *self, const RlsGrid *grid, const int *widths,
         if (widths[column] == 0)
             continue;
         g_string_append_printf(self->text, "%*s", RLS_SCREEN_GAP, "");
-        rls_screen_add_cell(self, row < 0 ? RLS_DIM : RLS_PLAIN,
-                            row < 0 ? heading->title : rls_grid_get(grid, row, column), widths[column],
-                            heading->numeric);
+        add_cell(self, row < 0 ? RLS_DIM : RLS_PLAIN,
+                 row < 0 ? heading->title : rls_grid_get(grid, row, column), widths[column],
+                 heading->numeric);
     }
 }
 

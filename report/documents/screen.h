@@ -31,8 +31,6 @@ char *rls_screen_shorten(const char *text, int width);
 
 void rls_screen_add(RlsScreen *self, const char *style, const char *text);
 void rls_screen_add_coloured(RlsScreen *self, RlsColor colour, const char *text);
-/* Exactly width cells. */
-void rls_screen_add_cell(RlsScreen *self, const char *style, const char *text, int width, gboolean right);
 void rls_screen_end_line(RlsScreen *self);
 /* A line of its own, after an empty one. The remark, which may be NULL, goes below if it does not fit. */
 void rls_screen_add_heading(RlsScreen *self, const char *style, const char *title, const char *remark);

@@ -65,8 +65,8 @@ static void add_profile(RlsScreen *screen, const RlsOverview *overview, const Rl
     for (guint row = 0; row < operations->len + categories->len; row++) {
         const RlsProfileBar *bar = find_bar(operations, categories, row);
         rls_grid_add(grid, bar->label);
-        rls_grid_add_duration(grid, bar->seconds);
-        rls_grid_add_duration(grid, bar->corrected_seconds);
+        rls_grid_add_duration(grid, bar->seconds, profile->seconds);
+        rls_grid_add_duration(grid, bar->corrected_seconds, profile->seconds);
         rls_grid_add_percent(grid, bar->percent);
     }
     rls_grid_remove_empty_columns(grid);

@@ -47,7 +47,8 @@ static void add_totals(RlsChart *chart, const RlsTable *rows, const RlsFigureOpt
         0.42);
     /* A logarithmic axis has no zero for a bar to start from. */
     rls_chart_add(chart, options->log2 ? &rls_mark_dot : &rls_mark_bar, totals, channels);
-    channels.text = "total_seconds";
+    rls_figure_add_label(totals, "label", "total_seconds", NULL, FALSE);
+    channels.text = "label";
     rls_chart_add(chart, &rls_mark_label, totals, channels);
 }
 
@@ -94,10 +95,11 @@ static RlsChart *new_chart(RlsTable *all, const RlsFigureOptions *options, GErro
     if (whiskers)
         rls_chart_add(chart, &rls_mark_whisker, bars,
                       (RlsChannels){{"workload", "bar", operation}, "whisker_high", "whisker_low"});
+    rls_figure_add_label(bars, "label", value, NULL, FALSE);
     rls_chart_add(chart, &rls_mark_label, bars,
                   (RlsChannels){{"workload", "bar", operation},
                                 whiskers ? "top" : "high",
-                                .text = value,
+                                .text = "label",
                                 .tips = {value, operation ? "share" : NULL}});
     if (options->total)
         add_totals(chart, rows, options);

@@ -1,6 +1,9 @@
 /* Steps that several figures take. */
 #include "report/figures/figure-private.h"
 
+#include <math.h>
+
+#include "common/format.h"
 #include "report/tables/phrase.h"
 
 #define MAX_KEYS 8
@@ -96,10 +99,15 @@ RlsTable *rls_figure_new_operations(const RlsTable *rows, const char *value, con
                                    RLS_FALLING);
 }
 
-static void append_phrase(GString *out, const RlsTable *table, guint row, const char *name, gboolean sign)
+static void append_phrase(GString *out, const RlsTable *table, guint row, const char *name, gboolean sign,
+                          double largest)
 {
     guint column = rls_table_column(table, name);
-    g_autofree char *phrase = rls_table_dup_phrase(table, row, column);
+    gboolean is_time = rls_table_get_column(table, column)->type == RLS_TYPE_SECONDS &&
+                       !rls_table_is_empty(table, row, column);
+    g_autofree char *phrase =
+        is_time ? rls_format_duration_among(rls_table_get_number(table, row, column), largest)
+                : rls_table_dup_phrase(table, row, column);
     gboolean negative = *phrase == '-';
     if (negative || (sign && rls_table_get_number(table, row, column) > 0))
         g_string_append(out, negative ? "−" : "+");
@@ -110,11 +118,14 @@ void rls_figure_add_label(RlsTable *table, const char *as, const char *value, co
                           gboolean sign)
 {
     guint labels = rls_table_add_column(table, as, RLS_TYPE_TEXT);
+    double largest = 0;
+    for (guint row = 0; row < rls_table_count_rows(table); row++)
+        largest = fmax(largest, fabs(rls_table_get_number(table, row, rls_table_column(table, value))));
     for (guint row = 0; row < rls_table_count_rows(table); row++) {
         g_autoptr(GString) label = g_string_new(NULL);
-        append_phrase(label, table, row, value, sign);
+        append_phrase(label, table, row, value, sign, largest);
         if (aside && label->len > 0 && !rls_table_is_empty(table, row, rls_table_column(table, aside))) {
-            append_phrase(g_string_append(label, " ("), table, row, aside, sign);
+            append_phrase(g_string_append(label, " ("), table, row, aside, sign, 0);
             g_string_append_c(label, ')');
         }
         rls_table_set_text(table, row, labels, label->str);

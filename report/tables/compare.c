@@ -143,7 +143,8 @@ static void judge(RlsComparison *self, guint row, const RlsSample *base, const R
     rls_table_set_number(self->verdicts, row, CHANGE, change);
     rls_table_set_number(self->verdicts, row, CI_LOW, change - margin);
     rls_table_set_number(self->verdicts, row, CI_HIGH, change + margin);
-    g_autofree char *before = rls_format_duration(base->mean), *after = rls_format_duration(new->mean);
+    g_autofree char *before = rls_format_duration_among(base->mean, new->mean);
+    g_autofree char *after = rls_format_duration_among(new->mean, base->mean);
     if (!isfinite(change) || !isfinite(margin)) {
         conclude(self, row, "error",
                  "%s went from %s to %s, but there are too few samples to tell that from noise; record "

@@ -14,21 +14,9 @@ double rls_sample_get_deviation(const RlsSample *self)
     return self->count < 2 ? NAN : sqrt(self->squares / (self->count - 1));
 }
 
-double rls_sample_get_margin(const RlsSample *a, const RlsSample *b)
-{
-    if (a->count < 2 || b->count < 2)
-        return NAN;
-    double first = a->squares / (a->count - 1) / a->count, second = b->squares / (b->count - 1) / b->count;
-    double variance = first + second;
-    if (variance == 0)
-        return 0;
-    double freedom =
-        variance * variance / (first * first / (a->count - 1) + second * second / (b->count - 1));
-    return rls_student_95(freedom) * sqrt(variance);
-}
-
-/* With t = sqrt(n) tan(x), the density of x is proportional to cos(x)^(n - 1): smooth, on a finite range. */
-double rls_student_95(double freedom)
+/* The t for which Student's distribution has 95% between -t and t. With t = sqrt(n) tan(x), the density of x
+ * is proportional to cos(x)^(n - 1): smooth, on a finite range. */
+static double student_95(double freedom)
 {
     enum {
         STEPS = 1000
@@ -42,4 +30,17 @@ double rls_student_95(double freedom)
     while (i + 1 < STEPS && areas[i + 1] < wanted)
         i++;
     return sqrt(freedom) * tan((i + (wanted - areas[i]) / (areas[i + 1] - areas[i])) * width);
+}
+
+double rls_sample_get_margin(const RlsSample *a, const RlsSample *b)
+{
+    if (a->count < 2 || b->count < 2)
+        return NAN;
+    double first = a->squares / (a->count - 1) / a->count, second = b->squares / (b->count - 1) / b->count;
+    double variance = first + second;
+    if (variance == 0)
+        return 0;
+    double freedom =
+        variance * variance / (first * first / (a->count - 1) + second * second / (b->count - 1));
+    return student_95(freedom) * sqrt(variance);
 }

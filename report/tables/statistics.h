@@ -14,5 +14,3 @@ void rls_sample_add(RlsSample *self, double value);
 double rls_sample_get_deviation(const RlsSample *self);
 /* Half the width of Welch's 95% interval for the difference of two means; NaN below two values each. */
 double rls_sample_get_margin(const RlsSample *a, const RlsSample *b);
-/* The t for which Student's distribution has 95% between -t and t. */
-double rls_student_95(double freedom);

@@ -27,8 +27,9 @@ static const char script[] =
     "  GROUP BY workload, config, kind)"
     " SELECT told.*, bar, label, members, repetitions, 1.0 / members / repetitions AS weight"
     " FROM told JOIN crews USING(run_id, kind) JOIN bars USING(workload, config, kind);"
-    /* A launcher can be the first process, and a worker the busiest. */
-    "CREATE TEMP TABLE IF NOT EXISTS driving AS SELECT * FROM typical WHERE bar IN (SELECT bar FROM"
+    /* A launcher can be the first process, and a worker the busiest. Typed timings have no process. */
+    "CREATE TEMP TABLE IF NOT EXISTS driving AS SELECT * FROM typical WHERE format != 'timings'"
+    " AND bar IN (SELECT bar FROM"
     " (SELECT bar, row_number() OVER (PARTITION BY workload, config"
     "  ORDER BY kind != 'ranks', NOT max(tells), kind = 'workers', bar) AS place FROM typical GROUP BY bar) "
     "WHERE place = 1)";

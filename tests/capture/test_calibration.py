@@ -73,7 +73,8 @@ CORRECTED = {
 def test_planted_costs_are_found_and_what_they_miss_shows_as_bias(rls, planted):
     one_bad_run = {"NOISE": '{"hooks_repetition_02": 30}'}
     done = rls("rls-prof", "-o", "out", "--workload", 'a,"b",1\nc', "--calibrate", *planted, env=one_bad_run)
-    assert "from 13.3 ms to 12.3 ms; uninstrumented 12.0 ms, so a bias of +2.5% remains" in done.stderr
+    for text in (done.stderr, (rls.folder / "out" / "rls-summary.txt").read_text()):
+        assert "from 13.3 ms to 12.3 ms; uninstrumented 12.0 ms, so a bias of +2.5% remains" in text
     saved = json.loads((rls.folder / "out" / "calibration.json").read_text())
     assert saved["costs_ns"] == pytest.approx({"operations": 4000, "hooks": 6000})
     assert cells(rls, "out") == CORRECTED

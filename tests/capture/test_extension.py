@@ -1,5 +1,6 @@
 """The extension in Python jobs of known behaviour: operations, the profile hook and whole jobs."""
 
+import shutil
 import signal
 from collections import Counter
 
@@ -127,8 +128,10 @@ thread.join()
     env = seconds(rls, "env")
     assert env["Blocked"] >= 0.1 and env["Simulator"] > 0 and "Native" not in env
     assert counts(rls, "kind", table="problems") == {"hook-blind": 1}
-    rls("rls-report", "--strict", "out")
-    rls("rls-index", "--strict", "out")
+    shutil.copytree(rls.folder / "out", rls.folder / "again")
+    for command in ("rls-report", "rls-index"):
+        done = rls(command, "--strict", "out", "again")
+        assert " ".join((done.stdout + done.stderr).split()).count("mode trace sees only") == 1
 
 
 def test_the_hook_starts_in_the_middle_of_running_threads_and_can_start_again(rls, python):

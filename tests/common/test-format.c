@@ -1,5 +1,7 @@
 #include "common/format.h"
 
+#include <math.h>
+
 static void expect(char *got, const char *wanted)
 {
     g_assert_cmpstr(got, ==, wanted);
@@ -14,6 +16,12 @@ static void test_duration(void)
     expect(rls_format_duration(0.9996), "1.00 s");
     expect(rls_format_duration(-252), "-4.20 min");
     expect(rls_format_duration(3 * 86400), "3.00 d");
+    expect(rls_format_duration_among(90, 150), "1.50 min");
+    expect(rls_format_duration_among(-30, 150), "-0.50 min");
+    expect(rls_format_duration_among(5, 150), "5.00 s");
+    expect(rls_format_duration_among(1800, 3 * 3600), "0.50 h");
+    expect(rls_format_duration_among(0.5, 100), "500 ms");
+    expect(rls_format_duration_among(150, NAN), "2.50 min");
 }
 
 static void test_percent(void)

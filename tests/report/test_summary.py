@@ -122,6 +122,17 @@ def test_a_thousand_runs_take_a_screen(rls):
     assert "1,000 runs" in text and "980 more rows" in text
 
 
+def test_typed_timings_share_a_unit_and_have_no_breakdown(rls):
+    (rls.folder / "t.csv").write_text("workload,config,seconds\na,uninstrumented,90\na,profiled,150\n")
+    text = summary(rls, "t.csv")
+    assert [row[1] for row in rows(text) if row[0] in ("uninstrumented", "profiled")] == [
+        "1.50 min",
+        "2.50 min",
+    ]
+    assert "too little data" not in text and "Untraced" not in text
+    rls("rls-report", "t.csv", "--html", "t.html", "--pdf", "t.pdf", "--xlsx", "t.xlsx")
+
+
 def test_256_ranks_take_a_screen(rls):
     for rank in range(256):
         events = [*training(1), call(1_500_000, 1_500_001, correlation=99)]
