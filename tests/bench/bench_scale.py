@@ -54,12 +54,12 @@ def count_events():
 
 def cores():
     Path("many").mkdir()
-    for i in range(24):
+    for i in range(96):
         Path(f"many/{i}.json.gz").write_bytes(
             (CORPUS / "hta/trace_diff/control/control.json.gz").read_bytes()
         )
-    times = race({jobs: lambda jobs=jobs: index("many", "--jobs", jobs)[0] for jobs in "12"}, 3)
-    row("Index 24 gzipped traces on two cores", times["2"], "One core", times["1"], 1.8)
+    times = race({jobs: lambda jobs=jobs: index("many", "--jobs", jobs)[0] for jobs in "12"})
+    row("Index 96 gzipped traces on two cores", times["2"], "One core", times["1"], 1.8)
     times = race({jobs: lambda jobs=jobs: index("many/0.json.gz", "--jobs", jobs)[0] for jobs in "12"}, 15)
     row("One of them, inflated on the second core", times["2"], "One core", times["1"])
 
