@@ -6,6 +6,7 @@
 
 #define RLS_ENV_DIRECTORY "RLS_RECORD_DIRECTORY" /* the run's folder */
 #define RLS_ENV_MODE "RLS_RECORD_MODE"           /* "off", "sample" or "trace" */
+#define RLS_ENV_SAMPLE_HZ "RLS_SAMPLE_HZ"        /* the user's choice of a fixed rate */
 
 /* For calibration, a part of mode "trace". Each keeps phases and progress, as mode "off" does. */
 #define RLS_ENV_ONLY "RLS_RECORD_ONLY"

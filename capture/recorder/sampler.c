@@ -10,12 +10,16 @@
 #include "capture/recorder/notes.h"
 #include "capture/recorder/samples.h"
 
+_Static_assert(RLS_SAMPLER_MAX_HZ == RLS_CLOCK_SECOND / RLS_SAMPLE_PERIOD_NS, "one sample in each period");
+
 #define MAX_THREADS 512
 #define WATCH_NS (100 * RLS_CLOCK_MILLISECOND)
 /* An unloaded library's place can go to another without any sample noticing. */
 #define REFRESH_NS (5 * RLS_CLOCK_SECOND)
 /* Most helpers never work, and get no timer. */
 #define HELPER_WORK_NS (8 * RLS_CLOCK_MILLISECOND)
+/* A signal costs some 30 µs of a job whose caches are full, however little the handler does. */
+#define SETTLED_STRIDE 5
 
 /* Rings are reused and never freed, as a signal can still be on its way to one. */
 static _Atomic(RlsSamples *) rings[MAX_THREADS];
@@ -24,6 +28,7 @@ static struct {
     bool started;
     int signal;   /* 0 if none is free */
     size_t count; /* of rings */
+    uint32_t fixed_stride;
     timer_t timers[MAX_THREADS];
     bool armed[MAX_THREADS];
     int64_t watch_due_ns, refresh_due_ns;
@@ -69,6 +74,16 @@ static void choose_signal(int avoided)
         rls_notes_add(RLS_NOTE_SIGNAL_TAKEN);
 }
 
+/* The first sample comes at a chance place in the stride, so a loop of that length cannot hide from them. */
+static void set_timer(size_t index)
+{
+    int64_t stride = rings[index]->stride, place = rls_clock_read(CLOCK_MONOTONIC) / 1000 % stride;
+    int64_t period_ns = stride * RLS_SAMPLE_PERIOD_NS;
+    struct itimerspec times = {{period_ns / RLS_CLOCK_SECOND, period_ns % RLS_CLOCK_SECOND},
+                               {0, place * RLS_SAMPLE_PERIOD_NS + RLS_SAMPLE_PERIOD_NS / 2}};
+    timer_settime(sampler.timers[index], 0, &times, NULL);
+}
+
 static void arm(size_t index)
 {
     if (!sampler.signal)
@@ -77,10 +92,9 @@ static void arm(size_t index)
     struct sigevent event = {
         .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = sampler.signal, .sigev_value.sival_int = (int)index};
     event._sigev_un._tid = tid;
-    struct itimerspec period = {{0, RLS_SAMPLE_PERIOD_NS}, {0, RLS_SAMPLE_PERIOD_NS / 2}};
     sampler.armed[index] = timer_create(rls_samples_tick_clock(tid), &event, &sampler.timers[index]) == 0;
     if (sampler.armed[index])
-        timer_settime(sampler.timers[index], 0, &period, NULL);
+        set_timer(index);
     else if (rings[index]->track || errno != EINVAL) /* which a helper that has just ended gives */
         rls_notes_add(RLS_NOTE_UNSAMPLED_THREADS);
 }
@@ -112,6 +126,7 @@ static RlsSamples *add_thread(pid_t tid, RlsTrack *track)
         return NULL;
     rings[index] = samples;
     sampler.count += index == sampler.count;
+    samples->stride = sampler.fixed_stride ? sampler.fixed_stride : 1;
     rls_samples_begin(samples, tid, track);
     arm(index);
     return samples;
@@ -127,8 +142,9 @@ static void remove_thread(size_t index)
     samples->tid = 0;
 }
 
-void rls_sampler_start(void)
+void rls_sampler_start(int hertz)
 {
+    sampler.fixed_stride = hertz ? (RLS_SAMPLER_MAX_HZ + hertz / 2) / hertz : 0;
     sampler.started = true;
     sampler.watch_due_ns = 0;
     sampler.refresh_due_ns = rls_clock_now().ns + REFRESH_NS;
@@ -184,13 +200,28 @@ static void refresh_libraries(int64_t now_ns)
     }
 }
 
-void rls_sampler_drain(int64_t now_ns)
+static void pace(size_t index, bool has_news)
+{
+    RlsSamples *samples = rings[index];
+    uint32_t before = samples->stride;
+    if (!sampler.fixed_stride)
+        samples->stride = rls_samples_have_settled(samples, has_news) ? SETTLED_STRIDE : 1;
+    if (sampler.armed[index] && (before > 1 || samples->stride > 1))
+        set_timer(index);
+}
+
+void rls_sampler_drain(int64_t now_ns, bool has_news)
 {
     if (sampler.started)
         refresh_libraries(now_ns);
-    for (size_t i = 0; i < sampler.count; i++)
-        if (rings[i]->tid && !rls_samples_drain(rings[i], now_ns))
+    for (size_t i = 0; i < sampler.count; i++) {
+        if (!rings[i]->tid)
+            continue;
+        if (rls_samples_drain(rings[i], now_ns))
+            pace(i, has_news);
+        else
             remove_thread(i);
+    }
 }
 
 static void find_helpers(void)

@@ -16,6 +16,10 @@
 #define ALERT_NS 20000
 #define ALERT_FACTOR 200
 #define MAX_ALERT_NS RLS_CLOCK_SECOND
+/* 7,500 samples put a share within about a point. */
+#define SETTLE_NS (30 * RLS_CLOCK_SECOND)
+/* Samples also place waits, so a thread must work this many times longer than it waits. */
+#define SETTLE_WORK_FACTOR 10
 #define MAX_ROWS (2 * RLS_SAMPLE_SLOTS + 1)
 
 _Thread_local uint32_t rls_samples_tint;
@@ -53,7 +57,10 @@ static bool notice_wait(RlsSamples *self, const RlsSample *reading)
 {
     int64_t wait_ns = reading->off_cpu_ns - self->off_cpu_ns;
     self->off_cpu_ns = reading->off_cpu_ns;
-    if (self->track && wait_ns >= NOISE_NS && wait_ns < count_waits(self) * RLS_LONG_WAIT_NS) {
+    long waits = self->track && wait_ns >= NOISE_NS ? count_waits(self) : 0;
+    if (waits)
+        self->waited_ns += wait_ns;
+    if (waits && wait_ns < waits * RLS_LONG_WAIT_NS) {
         int64_t ahead_ns = self->alert_until_ns > reading->ns ? self->alert_until_ns - reading->ns : 0;
         ahead_ns += ALERT_FACTOR * wait_ns;
         self->alert_until_ns = reading->ns + (ahead_ns < MAX_ALERT_NS ? ahead_ns : MAX_ALERT_NS);
@@ -80,17 +87,15 @@ static uint32_t weigh_helper(RlsSamples *self, const RlsSample *reading)
     return periods;
 }
 
-void rls_samples_take(RlsSamples *self, const void *context, uint32_t periods)
+void rls_samples_take(RlsSamples *self, const void *context, uint32_t strides)
 {
     if (self->reading) /* the time is ours, not the job's */
         return;
     RlsProbe probe = rls_probe(context, self->buffer);
     RlsSample sample = read_clocks();
-    if (!self->track) {
-        periods = weigh_helper(self, &sample);
-        if (probe.idle || !periods)
-            return;
-    }
+    uint32_t periods = self->track ? strides * self->stride : weigh_helper(self, &sample);
+    if (!self->track && (probe.idle || !periods))
+        return;
     notice_wait(self, &sample);
     sample.periods = periods;
     sample.label = probe.label;
@@ -115,7 +120,7 @@ int64_t rls_samples_read_clocks(RlsSamples *self)
         put(self, &reading);
     atomic_signal_fence(memory_order_seq_cst);
     atomic_store_explicit(&self->reading, false, memory_order_relaxed);
-    return reading.ns < self->alert_until_ns ? ALERT_NS : QUIET_NS;
+    return reading.ns < self->alert_until_ns ? ALERT_NS : self->stride * QUIET_NS;
 }
 
 bool rls_samples_need_drain(const RlsSamples *self)
@@ -142,7 +147,8 @@ void rls_samples_begin(RlsSamples *self, pid_t tid, RlsTrack *track)
     RlsSample reading = {0};
     read_from_outside(self, rls_clock_now().ns, &reading);
     self->drained_ns = reading.ns;
-    self->weighed_cpu_ns = reading.ns - reading.off_cpu_ns;
+    self->weighed_cpu_ns = self->news_cpu_ns = self->judged_cpu_ns = reading.ns - reading.off_cpu_ns;
+    self->judged_waited_ns = self->waited_ns;
     self->off_cpu_ns = self->drained_off_cpu_ns = reading.off_cpu_ns;
 }
 
@@ -222,11 +228,25 @@ bool rls_samples_drain(RlsSamples *self, int64_t now_ns)
 
     RlsSample reading;
     bool alive = read_from_outside(self, now_ns, &reading);
-    if (alive)
+    if (alive) {
         add_wait(self, &reading, false);
+        self->drained_cpu_ns = reading.ns - reading.off_cpu_ns;
+    }
     if (now_ns > self->drained_ns)
         self->drained_ns = now_ns;
     if (batch.count)
         write_batch(self, now_ns);
     return alive;
+}
+
+bool rls_samples_have_settled(RlsSamples *self, bool has_news)
+{
+    int64_t worked_ns = self->drained_cpu_ns - self->judged_cpu_ns;
+    int64_t waited_ns = self->waited_ns - self->judged_waited_ns;
+    self->judged_cpu_ns += worked_ns;
+    self->judged_waited_ns += waited_ns;
+    if (has_news)
+        self->news_cpu_ns = self->drained_cpu_ns;
+    return self->track && self->drained_cpu_ns - self->news_cpu_ns >= SETTLE_NS &&
+           worked_ns > SETTLE_WORK_FACTOR * waited_ns;
 }

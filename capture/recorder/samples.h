@@ -30,14 +30,17 @@ struct RlsSamples {
     atomic_bool reading;
     int64_t off_cpu_ns, alert_until_ns;
     long waits;
-    int64_t weighed_cpu_ns; /* of a helper: how far its samples cover its CPU clock */
+    _Atomic int64_t waited_ns; /* by its own choice */
+    int64_t weighed_cpu_ns;    /* of a helper: how far its samples cover its CPU clock */
     uintptr_t buffer[RLS_PROBE_WORDS];
 
     /* Written by the lock's holder. */
     _Atomic pid_t tid;
     _Atomic(RlsTrack *) track; /* NULL for a helper: a thread that has never called the library */
     _Atomic uint64_t tail;
-    int64_t drained_ns, drained_off_cpu_ns;
+    _Atomic uint32_t stride; /* periods from one sample to the next */
+    int64_t drained_ns, drained_off_cpu_ns, drained_cpu_ns;
+    int64_t news_cpu_ns, judged_cpu_ns, judged_waited_ns;
 
     RlsSample ring[RLS_SAMPLE_SLOTS];
 };
@@ -59,7 +62,7 @@ static inline clockid_t rls_samples_tick_clock(pid_t tid)
 }
 
 /* For the thread's signal handler. */
-void rls_samples_take(RlsSamples *self, const void *context, uint32_t periods);
+void rls_samples_take(RlsSamples *self, const void *context, uint32_t strides);
 /* For the thread, at an edge. Returns the nanoseconds until an edge should call it again. */
 int64_t rls_samples_read_clocks(RlsSamples *self);
 bool rls_samples_need_drain(const RlsSamples *self);
@@ -68,3 +71,5 @@ bool rls_samples_need_drain(const RlsSamples *self);
 void rls_samples_begin(RlsSamples *self, pid_t tid, RlsTrack *track);
 /* Returns false if the thread has ended. */
 bool rls_samples_drain(RlsSamples *self, int64_t now_ns);
+/* After a drain: whether fewer samples will do. has_news means a new operation or phase in the process. */
+bool rls_samples_have_settled(RlsSamples *self, bool has_news);

@@ -4,7 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "capture/recorder/environment.h"
 #include "capture/recorder/gpu.h"
+#include "capture/recorder/launchers.h"
 #include "capture/recorder/notes.h"
 #include "capture/recorder/sampler.h"
 #include "capture/recorder/session-private.h"
@@ -71,7 +73,8 @@ void rls_session_cut(RlsInstant now, Rls__Trace__End *end)
 {
     RlsMilestones *milestones = &rls_session.milestones;
     rls_session_drain_tracks(now);
-    rls_sampler_drain(now.ns);
+    rls_sampler_drain(now.ns, end || milestones->has_new_operation);
+    milestones->has_new_operation = false;
     if (!rls_session.underway && !end)
         return;
 
@@ -106,13 +109,25 @@ static void tick(void)
         rls_sampler_stop();
 }
 
+static int read_sample_rate(void)
+{
+    const char *text = getenv(RLS_ENV_SAMPLE_HZ);
+    int hertz = rls_parse_count(text);
+    if (hertz >= 1 && hertz <= RLS_SAMPLER_MAX_HZ)
+        return hertz;
+    if (text && *text)
+        rls_session_say("rlscope: warning: %s=%.40s is ignored; give a whole number from 1 to %d\n",
+                        RLS_ENV_SAMPLE_HZ, text, RLS_SAMPLER_MAX_HZ);
+    return 0;
+}
+
 void rls_session_get_underway(void)
 {
     rls_session.underway = true;
     rls_session_publish();
     if (rls_session.mode != RLS_MODE_SAMPLE)
         return;
-    rls_sampler_start();
+    rls_sampler_start(read_sample_rate());
     for (RlsTrack *track = rls_session.tracks; track; track = track->next)
         rls_sampler_add_track(track);
 }

@@ -82,7 +82,7 @@ static void note_reported(RlsMilestones *milestones, int64_t start_ns, int64_t e
     milestones->has_reported = true;
 }
 
-static void push(RlsTrack *self, RlsStack stack, uint32_t id, int64_t ns)
+static void push(RlsTrack *self, RlsStack stack, uint32_t id, int64_t ns, RlsMilestones *milestones)
 {
     if (self->open_count[stack] == RLS_MAX_DEPTH)
         return;
@@ -91,6 +91,8 @@ static void push(RlsTrack *self, RlsStack stack, uint32_t id, int64_t ns)
     if (id != RLS_NO_LABEL) {
         RlsLabel *label = rls_label_get(id);
         label->unreported_pushes++;
+        milestones->has_new_operation |= stack == RLS_STACK_OPERATIONS && !label->was_pushed;
+        label->was_pushed = true;
         span->row = add_span(label, ns);
     }
 }
@@ -248,14 +250,14 @@ void rls_track_drain(RlsTrack *self, RlsInstant now, RlsDrain how, RlsMilestones
         tail += slot->edge >= RLS_EDGE_SPAN ? 2 : 1;
         switch ((RlsEdge)slot->edge) {
         case RLS_EDGE_PUSH:
-            push(self, slot->stack, slot->label, ns);
+            push(self, slot->stack, slot->label, ns, milestones);
             break;
         case RLS_EDGE_POP:
             pop(self, slot->stack, slot->label, ns, milestones);
             break;
         case RLS_EDGE_SWITCH:
             pop(self, slot->stack, 0, ns, milestones);
-            push(self, slot->stack, slot->label, ns);
+            push(self, slot->stack, slot->label, ns, milestones);
             break;
         case RLS_EDGE_ACTIVE:
             note_operation(milestones, ns);

@@ -65,6 +65,7 @@ typedef struct {
     Rls__Trace__Progress first_progress, last_progress, window_progress;
     int64_t first_operation_ns, last_operation_ns;
     bool has_pushed, has_reported;
+    bool has_new_operation;      /* since the sampler last asked */
     Rls__Trace__Bounds reported; /* of the spans that the program timed itself */
 } RlsMilestones;
 

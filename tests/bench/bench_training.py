@@ -1,11 +1,13 @@
 """What recording costs Stable-Baselines3, beside cProfile, torch.profiler and VizTracer.
 
-    python tests/bench/bench_training.py [ROUNDS [nothing|sample|threaded|trace]...]
+    python tests/bench/bench_training.py [ROUNDS [nothing|settled|fresh|trace]...]
 
 One process imports the libraries and forks a child for every run, and the runs of a round take turns on one
 core (turns.py). Only training is timed, after a warm-up: no tool pays for starting or for saving. The time
 is the CPU time of all the job's threads: these jobs never wait, and the wall clock would add whatever else
 runs on that core. rls also pays for the share of a core that rls-util-sampler takes.
+
+The runs are too short for the sampler to settle, so the rows of a settled job fix its rate at that of one.
 """
 
 import gc
@@ -24,6 +26,7 @@ from timing import BIN, cells, use_torch_python
 from turns import describe, percent_over, pin, place, take_turns
 
 SAMPLE_TARGET = 2
+RATES = {"settled": ("50", "after 30 s"), "fresh": ("250", "first 30 s")}
 PEERS = ("cProfile", "torch.profiler", "VizTracer")
 # The algorithm, its arguments, and the steps of the warm-up and of the measurement.
 WORKLOADS = {
@@ -38,7 +41,10 @@ def start_profiler(name, folder):
     if name.startswith(("sample", "trace")):
         import rlscope
 
-        rlscope.record(folder, mode=name.split()[0])
+        mode, *words = name.split()
+        if words:
+            os.environ["RLS_SAMPLE_HZ"] = words[0]
+        rlscope.record(folder, mode=mode)
         flags = ["--rlscope-directory", folder, "--rlscope-root-pid", str(os.getpid())]
         profiler = subprocess.Popen([BIN / "rls-util-sampler", *flags], start_new_session=True)
         time.sleep(0.6)  # for its first reading of PSS; later ones are spaced to take 0.1% of a core
@@ -116,14 +122,12 @@ def measure(rounds, chosen, workload):
     if "nothing" in chosen:
         noise = race(["plain", "again"], rounds // 3, workload)("again", "plain")
         column["Nothing: a second plain run"] = describe(noise)
-    for part, pair, label in (
-        ("threaded", ["sample threaded", "plain threaded"], "a job with threads"),
-        ("sample", ["sample", "plain"], "a job of one thread"),
-    ):
-        if part in chosen:
+    for part, (hertz, when) in RATES.items():
+        for suffix, job in ((" threaded", "with threads"), ("", "of one thread")) if part in chosen else ():
+            pair = [f"sample {hertz}{suffix}", f"plain{suffix}"]
             cost = race(pair, rounds, workload)(*pair)
-            verdict = place(cost, -math.inf, SAMPLE_TARGET)
-            column[f"rls, `sample`, {label}; target {SAMPLE_TARGET}%"] = f"{describe(cost)}, {verdict}"
+            label = f"rls, `sample`, {when} of a job {job}; target {SAMPLE_TARGET}%"
+            column[label] = f"{describe(cost)}, {place(cost, -math.inf, SAMPLE_TARGET)}"
     if "trace" in chosen:
         compare = race(["plain", "trace", *PEERS], rounds // 4, workload)
         column["rls, `trace`"] = describe(compare("trace", "plain"))
@@ -145,7 +149,7 @@ def main():
     torch.optim.Adam([torch.zeros(1)])  # the first one imports much
     gc.freeze()  # or a child's collections would copy every page
     rounds = int(sys.argv[1]) if sys.argv[1:] else 20
-    chosen = sys.argv[2:] or ("nothing", "sample", "threaded", "trace")
+    chosen = sys.argv[2:] or ("nothing", *RATES, "trace")
     columns = [measure(rounds, chosen, workload) for workload in WORKLOADS.values()]
     for label in columns[0]:
         cells(label, *(column[label] for column in columns))

@@ -20,11 +20,11 @@ def burn(seconds):
 """
 
 
-def cells(rls, operation):
+def cells(rls, operation, column="seconds"):
     found = Counter()
     for row in rls.table("breakdown", "out"):
         if row["operation"] == operation:
-            found[row["category"]] += float(row["seconds"])
+            found[row["category"]] += float(row[column] or 0)
     return found
 
 
@@ -53,6 +53,38 @@ def test_known_shares(rls, python):
 @pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="the sanitizers slow each edge")
 def test_known_shares_in_operations_of_100_microseconds_while_the_pool_spins(rls, python_with_torch):
     check_known_shares(rls, python_with_torch, 100, 50, "torch")
+
+
+@pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="takes 43 s")
+def test_a_settled_job_gets_fewer_and_heavier_samples_until_a_new_operation(rls, run_python):
+    run_python(
+        BURN
+        + """
+with rlscope.operation("old"):
+    burn(30)
+    with rlscope.category("Late"):
+        burn(10)
+with rlscope.operation("new"):
+    burn(3)
+"""
+    )
+    samples, seconds = cells(rls, "old", "samples"), cells(rls, "old")
+    assert samples["Python"] > 30 * 125 and 10 * 20 < samples["Late"] < 10 * 125
+    assert 5 < seconds["Late"] < 16  # 2.5 if all samples weighed the same
+    assert cells(rls, "new", "samples")["Python"] > 3 * 100
+
+
+def test_the_rate_can_be_fixed(rls, run_python):
+    run_python(BURN + "with rlscope.operation('a'): burn(2)", env={"RLS_SAMPLE_HZ": "25"})
+    assert 2 * 10 < cells(rls, "a", "samples")["Python"] < 2 * 50
+    assert cells(rls, "a")["Python"] == pytest.approx(2, abs=0.2)
+
+
+@pytest.mark.parametrize("rate", ["0", "1000", "50Hz"])
+def test_an_impossible_rate_is_named_and_ignored(rls, run_python, rate):
+    done = run_python(BURN + "with rlscope.operation('a'): burn(0.2)", env={"RLS_SAMPLE_HZ": rate})
+    assert f"RLS_SAMPLE_HZ={rate} is ignored; give a whole number from 1 to 250" in done.stderr
+    assert cells(rls, "a", "samples")["Python"] > 10
 
 
 def test_numpy_and_pytorch_are_told_apart_in_one_blas(rls, python_with_torch):
