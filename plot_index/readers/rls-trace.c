@@ -233,7 +233,8 @@ __attribute__((flatten)) static void add_spans(Builder *self, const Rls__Trace__
                           .end = start + (gint64)spans->duration_ns[i],
                           .label = label->number,
                           .track = track->number,
-                          .link = spans->n_correlation ? (guint32)spans->correlation[i] : label->parent,
+                          .link = label->parent || !spans->n_correlation ? label->parent
+                                                                         : (guint32)spans->correlation[i],
                           .order = self->order++};
         if (open < spans->n_open && spans->open[open] == i) {
             g_array_append_val(track->open, event);

@@ -4,6 +4,7 @@ import json
 import marshal
 import os
 import random
+import struct
 
 import pytest
 import test_csv
@@ -19,6 +20,7 @@ from protos import (
     machine_util,
     message,
     progress,
+    varint,
     write,
 )
 from test_rlscope import PHASE, save_costs
@@ -119,3 +121,13 @@ def test_counts_of_problems_do_not_wrap_around(rls):
     status = message(f5=[message(f1="lost", f2=2**62)] * 3, f6=b"")
     write(rls.folder / "r/a.rls", test_limits.HEADED + test_limits.frame(message(f6=status)))
     assert [int(row["count"]) for row in rls.table("problems", "r")] == [2**63 - 1]
+
+
+def test_a_correlation_is_not_taken_for_the_parent_of_a_task(rls):
+    task = message(f1=6, f2="outer", f3="task")
+    spans = message(f1=varint(0), f2=varint(2 * EPOCH), f3=varint(5), f5=varint(2**31))
+    events = message(f1=b"", f2=task, f3=spans)
+    batch = message(f1=1, f2=EPOCH, f3=EPOCH + 9, f4=EPOCH + 9)
+    frame = struct.pack("<II", len(batch), len(events)) + batch + events
+    write(rls.folder / "r/a.rls", test_limits.HEADED + frame)
+    assert [(row["operation"], row["parent"]) for row in rls.table("operations", "r")] == [("task", "outer")]
