@@ -253,6 +253,14 @@ void rls_sampler_yield_signal(int number)
     }
 }
 
+static bool has_settled_thread(void)
+{
+    for (size_t i = 0; i < sampler.count; i++)
+        if (rings[i]->track && rings[i]->stride >= SETTLED_STRIDE)
+            return true;
+    return false;
+}
+
 int64_t rls_sampler_watch(int64_t now_ns)
 {
     if (!sampler.started)
@@ -265,5 +273,6 @@ int64_t rls_sampler_watch(int64_t now_ns)
         refresh_libraries(now_ns);
         find_helpers();
     }
-    return sampler.watch_due_ns - now_ns;
+    /* Helpers count only while the lead waits, so a settled job is not worth a wake-up of its own. */
+    return has_settled_thread() ? INT64_MAX : sampler.watch_due_ns - now_ns;
 }
