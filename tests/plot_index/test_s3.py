@@ -376,6 +376,20 @@ def test_the_region_is_learnt_once(rls, fake, answer):
     assert [signer(request)[1] for request in fake.requests].count("us-east-1") == 1
 
 
+def test_ever_new_regions_are_not_hoarded(rls, fake):
+    """LeakSanitizer sees it once GLib's table of 2,048 interned strings has to grow."""
+    fake.put({f"{number}.json": trace() for number in range(700)})
+    asked = Counter()
+
+    def move(request):
+        asked[request.target] += 1
+        region = {"x-amz-bucket-region": f"region-{next(numbers)}"}
+        return asked[request.target] <= 3 and refusal(301, "PermanentRedirect", **region)
+
+    fake.meddle = move
+    assert "700 files read" in rls("rls-index", fake.url).stderr
+
+
 def test_keys_do_not_follow_a_redirect(rls, fake):
     with closing(Proxy(fake.store)) as other:
         fake.meddle = lambda request: refusal(

@@ -21,7 +21,7 @@ enum {
 static struct {
     GMutex lock;
     RlsEndpoint *endpoint;
-    GHashTable *regions; /* by bucket, where not the endpoint's; interned */
+    GHashTable *regions; /* by bucket, where not the endpoint's */
     gint exhausted;
 } shared;
 
@@ -29,7 +29,8 @@ static struct {
 typedef struct {
     RlsS3Request *request;
     const RlsEndpoint *endpoint;
-    const char *bucket, *region;
+    const char *bucket;
+    char *region;
     guint redirects;
     gboolean renewed;
 } Errand;
@@ -51,11 +52,11 @@ static gboolean start(Errand *self, GError **error)
         g_autoptr(RlsProfile) profile = rls_profile_load(error);
         if (!profile || !(shared.endpoint = rls_endpoint_new(profile, error)))
             return FALSE;
-        shared.regions = g_hash_table_new(g_str_hash, g_str_equal);
+        shared.regions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     }
     const char *known = g_hash_table_lookup(shared.regions, self->bucket);
     self->endpoint = shared.endpoint;
-    self->region = known ? known : shared.endpoint->region;
+    self->region = g_strdup(known ? known : shared.endpoint->region);
     return TRUE;
 }
 
@@ -76,9 +77,10 @@ static gboolean follow_region(Errand *self, const RlsHttpResponse *response)
     if (!rls_endpoint_is_label(region, "") || g_str_equal(region, self->region) ||
         self->redirects++ == MAX_REDIRECTS)
         return FALSE;
-    self->region = g_intern_string(region);
+    g_free(self->region);
+    self->region = g_steal_pointer(&region);
     g_mutex_lock(&shared.lock);
-    g_hash_table_insert(shared.regions, (gpointer)g_intern_string(self->bucket), (gpointer)self->region);
+    g_hash_table_insert(shared.regions, g_strdup(self->bucket), g_strdup(self->region));
     g_mutex_unlock(&shared.lock);
     return TRUE;
 }
@@ -220,8 +222,9 @@ gboolean rls_s3_send(RlsS3Request *request, GError **error)
     const char *name = request->path + strlen(RLS_S3_SCHEME);
     g_autofree char *bucket = g_strndup(name, strcspn(name, "/"));
     Errand self = {request, .bucket = bucket};
-    if (start(&self, error) && persist(&self, error))
-        return TRUE;
-    g_prefix_error(error, "%s: ", request->path);
-    return FALSE;
+    gboolean done = start(&self, error) && persist(&self, error);
+    g_free(self.region);
+    if (!done)
+        g_prefix_error(error, "%s: ", request->path);
+    return done;
 }
