@@ -34,8 +34,8 @@ typedef enum {
     RLS_ROLE_ACTIVITY, /* time that a thread spent in the label's category */
     /* The thread was seen in the label's category at start; end - start is the wall time that this stands
      * for. Each operation's Untraced time is shared out by these weights. A Blocked sample is exact: it takes
-     * the Untraced time of its interval. A thread that must never lead gives no length, and the weight as
-     * link. */
+     * the Untraced time of its interval. A link is the weight instead, and outlasts clipping. A thread that
+     * must never lead gives no length. */
     RLS_ROLE_SAMPLE,
     /* GPU work, from here on. */
     RLS_ROLE_KERNEL,

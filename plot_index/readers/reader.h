@@ -8,7 +8,7 @@
 #include "plot_index/summary.h"
 
 /* Raise this when a change makes any reader give other results: indexes then read their files again. */
-#define RLS_READER_REVISION 1
+#define RLS_READER_REVISION 2
 
 #define RLS_BYTE_ORDER_MARK "\xef\xbb\xbf"
 

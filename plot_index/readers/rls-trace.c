@@ -201,7 +201,7 @@ static void add_samples(Builder *self, const Rls__Trace__Events *events, const R
         if (is_wait || time >= self->stay->start_ns)
             add_event(self,
                       (RlsEvent){time, is_helper ? time : time + weight, labels[samples->label[i]].number,
-                                 track->number, is_helper ? MIN(weight, G_MAXUINT32) : 0, self->order++});
+                                 track->number, is_wait ? 0 : MIN(weight, G_MAXUINT32), self->order++});
     }
     self->outside = outside;
 }
