@@ -160,6 +160,7 @@ RlsExit rls_plan_parse(RlsPlan *self, char **argv)
             "Examples:\n"
             "  rls-prof python train.py\n"
             "  rls-prof --delay 10m --duration 30s -- torchrun --nproc-per-node 4 train.py\n"
+            "  RLS_SAMPLE_HZ=250 rls-prof python train.py      (keeps the full rate in a long job)\n"
             "  srun --ntasks 16 rls-prof -o /shared/out python train.py\n"
             "  rls-prof -o out/ppo --workload PPO/CartPole --mode off,sample --repetitions 5 -- ./train\n",
         .options = options,

@@ -20,7 +20,7 @@ typedef struct {
     uint32_t index; /* among the labels of the batch numbered below */
     uint64_t batch;
     uint64_t unreported_pushes; /* that no rlscope_record_event() has repeated yet */
-    bool was_pushed;
+    bool is_known;              /* an operation that has occurred */
     char text[];
 } RlsLabel;
 

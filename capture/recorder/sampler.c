@@ -253,12 +253,16 @@ void rls_sampler_yield_signal(int number)
     }
 }
 
-static bool has_settled_thread(void)
+/* Any thread with a track may be the lead. */
+static bool has_job_settled(void)
 {
-    for (size_t i = 0; i < sampler.count; i++)
-        if (rings[i]->track && rings[i]->stride >= SETTLED_STRIDE)
-            return true;
-    return false;
+    bool any = false;
+    for (size_t i = 0; i < sampler.count; i++) {
+        if (rings[i]->track && rings[i]->stride < SETTLED_STRIDE)
+            return false;
+        any = any || rings[i]->track;
+    }
+    return any;
 }
 
 int64_t rls_sampler_watch(int64_t now_ns)
@@ -274,5 +278,5 @@ int64_t rls_sampler_watch(int64_t now_ns)
         find_helpers();
     }
     /* Helpers count only while the lead waits, so a settled job is not worth a wake-up of its own. */
-    return has_settled_thread() ? INT64_MAX : sampler.watch_due_ns - now_ns;
+    return has_job_settled() ? INT64_MAX : sampler.watch_due_ns - now_ns;
 }

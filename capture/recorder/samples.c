@@ -20,6 +20,8 @@
 #define SETTLE_NS (30 * RLS_CLOCK_SECOND)
 /* Samples also place waits, so a thread must work this many times longer than it waits. */
 #define SETTLE_WORK_FACTOR 10
+/* Waits are noticed only at readings, and with less work than this there may have been none. */
+#define SETTLE_LEAST_WORK_NS (50 * RLS_CLOCK_MILLISECOND)
 #define MAX_ROWS (2 * RLS_SAMPLE_SLOTS + 1)
 
 _Thread_local uint32_t rls_samples_tint;
@@ -248,5 +250,5 @@ bool rls_samples_have_settled(RlsSamples *self, bool has_news)
     if (has_news)
         self->news_cpu_ns = self->drained_cpu_ns;
     return self->track && self->drained_cpu_ns - self->news_cpu_ns >= SETTLE_NS &&
-           worked_ns > SETTLE_WORK_FACTOR * waited_ns;
+           worked_ns >= SETTLE_LEAST_WORK_NS && worked_ns > SETTLE_WORK_FACTOR * waited_ns;
 }

@@ -56,6 +56,12 @@ static void note_operation(RlsMilestones *milestones, int64_t ns)
         milestones->last_operation_ns = ns;
 }
 
+static void note_name(RlsMilestones *milestones, RlsLabel *operation)
+{
+    milestones->has_new_operation |= !operation->is_known;
+    operation->is_known = true;
+}
+
 static void note_progress(RlsMilestones *milestones, int64_t ns, const int64_t *values)
 {
     Rls__Trace__Progress progress = RLS__TRACE__PROGRESS__INIT;
@@ -91,8 +97,8 @@ static void push(RlsTrack *self, RlsStack stack, uint32_t id, int64_t ns, RlsMil
     if (id != RLS_NO_LABEL) {
         RlsLabel *label = rls_label_get(id);
         label->unreported_pushes++;
-        milestones->has_new_operation |= stack == RLS_STACK_OPERATIONS && !label->was_pushed;
-        label->was_pushed = true;
+        if (stack == RLS_STACK_OPERATIONS)
+            note_name(milestones, label);
         span->row = add_span(label, ns);
     }
 }
@@ -131,6 +137,8 @@ static void add_timed_span(uint32_t id, int64_t start_ns, int64_t duration_ns, R
     }
     if (!label)
         return;
+    if (is_operation)
+        note_name(milestones, label);
     batch.durations[add_span(label, start_ns)] = duration_ns;
     note_reported(milestones, start_ns, start_ns + duration_ns);
     if (start_ns + duration_ns > batch.end_ns)

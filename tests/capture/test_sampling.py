@@ -55,8 +55,8 @@ def test_known_shares_in_operations_of_100_microseconds_while_the_pool_spins(rls
     check_known_shares(rls, python_with_torch, 100, 50, "torch")
 
 
-@pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="takes 43 s")
-def test_a_settled_job_gets_fewer_and_heavier_samples_until_a_new_operation(rls, run_python):
+@pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="takes 47 s")
+def test_a_settled_job_gets_fewer_and_heavier_samples_until_it_waits_or_changes(rls, run_python):
     run_python(
         BURN
         + """
@@ -64,6 +64,11 @@ with rlscope.operation("old"):
     burn(30)
     with rlscope.category("Late"):
         burn(10)
+    for _ in range(75):
+        time.sleep(0.02)
+    with rlscope.category("Woken"):
+        burn(0.3)
+    burn(2)
 with rlscope.operation("new"):
     burn(3)
 """
@@ -71,6 +76,7 @@ with rlscope.operation("new"):
     samples, seconds = cells(rls, "old", "samples"), cells(rls, "old")
     assert samples["Python"] > 30 * 125 and 10 * 20 < samples["Late"] < 10 * 125
     assert 5 < seconds["Late"] < 16  # 2.5 if all samples weighed the same
+    assert samples["Woken"] > 0.3 * 100
     assert cells(rls, "new", "samples")["Python"] > 3 * 100
 
 
@@ -78,6 +84,23 @@ def test_the_rate_can_be_fixed(rls, run_python):
     run_python(BURN + "with rlscope.operation('a'): burn(2)", env={"RLS_SAMPLE_HZ": "25"})
     assert 2 * 10 < cells(rls, "a", "samples")["Python"] < 2 * 50
     assert cells(rls, "a")["Python"] == pytest.approx(2, abs=0.2)
+
+
+def test_a_sample_near_the_end_of_a_phase_keeps_its_weight(rls, run_python):
+    script = """
+for _ in range(40):
+    rlscope.set_phase("a")
+    with rlscope.operation("both"):
+        for name in ("First", "Second"):
+            with rlscope.category(name):
+                burn(0.04)
+    rlscope.set_phase("b")
+"""
+    run_python(BURN + script, env={"RLS_SAMPLE_HZ": "10"})
+    samples, seconds = cells(rls, "both", "samples"), cells(rls, "both")
+    assert seconds["First"] / samples["First"] == pytest.approx(
+        seconds["Second"] / samples["Second"], rel=0.15
+    )
 
 
 @pytest.mark.parametrize("rate", ["0", "1000", "50Hz"])

@@ -4,12 +4,15 @@ import gzip
 import itertools
 import json
 import os
+import pty
 import random
 import re
 import shlex
 import ssl
 import struct
+import subprocess
 import sys
+import time
 from collections import Counter
 from contextlib import closing
 from dataclasses import replace
@@ -388,6 +391,22 @@ def test_ever_new_regions_are_not_hoarded(rls, fake):
 
     fake.meddle = move
     assert "700 files read" in rls("rls-index", fake.url).stderr
+
+
+def test_slow_work_shows_a_bar_on_a_terminal_alone(rls, fake):
+    fake.put({"a.json": trace(), "b.json": trace()})
+    fake.meddle = lambda request: time.sleep(1) if "b.json" in request.target else None
+    assert "[" not in rls("rls-index", "--index", "piped.db", fake.url).stderr
+    ours, theirs = pty.openpty()
+    words = [rls.bin / "rls-index", fake.url]
+    subprocess.run(words, cwd=rls.folder, env=rls.env | {"TERM": "xterm"}, stderr=theirs, check=True)
+    os.close(theirs)
+    shown = b""
+    with pytest.raises(OSError):  # how a terminal ends
+        while True:
+            shown += os.read(ours, 65536)
+    os.close(ours)
+    assert re.search(rb"\r\w+ \[[#.]{24}\] \d/2.*\r\x1b\[Krls-index: 2 files read", shown), shown
 
 
 def test_keys_do_not_follow_a_redirect(rls, fake):

@@ -187,6 +187,25 @@ def test_users_extend_the_table_of_libraries(job, physics, line, variable, categ
     assert job.busiest("play") == category
 
 
+@pytest.mark.parametrize(
+    ("path", "category"),
+    [
+        ("mujoco/libmujoco.so.3.3.0", "Simulator"),
+        ("ale_py/_ale_py.cpython-311-x86_64-linux-gnu.so", "Simulator"),
+        ("pybullet.cpython-311-x86_64-linux-gnu.so", "Simulator"),
+        ("Box2D/_Box2D.cpython-311-x86_64-linux-gnu.so", "Simulator"),
+        ("jaxlib/libjax_common.so", "Backend"),
+        ("tensorflow/libtensorflow_cc.so.2", "Backend"),
+    ],
+)
+def test_libraries_of_the_table_are_known_by_their_places(rls, job, physics, path, category):
+    place = rls.folder / "site-packages" / path
+    place.parent.mkdir(parents=True)
+    (rls.folder / "libphysics.so").rename(place)
+    job(physics.replace("libphysics.so", f"site-packages/{path}") + "play('play')")
+    assert job.busiest("play") == category
+
+
 def test_a_malformed_library_is_passed_over(job):
     assert "'physics' is passed over" in job("pass", env={"RLS_LIBRARIES": "physics"}).stderr
 
