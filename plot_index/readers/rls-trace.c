@@ -219,6 +219,17 @@ static void add_absence(Builder *self, Track *track)
     track->sampled_from = 0;
 }
 
+/* The sweep takes the link of a task's operation for a label, so that never comes from the file. */
+static inline RlsEvent make_span(Builder *self, const Rls__Trace__Spans *spans, gsize i, const Label *labels,
+                                 const Track *track)
+{
+    gint64 start = spans->start_delta_ns[i];
+    const Label *label = &labels[spans->label[i]];
+    guint32 link = label->parent || !spans->n_correlation ? label->parent : (guint32)spans->correlation[i];
+    return (RlsEvent){start,        start + (gint64)spans->duration_ns[i], label->number, track->number, link,
+                      self->order++};
+}
+
 __attribute__((flatten)) static void add_spans(Builder *self, const Rls__Trace__Events *events)
 {
     const Label *labels = find_labels(self, events, FALSE);
@@ -227,15 +238,7 @@ __attribute__((flatten)) static void add_spans(Builder *self, const Rls__Trace__
 
     const Rls__Trace__Spans *spans = events->spans;
     for (gsize i = 0, open = 0; i < spans->n_label; i++) {
-        gint64 start = spans->start_delta_ns[i];
-        const Label *label = &labels[spans->label[i]];
-        RlsEvent event = {.start = start,
-                          .end = start + (gint64)spans->duration_ns[i],
-                          .label = label->number,
-                          .track = track->number,
-                          .link = label->parent || !spans->n_correlation ? label->parent
-                                                                         : (guint32)spans->correlation[i],
-                          .order = self->order++};
+        RlsEvent event = make_span(self, spans, i, labels, track);
         if (open < spans->n_open && spans->open[open] == i) {
             g_array_append_val(track->open, event);
             open++;
@@ -286,10 +289,7 @@ static void add_late_spans(const Rls__Trace__Events *events, gpointer data)
     const Label *labels = find_labels(self, events, FALSE);
     const Rls__Trace__Spans *spans = events->spans;
     for (gsize i = 0; i < spans->n_correlation; i++) {
-        gint64 start = spans->start_delta_ns[i];
-        RlsEvent event = {
-            start,         start + (gint64)spans->duration_ns[i], labels[spans->label[i]].number,
-            track->number, (guint32)spans->correlation[i],        self->order++};
+        RlsEvent event = make_span(self, spans, i, labels, track);
         if (needs_proxy)
             add_proxy(self, event, proxy);
         add_event(self, event);

@@ -123,11 +123,14 @@ def test_counts_of_problems_do_not_wrap_around(rls):
     assert [int(row["count"]) for row in rls.table("problems", "r")] == [2**63 - 1]
 
 
-def test_a_correlation_is_not_taken_for_the_parent_of_a_task(rls):
+@pytest.mark.parametrize("late", [0, 1])
+def test_a_correlation_is_not_taken_for_the_parent_of_a_task(rls, late):
     task = message(f1=6, f2="outer", f3="task")
     spans = message(f1=varint(0), f2=varint(2 * EPOCH), f3=varint(5), f5=varint(2**31))
-    events = message(f1=b"", f2=task, f3=spans)
-    batch = message(f1=1, f2=EPOCH, f3=EPOCH + 9, f4=EPOCH + 9)
+    events = message(f1=message(f2=3 * late), f2=task, f3=spans)
+    batch = message(f1=1, f2=EPOCH, f3=EPOCH + 9, f4=EPOCH + 9, f8=late)
     frame = struct.pack("<II", len(batch), len(events)) + batch + events
-    write(rls.folder / "r/a.rls", test_limits.HEADED + frame)
+    later = message(f1=2, f4=EPOCH + 20)
+    last = struct.pack("<II", len(later), 0) + later
+    write(rls.folder / "r/a.rls", test_limits.HEADED + frame + last)
     assert [(row["operation"], row["parent"]) for row in rls.table("operations", "r")] == [("task", "outer")]
