@@ -204,6 +204,55 @@ print(sorted(got))
     assert cells(rls, "work")["Python"] == pytest.approx(0.3, abs=0.03)
 
 
+@pytest.mark.parametrize(
+    ("kind", "obstacle"),
+    [
+        (
+            "signal-taken",
+            "for n in (signal.SIGURG, *range(signal.SIGRTMIN, signal.SIGRTMAX + 1)): signal.signal(n, print)",
+        ),
+        (
+            "unsampled-threads",
+            "import resource; resource.setrlimit(resource.RLIMIT_SIGPENDING, (0, 0))",
+        ),
+    ],
+)
+def test_work_that_cannot_be_sampled_is_untraced_and_the_cause_is_named(rls, run_python, kind, obstacle):
+    script = """
+def work():
+    with rlscope.operation("work"):
+        burn(0.3)
+thread = threading.Thread(target=work)
+thread.start()
+thread.join()
+"""
+    assert run_python(BURN + obstacle + script).stdout == ""
+    assert [row["kind"] for row in rls.table("problems", "out")] == [kind]
+    assert set(cells(rls, "work")) <= {"Untraced", "Blocked"}
+    assert sum(cells(rls, "work").values()) >= 0.3
+
+
+@pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="takes 13 s")
+def test_a_disk_that_hangs_loses_samples_but_no_time(rls, run_python):
+    # Opening a FIFO hangs until it has a reader. The ring holds 1,024 samples: 10 s at the slowest tick.
+    script = """
+import glob
+time.sleep(0.6)
+(trace,) = glob.glob("out/**/*.rls", recursive=True)
+os.mkfifo("fifo")
+os.link(trace, "kept")
+os.link("fifo", "stand-in")
+os.rename("stand-in", trace)
+with rlscope.operation("work"):
+    burn(12)
+os.rename("kept", trace)
+os.open("fifo", os.O_RDONLY | os.O_NONBLOCK)
+"""
+    run_python(BURN + script)
+    assert "lost-samples" in {row["kind"] for row in rls.table("problems", "out")}
+    assert cells(rls, "work")["Python"] == pytest.approx(12, rel=0.1)
+
+
 def test_a_c_program_keeps_its_own_categories(rls, record):
     record("loop", 20, mode="sample")
     assert max(cells(rls, "rollout").items(), key=lambda cell: cell[1])[0] == "Simulator"

@@ -396,6 +396,8 @@ def settings():
     yield {"theme.ini": "[text]\nfont = a\nsize = 9.5\n[names]\nx = red dots\n"}
     yield {"theme.ini": (ROOT / "templates/themes/greyscale.ini").read_text()}
     yield {"report.html": "\ufeff<title>{{title}}</title>\n{{ BODY }}{{other}}"}
+    costs = '"machine": "a", "costs_ns": {"operation": 1.5e3, "Backend": 0}'
+    yield {"calibration.json": f'{{"format": "rls-calibration", "version": 1, {costs}}}'}
     yield {"--from": "1.5 ms", "--to": "2h", "--steps": "7-9", "--shard": "1/4"}
     yield {
         "figure": "all",
@@ -437,7 +439,7 @@ SOURCES = {
     tensors: "export/tensor.c",
     index: "runs/*.c vocabulary.[ch] readers/kineto.c",
     s3: "source/s3/*.c",
-    settings: "../report/plot/*.c ../report/chart/theme.c ../common/format.c",
+    settings: "../report/plot/*.c ../report/chart/theme.c ../common/format.c ../capture/prof/calibration.c",
     system: "../capture/util/limits.c ../capture/recorder/libraries.c",
 }
 

@@ -1,13 +1,7 @@
-/* The targets for what users type: options, themes and templates; and for what the system says. */
+/* The target for what users type: options, themes, templates and costs. */
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <unistd.h>
 
-#include "capture/recorder/libraries.h"
-#include "capture/util/gpus-private.h"
-#include "capture/util/limits.h"
-#include "capture/util/tree.h"
+#include "capture/prof/calibration.h"
 #include "common/format.h"
 #include "plot_index/indexer/shard.h"
 #include "plot_index/store/revisit.h"
@@ -59,38 +53,7 @@ void fuzz_settings(const FuzzInput *input)
     if (fuzz_get_text(input, "report.html") && rls_template_check(input->folder, NULL))
         g_free(rls_template_fill_page(input->folder, (RlsSlot[]){{"title", "{{body}}"}, {"body", ""}, {0}},
                                       NULL));
-}
-
-static void map_as_library(const char *name)
-{
-    int fd = memfd_create(name, MFD_CLOEXEC);
-    if (fd < 0)
-        return;
-    void *code = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
-    close(fd);
-    if (code == MAP_FAILED)
-        return;
-    rls_libraries_refresh();
-    const RlsLibrary *library = rls_libraries_find((uintptr_t)code);
-    g_assert_true(library && library->start == (uintptr_t)code);
-    munmap(code, 1);
-}
-
-void fuzz_system(const FuzzInput *input)
-{
-    const char *text = NULL;
-    /* Of /proc/PID/stat, only the name is not the kernel's own. */
-    if ((text = fuzz_get_text(input, "name")) && prctl(PR_SET_NAME, text) == 0)
-        g_assert_true(rls_process_is_alive(getpid()));
-    if ((text = fuzz_get_text(input, "library")))
-        map_as_library(text);
-    if ((text = fuzz_get_text(input, "cgroup")) && !strstr(text, "..")) {
-        RlsLimits limits = {64, 1e12};
-        rls_limits_apply_cgroups(&limits, text, input->folder);
-        g_assert_true(limits.cores >= 0 && limits.cores <= 64 && limits.memory_bytes > 0);
-    }
-    if ((text = fuzz_get_text(input, "nvidia-smi"))) {
-        g_autoptr(RlsLog) log = rls_log_new(input->folder, NULL);
-        rls_smi_log_answer(text, log);
-    }
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) calibration = rls_calibration_load(input->folder, &error);
+    g_assert_true(calibration || strstr(error->message, "calibration.json"));
 }
