@@ -44,6 +44,7 @@ static const char *const runtimes[] = {"libc.",       "libc-",   "libm.",     "l
                                        "libstdc++",   "libc++",  "libatomic", "libjemalloc", "libtcmalloc",
                                        "libmimalloc", "libasan", "libubsan",  "librlscope.", "libprotobuf-c",
                                        "[vdso]",      NULL};
+static const char *const maths[] = {"libm.", "libm-", "libmvec", NULL};
 static const char *const pools[] = {"libgomp",     "libiomp",     "libomp",       "libtbb",
                                     "libmkl",      "libopenblas", "libblas",      "libcblas",
                                     "liblapack",   "libblis",     "libflexiblas", "libscipy_openblas",
@@ -78,6 +79,7 @@ static void classify(RlsLibrary *library, const char *path)
     uint32_t given = find_given_label(library, path, name);
     library->label = given ? given : rls_libraries_native;
     library->spins = begins_with_any(name, pools);
+    library->is_libm = begins_with_any(name, maths);
     /* A wheel's private libraries lie in PACKAGE.libs, and work for nobody else. */
     bool shared = !given && !strstr(path, ".libs/");
     if (!given && begins_with_any(name, runtimes))

@@ -17,6 +17,7 @@ typedef struct {
     uint32_t label; /* Native unless it is owned */
     uint8_t kind;
     bool spins; /* it keeps a pool of threads that burn CPU while they wait for work */
+    bool is_libm;
 } RlsLibrary;
 
 /* Set by the first refresh. */

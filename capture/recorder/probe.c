@@ -16,6 +16,8 @@
 #define MAX_CHUNKS 12
 #define MAX_LOOKS 32
 #define VERDICT_BITS 12
+#define SITE_BITS 3
+#define LIBM_WORDS 64 /* more than its frames take */
 #define KEPT_CALLS 8
 #define RED_ZONE 512 /* what a function may use below its frame address */
 
@@ -24,6 +26,7 @@ typedef enum {
     SITE_NONE = 1, /* so the address is a function pointer or a mere number */
     SITE_CALL,
     SITE_KERNEL_CALL, /* into a library of RLS_LIBRARY_KERNELS */
+    SITE_LIBM_CALL,
 } Site;
 
 typedef struct {
@@ -84,6 +87,8 @@ static Site look_at(uintptr_t address)
     uintptr_t operand = resolve(address, code + 3), slot = direct ? follow_stub(operand) : operand, target;
     const RlsLibrary *callee =
         slot && read_memory(slot, &target, sizeof target) ? rls_libraries_find(target) : NULL;
+    if (callee && callee->is_libm)
+        return SITE_LIBM_CALL;
     return callee && callee->kind == RLS_LIBRARY_KERNELS ? SITE_KERNEL_CALL : SITE_CALL;
 }
 #else
@@ -100,14 +105,14 @@ static Site judge(Scan *scan, uintptr_t address)
 {
     _Atomic uint64_t *slot = &verdicts[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - VERDICT_BITS)];
     uint64_t verdict = atomic_load_explicit(slot, memory_order_relaxed);
-    if (verdict >> 2 != address) {
+    if (verdict >> SITE_BITS != address) {
         if (scan->looks == MAX_LOOKS)
             return SITE_NONE;
         scan->looks++;
-        verdict = address << 2 | look_at(address);
+        verdict = address << SITE_BITS | look_at(address);
         atomic_store_explicit(slot, verdict, memory_order_relaxed);
     }
-    return verdict & 3;
+    return verdict & ((1 << SITE_BITS) - 1);
 }
 
 /* Returns true when the scan is over. The large frames of numerical kernels are full of return addresses that
@@ -191,6 +196,20 @@ __attribute__((no_sanitize_address)) static void scan_stack(Scan *scan, uintptr_
     }
 }
 
+/* A gap in libm's frames can keep an earlier call's return address for as long as a simulator loops. Gives
+ * the place of a return address from libm, or top if it was called through a pointer. This would not do for
+ * libc, which the earlier calls also used. */
+static uintptr_t skip_libm(Scan *scan, uintptr_t top, uintptr_t *buffer)
+{
+    size_t count = read_memory(top, buffer, LIBM_WORDS * sizeof *buffer) ? LIBM_WORDS : 0;
+    for (size_t i = 0; i < count; i++) {
+        const RlsLibrary *library = rls_libraries_find(buffer[i]);
+        if (library && library->kind != RLS_LIBRARY_RUNTIME && judge(scan, buffer[i]) == SITE_LIBM_CALL)
+            return top + i * sizeof *buffer;
+    }
+    return top;
+}
+
 RlsProbe rls_probe(const void *context, uintptr_t buffer[RLS_PROBE_WORDS])
 {
     const mcontext_t *registers = &((const ucontext_t *)context)->uc_mcontext;
@@ -207,6 +226,6 @@ RlsProbe rls_probe(const void *context, uintptr_t buffer[RLS_PROBE_WORDS])
     Scan scan = {{address, library->label, library->spins || library->kind == RLS_LIBRARY_RUNTIME},
                  .in_kernels = library->kind == RLS_LIBRARY_KERNELS};
     if (library->kind != RLS_LIBRARY_OWNED && !consider(&scan, link))
-        scan_stack(&scan, top, buffer);
+        scan_stack(&scan, library->is_libm ? skip_libm(&scan, top, buffer) : top, buffer);
     return scan.result;
 }
