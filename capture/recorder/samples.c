@@ -51,15 +51,16 @@ static long count_waits(RlsSamples *self)
     getrusage(RUSAGE_THREAD, &usage);
     long before = self->waits;
     self->waits = usage.ru_nvcsw;
-    return self->waits - before;
+    return before < 0 ? self->waits > 0 : self->waits - before;
 }
 
 /* Returns whether the thread was off the CPU since its last reading. */
-static bool notice_wait(RlsSamples *self, const RlsSample *reading)
+static bool notice_wait(RlsSamples *self, RlsSample *reading)
 {
     int64_t wait_ns = reading->off_cpu_ns - self->off_cpu_ns;
     self->off_cpu_ns = reading->off_cpu_ns;
     long waits = self->track && wait_ns >= NOISE_NS ? count_waits(self) : 0;
+    reading->waits = waits;
     if (waits)
         self->waited_ns += wait_ns;
     if (waits && wait_ns < waits * RLS_LONG_WAIT_NS) {
@@ -146,6 +147,8 @@ void rls_samples_begin(RlsSamples *self, pid_t tid, RlsTrack *track)
     self->track = track;
     self->tail = self->head;
     self->reading = false;
+    self->waits = -1;
+    self->waking = (RlsWaking){0};
     RlsSample reading = {0};
     read_from_outside(self, rls_clock_now().ns, &reading);
     self->drained_ns = reading.ns;
@@ -168,7 +171,7 @@ static void add_wait(RlsSamples *self, const RlsSample *reading, bool is_own)
 {
     if (!self->track || reading->ns <= self->drained_ns)
         return;
-    int64_t wait_ns = reading->off_cpu_ns - self->drained_off_cpu_ns;
+    int64_t wait_ns = reading->off_cpu_ns - self->drained_off_cpu_ns + reading->waits * self->waking.each_ns;
     int64_t most_ns = reading->ns - self->drained_ns;
     self->drained_ns = reading->ns;
     if (wait_ns >= NOISE_NS) {
@@ -220,9 +223,11 @@ bool rls_samples_drain(RlsSamples *self, int64_t now_ns)
     batch.previous_ns = 0;
     batch.start_ns = self->drained_ns;
     uint64_t head = atomic_load_explicit(&self->head, memory_order_acquire), tail = self->tail;
+    int64_t waits = 0;
     for (; tail < head && self->ring[tail % RLS_SAMPLE_SLOTS].ns <= now_ns; tail++) {
         const RlsSample *sample = &self->ring[tail % RLS_SAMPLE_SLOTS];
         add_wait(self, sample, true);
+        waits += sample->waits;
         if (sample->periods)
             add_row(find_label(sample), sample->ns, sample->periods * RLS_SAMPLE_PERIOD_NS);
     }
@@ -233,6 +238,9 @@ bool rls_samples_drain(RlsSamples *self, int64_t now_ns)
     if (alive) {
         add_wait(self, &reading, false);
         self->drained_cpu_ns = reading.ns - reading.off_cpu_ns;
+        if (self->track)
+            rls_waking_update(&self->waking, self->drained_cpu_ns,
+                              rls_clock_read(rls_samples_tick_clock(self->tid)), waits);
     }
     if (now_ns > self->drained_ns)
         self->drained_ns = now_ns;

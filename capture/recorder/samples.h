@@ -10,6 +10,7 @@
 
 #include "capture/recorder/probe.h"
 #include "capture/recorder/track.h"
+#include "capture/recorder/waking.h"
 
 #define RLS_SAMPLE_SLOTS 1024
 
@@ -18,6 +19,7 @@ typedef struct {
     uintptr_t address; /* stands in for a label until its library is known */
     uint32_t label;
     uint32_t periods; /* 0 for a reading alone */
+    uint32_t waits;   /* of the thread's own choice, since the reading before */
 } RlsSample;
 
 #define RLS_SAMPLE_PERIOD_NS (4 * RLS_CLOCK_MILLISECOND)
@@ -41,6 +43,7 @@ struct RlsSamples {
     _Atomic uint32_t stride; /* periods from one sample to the next */
     int64_t drained_ns, drained_off_cpu_ns, drained_cpu_ns;
     int64_t news_cpu_ns, judged_cpu_ns, judged_waited_ns;
+    RlsWaking waking;
 
     RlsSample ring[RLS_SAMPLE_SLOTS];
 };

@@ -20,6 +20,8 @@ if(NVML_INCLUDE_DIR)
 endif()
 
 rls_add_c_test(limits rls-launch)
+rls_add_c_test(waking)
+target_sources(test-waking PRIVATE ${PROJECT_SOURCE_DIR}/capture/recorder/waking.c)
 add_library(known-sim MODULE known-sim.c)
 target_link_libraries(known-sim PRIVATE m)
 target_compile_options(known-sim PRIVATE -fno-sanitize=all)
@@ -30,5 +32,7 @@ target_link_options(host-double PRIVATE -fno-sanitize=all)
 set_target_properties(host-double PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 rls_add_python_tests()
+# With more busy threads than cores, the kernel's ticks favour a thread that spins for another's turn.
+set_tests_properties(capture/test_shares.py PROPERTIES RUN_SERIAL ON)
 add_subdirectory(cuda)
 add_subdirectory(package)

@@ -3,12 +3,14 @@
     known_shares.py SIMULATOR_LIBRARY OPERATION_MICROSECONDS SECONDS [torch]
 
 The thread's CPU clock gives each section's time, and the rest of an operation is Blocked: sleep, and whatever
-other processes took. With "torch", a third operation keeps PyTorch's pool threads spinning.
+other processes took. That clock also charges a sleeper for being woken, before it runs, so of a sleep only
+what the kernel's ticks find is Python. With "torch", a third operation keeps PyTorch's pool threads spinning.
 """
 
 import ctypes
 import json
 import random
+import statistics
 import sys
 import time
 from collections import Counter
@@ -25,6 +27,14 @@ library, length, budget = sys.argv[1], float(sys.argv[2]) * 1e-6, float(sys.argv
 rlscope.register_library("*/known-sim.so", "Simulator")
 simulate = ctypes.CDLL(library).known_sim_step
 cpu, wall = time.thread_time, time.perf_counter
+TICK_CLOCK = -4  # Linux's count of the ticks that found this thread running
+
+
+def time_nothing():
+    """What one reading of the CPU clock takes. A section's two put that much inside it, and outside."""
+    began, start = wall(), cpu()
+    used, spent = cpu() - start, wall() - began
+    return spent - used
 
 
 def interpret(count):
@@ -66,6 +76,7 @@ if "torch" in sys.argv:
 operations = {name: rlscope.operation(name) for name in MIXES}
 truth = {name: Counter() for name in MIXES}
 draw = random.Random(1)
+reading = statistics.median(time_nothing() for _ in range(1000))
 end = wall() + budget
 while wall() < end:
     if "torch" in sys.argv:
@@ -73,14 +84,18 @@ while wall() < end:
             tensor.tanh()
     for name in list(MIXES) * 20:
         category = draw.choices(list(MIXES[name]), list(MIXES[name].values()))[0]
-        section = sections[category]
+        section, sleeps = sections[category], category == "Blocked"
         before = cpu()
         with operations[name]:
+            ticked = sleeps and time.clock_gettime(TICK_CLOCK)
             began, start = wall(), cpu()
             section()
             used, spent = cpu() - start, wall() - began
+            ticked = sleeps and time.clock_gettime(TICK_CLOCK) - ticked
         # The operation's edges lie about midway between the outer readings and the inner.
-        truth[name]["Python"] += (cpu() - before - used) / 2
-        truth[name]["Python" if category == "Blocked" else category] += used
-        truth[name]["Blocked"] += spent - used
+        truth[name]["Python"] += (cpu() - before - used) / 2 + reading
+        if sleeps:
+            used = ticked - reading
+        truth[name]["Python" if sleeps else category] += used - reading
+        truth[name]["Blocked"] += spent - used - reading
 print(json.dumps(truth))

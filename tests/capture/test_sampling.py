@@ -8,9 +8,9 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from sampled import ONE_THREAD, cells, shares
 
 HERE = Path(__file__).parent
-ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 BURN = """
 import os, signal, threading, time, rlscope
 def burn(seconds):
@@ -18,41 +18,6 @@ def burn(seconds):
     while time.thread_time() < end:
         sum(range(20000))
 """
-
-
-def cells(rls, operation, column="seconds"):
-    found = Counter()
-    for row in rls.table("breakdown", "out"):
-        if row["operation"] == operation:
-            found[row["category"]] += float(row[column] or 0)
-    return found
-
-
-def shares(seconds):
-    return {category: 100 * value / sum(seconds.values()) for category, value in seconds.items()}
-
-
-def check_known_shares(rls, python, *words):
-    library = rls.bin.parent / "tests" / "known-sim.so"
-    command = [*python, HERE / "known_shares.py", library, *words]
-    truth = json.loads(rls("rls-prof", "-q", "-o", "out", *command, env=ONE_THREAD).stdout)
-    assert set(truth) == {"act", "learn"}
-    for operation, seconds in truth.items():
-        expected, found = shares(seconds), shares(cells(rls, operation))
-        for category in {*expected, *found}:
-            assert abs(found.get(category, 0) - expected.get(category, 0)) <= 3, (operation, found, expected)
-
-
-# Sections that span several samples leave little to chance. Short ones are each hit or missed at random, so
-# they need some 4,000 samples an operation to put 3 points four deviations away. A busy machine gives fewer,
-# but more of the time is then Blocked, which is measured.
-def test_known_shares(rls, python):
-    check_known_shares(rls, python, 20_000, 10)
-
-
-@pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="the sanitizers slow each edge")
-def test_known_shares_in_operations_of_100_microseconds_while_the_pool_spins(rls, python_with_torch):
-    check_known_shares(rls, python_with_torch, 100, 50, "torch")
 
 
 @pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="takes 47 s")
