@@ -19,7 +19,7 @@ add_library(
   recorder/kin.c recorder/labels.c recorder/libraries.c
   recorder/lock.c recorder/notes.c recorder/place.c recorder/probe.c recorder/sampler.c recorder/samples.c
   recorder/session.c recorder/session-files.c recorder/session-start.c recorder/session-threads.c
-  recorder/track.c recorder/waking.c recorder/window.c recorder/writer.c)
+  recorder/signal-stack.c recorder/track.c recorder/waking.c recorder/window.c recorder/writer.c)
 target_include_directories(rlscope PUBLIC include)
 target_compile_definitions(rlscope PRIVATE RLS_RELEASE="${PROJECT_VERSION}")
 target_link_libraries(rlscope PRIVATE rls-trace-proto Threads::Threads rt)

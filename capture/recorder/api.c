@@ -74,8 +74,6 @@ static __attribute__((noinline)) uint64_t read_clocks(RlsTrack *track)
 
 static inline void put_edge(RlsTrack *track, RlsEdge edge, RlsStack stack, uint32_t label)
 {
-    if (rls_probe_kernel_calls)
-        rls_probe_erase_stale_calls();
     uint64_t ticks = rls_clock_ticks();
     if (ticks >= track->reading_due || ticks - track->last_edge >= track->long_wait)
         ticks = read_clocks(track);

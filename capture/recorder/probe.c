@@ -18,8 +18,6 @@
 #define VERDICT_BITS 12
 #define SITE_BITS 3
 #define LIBM_WORDS 64 /* more than its frames take */
-#define KEPT_CALLS 8
-#define RED_ZONE 512 /* what a function may use below its frame address */
 
 /* What stands before an address. */
 typedef enum {
@@ -39,12 +37,7 @@ typedef struct {
 /* Each is an address, shifted, and its Site. */
 static _Atomic uint64_t verdicts[1 << VERDICT_BITS];
 
-_Thread_local unsigned rls_probe_kernel_calls;
 _Thread_local pid_t rls_probe_tid;
-static _Thread_local struct {
-    uintptr_t places[KEPT_CALLS], words[KEPT_CALLS];
-    uintptr_t stack_start, stack_end;
-} met;
 
 /* The kernel does the reading, and fails where we would fault. */
 static bool read_memory(uintptr_t address, void *buffer, size_t size)
@@ -137,44 +130,6 @@ static bool consider(Scan *scan, uintptr_t word)
     return !scan->in_kernels;
 }
 
-static void remember_call(uintptr_t place, uintptr_t word)
-{
-    for (size_t i = 0; i < KEPT_CALLS; i++)
-        if (met.places[i] == place && met.words[i] == word)
-            return;
-    size_t next = rls_probe_kernel_calls++ % KEPT_CALLS;
-    met.places[next] = place;
-    met.words[next] = word;
-}
-
-static __attribute__((noinline)) void find_stack(void)
-{
-    int saved_errno = errno;
-    pthread_attr_t attributes;
-    void *start = NULL;
-    size_t size = 1;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &start, &size);
-        pthread_attr_destroy(&attributes);
-    }
-    met.stack_start = (uintptr_t)start;
-    met.stack_end = met.stack_start + size;
-    errno = saved_errno;
-}
-
-/* Touches only the dead part of the thread's own stack, and nothing while it runs on another. */
-__attribute__((no_sanitize("address", "undefined"))) void rls_probe_erase_stale_calls(void)
-{
-    if (!met.stack_end)
-        find_stack();
-    uintptr_t dead_end = (uintptr_t)__builtin_frame_address(0) - RED_ZONE;
-    for (size_t i = 0; i < KEPT_CALLS && dead_end < met.stack_end; i++) {
-        uintptr_t place = met.places[i];
-        if (place > met.stack_start && place < dead_end && *(volatile uintptr_t *)place == met.words[i])
-            *(volatile uintptr_t *)place = 0;
-    }
-}
-
 __attribute__((no_sanitize_address)) static void scan_stack(Scan *scan, uintptr_t top, uintptr_t *buffer)
 {
     top &= ~(sizeof(uintptr_t) - 1);
@@ -187,11 +142,8 @@ __attribute__((no_sanitize_address)) static void scan_stack(Scan *scan, uintptr_
             words = (const uintptr_t *)top; /* where that call is forbidden: the page in use is safe */
         }
         for (size_t word = 0; word < (chunk - top) / sizeof *words; word++) {
-            if (!consider(scan, words[word]))
-                continue;
-            if (scan->guessed)
-                remember_call(top + word * sizeof *words, words[word]);
-            return;
+            if (consider(scan, words[word]))
+                return;
         }
     }
 }

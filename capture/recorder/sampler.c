@@ -86,7 +86,8 @@ static void set_timer(size_t index)
 
 static void arm(size_t index)
 {
-    if (!sampler.signal)
+    const RlsTrack *track = rings[index]->track;
+    if (!sampler.signal || !track || !track->takes_signals)
         return;
     pid_t tid = rings[index]->tid;
     struct sigevent event = {

@@ -6,6 +6,7 @@
 #include "capture/recorder/sampler.h"
 #include "capture/recorder/samples.h"
 #include "capture/recorder/session-private.h"
+#include "capture/recorder/signal-stack.h"
 
 _Thread_local RlsTrack *rls_session_track;
 
@@ -36,6 +37,8 @@ RlsTrack *rls_session_add_thread(void)
     if (track->next)
         track->next->link = &track->next;
     rls_session.tracks = rls_session_track = track;
+    track->takes_signals =
+        rls_session.mode == RLS_MODE_SAMPLE && rls_signal_stack_install(&track->signal_stack);
     rls_sampler_add_track(track);
     rls_session_start_writer();
     return track;
@@ -46,6 +49,8 @@ static void remove_track(RlsTrack *track)
     *track->link = track->next;
     if (track->next)
         track->next->link = track->link;
+    rls_signal_stack_remove(track->signal_stack);
+    rls_signal_stack_free(track->signal_stack);
     free(track);
 }
 

@@ -44,6 +44,8 @@ struct RlsTrack {
     /* Written by the thread alone. */
     _Atomic uint64_t head;
     uint64_t depth[RLS_STACKS];
+    void *signal_stack;
+    bool takes_signals;
     uint64_t reading_due, last_edge, long_wait;   /* in ticks: see samples.h */
     RlsLabel *cache[RLS_STACKS][RLS_LABEL_CACHE]; /* by the address of the caller's string */
 

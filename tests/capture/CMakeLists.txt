@@ -2,6 +2,11 @@ add_executable(known-job known-job.c)
 target_link_libraries(known-job PRIVATE rlscope Threads::Threads)
 set_target_properties(known-job PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
+add_executable(small-stacks small-stacks.c)
+target_link_libraries(small-stacks PRIVATE rlscope Threads::Threads)
+target_compile_options(small-stacks PRIVATE -fno-sanitize=all)
+set_target_properties(small-stacks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
 add_executable(replay-job replay-job.c)
 target_link_libraries(replay-job PRIVATE rlscope)
 set_target_properties(replay-job PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -218,6 +218,13 @@ os.open("fifo", os.O_RDONLY | os.O_NONBLOCK)
     assert cells(rls, "work")["Python"] == pytest.approx(12, rel=0.1)
 
 
+@pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="AddressSanitizer needs larger stacks")
+def test_nothing_is_written_below_a_stack_pointer_in_the_heap(rls):
+    done = rls("rls-prof", "-q", "-o", "out", rls.bin.parent / "tests" / "small-stacks")
+    assert done.stdout == "0 and 0 bytes overwritten\n"
+    assert cells(rls, "fibers", "samples")["Native"] > 50
+
+
 def test_a_c_program_keeps_its_own_categories(rls, record):
     record("loop", 20, mode="sample")
     assert max(cells(rls, "rollout").items(), key=lambda cell: cell[1])[0] == "Simulator"
