@@ -37,19 +37,12 @@ set_target_properties(rlscope PROPERTIES C_VISIBILITY_PRESET hidden VERSION ${PR
 add_subdirectory(cuda)
 add_subdirectory(python)
 
-# What rls-prof and rls-util-sampler share, and the tests reach.
-add_library(rls-launch STATIC prof/job.c prof/sampler.c util/board.c util/gpus.c util/hosts.c util/limits.c util/log.c
-                              util/nvml.c util/share.c util/skew.c util/smi.c util/tree.c)
-target_link_libraries(rls-launch PUBLIC rls-common PkgConfig::JANSSON ${CMAKE_DL_LIBS} m)
-
-add_library(rls-prof-parts STATIC prof/attempt.c prof/calibration.c prof/closing.c prof/folder.c prof/plan.c prof/record.c
-                                  prof/rlscope-flags.c prof/seat.c prof/series.c prof/setting.c prof/spread.c prof/tasks.c
-                                  prof/team.c prof/window.c)
-target_link_libraries(rls-prof-parts PUBLIC rls-launch)
-target_compile_definitions(rls-prof-parts PRIVATE RLS_LIBDIR="${CMAKE_INSTALL_LIBDIR}")
+add_subdirectory(cluster)
+add_subdirectory(utilization)
+add_subdirectory(launch)
 
 add_executable(rls-prof rls-prof.c)
-target_link_libraries(rls-prof PRIVATE rls-prof-parts)
+target_link_libraries(rls-prof PRIVATE rls-launch)
 add_executable(rls-util-sampler rls-util-sampler.c)
 target_link_libraries(rls-util-sampler PRIVATE rls-launch)
 

@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "capture/prof/calibration.h"
-#include "capture/prof/folder.h"
-#include "capture/prof/series.h"
+#include "capture/launch/calibration.h"
+#include "capture/launch/folder.h"
+#include "capture/launch/series.h"
 #include "common/cli.h"
 
 static int list_runs(const RlsPlan *plan)

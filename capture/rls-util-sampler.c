@@ -8,13 +8,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "capture/prof/job.h"
-#include "capture/prof/sampler.h"
+#include "capture/cluster/host-clocks.h"
+#include "capture/launch/job.h"
+#include "capture/launch/sampler.h"
 #include "capture/recorder/clock.h"
 #include "capture/recorder/environment.h"
-#include "capture/util/gpus.h"
-#include "capture/util/hosts.h"
-#include "capture/util/share.h"
+#include "capture/utilization/gpus.h"
+#include "capture/utilization/host-sampler.h"
 #include "common/cli.h"
 
 #define MIN_PERIOD 0.1 /* CPU time moves in ticks of 10 ms */

@@ -1,4 +1,4 @@
-#include "capture/util/limits.h"
+#include "capture/utilization/limits.h"
 
 /* files are pairs of a path and its text. The machine has 64 cores and 1 TB. */
 static void check(const char *membership, const char *const *files, double cores, double memory_bytes)

@@ -439,8 +439,8 @@ SOURCES = {
     tensors: "export/tensor.c",
     index: "runs/*.c vocabulary.[ch] readers/kineto.c",
     s3: "source/s3/*.c",
-    settings: "../report/plot/*.c ../report/chart/theme.c ../common/format.c ../capture/prof/calibration.c",
-    system: "../capture/util/limits.c ../capture/recorder/libraries.c",
+    settings: "../report/plot/*.c ../report/chart/theme.c ../common/format.c ../capture/launch/calibration.c",
+    system: "../capture/utilization/limits.c ../capture/recorder/libraries.c",
 }
 
 

@@ -1,7 +1,7 @@
 /* The target for what users type: options, themes, templates and costs. */
 #include <string.h>
 
-#include "capture/prof/calibration.h"
+#include "capture/launch/calibration.h"
 #include "common/format.h"
 #include "plot_index/indexer/shard.h"
 #include "plot_index/store/revisit.h"

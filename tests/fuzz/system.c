@@ -7,9 +7,9 @@
 
 #include "capture/recorder/kin.h"
 #include "capture/recorder/libraries.h"
-#include "capture/util/gpus-private.h"
-#include "capture/util/limits.h"
-#include "capture/util/tree.h"
+#include "capture/utilization/gpus-private.h"
+#include "capture/utilization/limits.h"
+#include "capture/utilization/tree.h"
 #include "tests/fuzz/fuzz.h"
 
 /* A process finds the name that it has left for itself by what /proc says of it. */

@@ -1,0 +1,18 @@
+/* The hosts of one run, and their clocks.
+ *
+ * Each host compares its clock with the time that the shared file system stamps on a file. One host is the
+ * reference, and the others shift their times to agree with it. */
+#pragma once
+
+#include "capture/cluster/shared-dir.h"
+
+/* Where this host keeps its files. folder is the run's, here and below. */
+char *rls_hosts_dup_own_folder(const char *folder);
+/* Makes this host the reference. Must precede every other host's rls_hosts_align(). */
+void rls_hosts_set_reference(const char *folder);
+/* What to add to this host's times. The first process to ask measures it for all on the host. */
+gint64 rls_hosts_align(const char *folder);
+/* Has this host's utilisation sampler follow the process. */
+void rls_hosts_add_process(const char *folder, int pid);
+/* The "clocks" of run.json, or NULL if only one host took part. */
+json_t *rls_hosts_describe_clocks(const char *folder);

@@ -1,0 +1,113 @@
+#include "capture/utilization/log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <unistd.h>
+
+#include "common/format.h"
+#include "common/message.h"
+
+#define HEADER "rls-utilization\t1"
+
+struct RlsLog {
+    char *path;
+    int fd;
+    off_t size;
+    GString *pending;
+    GPtrArray *devices; /* their keys, by number */
+    gint64 shift_us;
+};
+
+static void put_text(RlsLog *self, const char *text)
+{
+    g_autofree char *line = rls_format_line(text ? text : "");
+    g_string_append_printf(self->pending, "\t%s", line);
+}
+
+static void put_number(RlsLog *self, const char *format, double number)
+{
+    g_string_append_c(self->pending, '\t');
+    if (isfinite(number))
+        g_string_append_printf(self->pending, format, number);
+}
+
+RlsLog *rls_log_new(const char *folder, GError **error)
+{
+    g_mkdir_with_parents(folder, 0777);
+    for (guint number = 0;; number++) {
+        g_autofree char *path = g_strdup_printf("%s/utilization_%u.tsv", folder, number);
+        int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (fd < 0 && errno == EEXIST)
+            continue;
+        if (fd < 0) {
+            rls_fail_errno(error, path, "create");
+            return NULL;
+        }
+        RlsLog *self = g_new(RlsLog, 1);
+        *self = (RlsLog){g_steal_pointer(&path), fd, 0, g_string_new(HEADER),
+                         g_ptr_array_new_with_free_func(g_free)};
+        put_text(self, g_get_host_name());
+        g_string_append_c(self->pending, '\n');
+        return self;
+    }
+}
+
+void rls_log_set_shift(RlsLog *self, gint64 shift_ns)
+{
+    self->shift_us = shift_ns / 1000;
+}
+
+static guint find_device(RlsLog *self, const RlsReading *reading)
+{
+    g_autofree char *key =
+        g_strdup_printf("%s %g", reading->uuid ? reading->uuid : reading->name, reading->cores);
+    guint number = 0;
+    if (g_ptr_array_find_with_equal_func(self->devices, key, g_str_equal, &number))
+        return number;
+    g_ptr_array_add(self->devices, g_steal_pointer(&key));
+    g_string_append(self->pending, "device");
+    put_text(self, reading->name);
+    put_text(self, reading->uuid);
+    put_number(self, "%g", reading->cores);
+    put_number(self, "%.0f", reading->memory_limit_bytes);
+    g_string_append_c(self->pending, '\n');
+    return self->devices->len - 1;
+}
+
+void rls_log_add(RlsLog *self, const RlsReading *reading)
+{
+    guint device = find_device(self, reading);
+    g_string_append_printf(self->pending, "%u\t%" G_GINT64_FORMAT, device,
+                           g_get_real_time() + self->shift_us);
+    put_number(self, "%.4g", reading->percent);
+    put_number(self, "%.0f", reading->memory_bytes);
+    put_number(self, "%.0f", reading->pss_bytes);
+    put_number(self, "%g", reading->watts);
+    g_string_append_c(self->pending, '\n');
+}
+
+gboolean rls_log_flush(RlsLog *self, GError **error)
+{
+    for (gsize done = 0; done < self->pending->len;) {
+        gssize written = write(self->fd, self->pending->str + done, self->pending->len - done);
+        if (written < 0) {
+            rls_fail_errno(error, self->path, "write");
+            G_GNUC_UNUSED int ignored = self->size ? ftruncate(self->fd, self->size) : unlink(self->path);
+            return FALSE;
+        }
+        done += written;
+    }
+    self->size += (off_t)self->pending->len;
+    g_string_truncate(self->pending, 0);
+    return TRUE;
+}
+
+void rls_log_free(RlsLog *self)
+{
+    close(self->fd);
+    g_ptr_array_unref(self->devices);
+    g_string_free(self->pending, TRUE);
+    g_free(self->path);
+    g_free(self);
+}
