@@ -48,20 +48,21 @@ static RlsOutcome profile(const RlsPlan *plan, char **argv)
     if (plan->dry_run)
         return (RlsOutcome){.exit_status = status ? status : list_runs(plan)};
 
-    /* A task that cannot start still takes its seat, so that the others do not think the run whole. */
-    g_autoptr(RlsJobs) jobs = rls_jobs_new(argv);
-    RlsSeat seat;
+    /* A task that cannot start still joins the rendezvous, so that the others do not think the run whole. */
+    g_autoptr(RlsJobRunner) runner = rls_job_runner_new(argv);
+    RlsLauncherRank rank;
     g_autoptr(GError) fault = NULL;
-    g_autoptr(RlsTeam) team =
-        rls_seat_find(&seat, plan)
-            ? rls_team_join(&seat, rls_folder_get_parent(plan->output), jobs, plan->patience_ns, &fault)
+    g_autoptr(RlsRendezvous) rendezvous =
+        !plan->alone && rls_launcher_rank_find(&rank, plan->command, plan->output != NULL)
+            ? rls_rendezvous_join(&rank, rls_folder_get_parent(plan->output),
+                                  rls_run_series_get_wait_limit(plan, runner), &fault)
             : NULL;
     if (status || fault)
         return (RlsOutcome){.exit_status = status ? status : (int)rls_complain(fault)};
     g_autoptr(json_t) record = rls_record_new(plan->command, plan->workload, plan->metadata);
     if (plan->delay_ns || plan->duration_ns)
         rls_record_set_window(record, plan->delay_ns, plan->duration_ns);
-    return rls_series_run(&(RlsSeries){plan, jobs, team, record, calibration});
+    return rls_run_series_run(&(RlsRunSeries){plan, runner, rendezvous, record, calibration});
 }
 
 int main(int argc G_GNUC_UNUSED, char **argv)

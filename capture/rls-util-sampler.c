@@ -167,7 +167,7 @@ static void leave_session(G_GNUC_UNUSED gpointer data)
 /* For the recording process that started this one, on a host without rls-prof. */
 static int usher(void)
 {
-    printf("%" G_GINT64_FORMAT "\n", rls_hosts_align(flags.directory));
+    printf("%" G_GINT64_FORMAT "\n", rls_host_clocks_align(flags.directory));
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *root = g_strdup_printf("%d", getppid());
     const char *const words[] = {self, RLS_SHARED_FLAG, "-o", flags.directory, "-p", root, NULL};
@@ -190,12 +190,12 @@ static int launch(char **argv, char **command)
                                  "--rlscope-util-dump-frequency-sec",
                                  g_ascii_dtostr(dump_period, sizeof dump_period, flags.dump_period),
                                  NULL};
-    g_autoptr(RlsJobs) jobs = rls_jobs_new(argv);
-    RlsJob job = rls_jobs_start(jobs, command, environ);
+    g_autoptr(RlsJobRunner) jobs = rls_job_runner_new(argv);
+    RlsJobProcess job = rls_job_runner_start(jobs, command, environ);
     pid_t sampler = rls_sampler_start(words, job.pid);
-    rls_jobs_wait(jobs, &job, RLS_NEVER);
+    rls_job_runner_wait(jobs, &job, RLS_NEVER);
     rls_sampler_stop(sampler);
-    RlsOutcome outcome = rls_jobs_finish(jobs, &job);
+    RlsOutcome outcome = rls_job_runner_finish(jobs, &job);
     if (outcome.signal)
         rls_die_by(outcome.signal);
     return outcome.exit_status;

@@ -1,8 +1,10 @@
 #include "common/output.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +14,29 @@ struct RlsOutput {
     char *path;
     char *draft; /* NULL once committed */
 };
+
+static gboolean make_folder(const char *path)
+{
+    if (mkdir(path, 0777) == 0)
+        return TRUE;
+    int cause = errno;
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return TRUE;
+    errno = cause == EEXIST ? ENOTDIR : cause;
+    return FALSE;
+}
+
+gboolean rls_make_folders(const char *path)
+{
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return TRUE;
+    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+        g_autofree char *above = g_strndup(path, slash - path);
+        if (!make_folder(above))
+            return FALSE;
+    }
+    return make_folder(path);
+}
 
 RlsOutput *rls_output_new(const char *path, GError **error)
 {
@@ -26,7 +51,7 @@ RlsOutput *rls_output_new(const char *path, GError **error)
     const char *target = resolved ? resolved : path;
     g_autofree char *folder = g_path_get_dirname(target);
     g_autofree char *draft = g_build_filename(folder, ".rls-draft-XXXXXX", NULL);
-    int fd = g_mkdir_with_parents(folder, 0777) == 0 ? g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0666) : -1;
+    int fd = rls_make_folders(folder) ? g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0666) : -1;
     if (fd < 0) {
         rls_fail_errno(error, path, "write");
         return NULL;

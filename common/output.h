@@ -3,6 +3,10 @@
 
 #include <glib.h>
 
+/* Makes the folder and any that are missing above it. On failure errno names the cause, whereas
+ * g_mkdir_with_parents() can report a folder that it may not create as ENOENT. */
+gboolean rls_make_folders(const char *path);
+
 typedef struct RlsOutput RlsOutput;
 
 /* Makes an empty temporary file beside path, and any missing folders. Refuses a path that is no plain file.

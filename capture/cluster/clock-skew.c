@@ -43,13 +43,13 @@ static gboolean touch(int fd, Probe *probe)
 
 /* Stamps move in steps. The server's clock had reached a new stamp by the end of the probe that saw it, and
  * had not at the start of the one before, but for the tick by which a kernel's stamps may lag. */
-static RlsSkew bound(Probe last, Probe next)
+static RlsClockSkew bound(Probe last, Probe next)
 {
     gint64 lag_ns = MIN(next.stamp_ns - last.stamp_ns, LONGEST_TICK_NS);
-    return (RlsSkew){next.stamp_ns - next.after_ns, next.stamp_ns + lag_ns - last.before_ns};
+    return (RlsClockSkew){next.stamp_ns - next.after_ns, next.stamp_ns + lag_ns - last.before_ns};
 }
 
-gboolean rls_skew_measure(int fd, RlsSkew *skew)
+gboolean rls_clock_skew_measure(int fd, RlsClockSkew *skew)
 {
     Probe last, next;
     if (has_many_clocks(fd) || !touch(fd, &last))
@@ -63,7 +63,7 @@ gboolean rls_skew_measure(int fd, RlsSkew *skew)
             g_usleep(PAUSE_US);
             continue;
         }
-        RlsSkew found = bound(last, next);
+        RlsClockSkew found = bound(last, next);
         if (!steps++ || found.high_ns - found.low_ns < skew->high_ns - skew->low_ns)
             *skew = found;
     }

@@ -12,7 +12,7 @@
 #define PATIENCE_US (10 * G_USEC_PER_SEC)
 #define POLL_US 5000
 
-char *rls_hosts_dup_own_folder(const char *folder)
+char *rls_host_dup_folder(const char *folder)
 {
     return g_build_filename(folder, RLS_HOSTS_FOLDER, g_get_host_name(), NULL);
 }
@@ -21,21 +21,21 @@ static void post_clock(const char *own, gint64 shift_ns, json_t *error_ns)
 {
     g_autoptr(json_t) clock = json_pack("{s:o, s:I, s:o?}", "machine", rls_json_new_text(g_get_host_name()),
                                         "shift_ns", (json_int_t)shift_ns, "error_ns", error_ns);
-    rls_board_post(own, CLOCK, clock);
+    rls_shared_dir_post(own, CLOCK, clock);
 }
 
-void rls_hosts_set_reference(const char *folder)
+void rls_host_clocks_set_reference(const char *folder)
 {
     g_autofree char *hosts = g_build_filename(folder, RLS_HOSTS_FOLDER, NULL);
-    g_autofree char *own = rls_hosts_dup_own_folder(folder);
-    int probe = rls_board_claim(own, CLOCK);
+    g_autofree char *own = rls_host_dup_folder(folder);
+    int probe = rls_shared_dir_claim(own, CLOCK);
     if (probe < 0)
         return;
-    RlsSkew skew;
-    if (rls_skew_measure(probe, &skew)) {
+    RlsClockSkew skew;
+    if (rls_clock_skew_measure(probe, &skew)) {
         g_autoptr(json_t) bounds =
             json_pack("{s:I, s:I}", "low_ns", (json_int_t)skew.low_ns, "high_ns", (json_int_t)skew.high_ns);
-        rls_board_post(hosts, REFERENCE, bounds);
+        rls_shared_dir_post(hosts, REFERENCE, bounds);
     }
     close(probe);
     post_clock(own, 0, json_integer(0));
@@ -44,11 +44,11 @@ void rls_hosts_set_reference(const char *folder)
 static void measure(const char *folder, const char *own, int probe)
 {
     g_autofree char *hosts = g_build_filename(folder, RLS_HOSTS_FOLDER, NULL);
-    g_autoptr(json_t) reference = rls_board_read(hosts, REFERENCE);
+    g_autoptr(json_t) reference = rls_shared_dir_read(hosts, REFERENCE);
     json_int_t low_ns, high_ns;
-    RlsSkew ours;
+    RlsClockSkew ours;
     if (json_unpack(reference, "{s:I, s:I}", "low_ns", &low_ns, "high_ns", &high_ns) != 0 ||
-        !rls_skew_measure(probe, &ours)) {
+        !rls_clock_skew_measure(probe, &ours)) {
         post_clock(own, 0, NULL);
         return;
     }
@@ -58,10 +58,10 @@ static void measure(const char *folder, const char *own, int probe)
     post_clock(own, shift_ns, json_integer(MAX(most_ns - shift_ns, shift_ns - least_ns)));
 }
 
-gint64 rls_hosts_align(const char *folder)
+gint64 rls_host_clocks_align(const char *folder)
 {
-    g_autofree char *own = rls_hosts_dup_own_folder(folder);
-    int probe = rls_board_claim(own, CLOCK);
+    g_autofree char *own = rls_host_dup_folder(folder);
+    int probe = rls_shared_dir_claim(own, CLOCK);
     gboolean is_taken = probe < 0 && errno == EEXIST;
     if (probe >= 0) {
         measure(folder, own, probe);
@@ -69,20 +69,20 @@ gint64 rls_hosts_align(const char *folder)
     }
     g_autoptr(json_t) clock = NULL;
     for (gint64 deadline = g_get_monotonic_time() + PATIENCE_US;
-         !(clock = rls_board_read(own, CLOCK)) && is_taken && g_get_monotonic_time() < deadline;)
+         !(clock = rls_shared_dir_read(own, CLOCK)) && is_taken && g_get_monotonic_time() < deadline;)
         g_usleep(POLL_US);
     return json_integer_value(json_object_get(clock, "shift_ns"));
 }
 
-void rls_hosts_add_process(const char *folder, int pid)
+void rls_host_add_process(const char *folder, int pid)
 {
-    g_autofree char *own = rls_hosts_dup_own_folder(folder), *name = g_strdup_printf("%d", pid);
-    int fd = rls_board_claim(own, name);
+    g_autofree char *own = rls_host_dup_folder(folder), *name = g_strdup_printf("%d", pid);
+    int fd = rls_shared_dir_claim(own, name);
     if (fd >= 0)
         close(fd);
 }
 
-json_t *rls_hosts_describe_clocks(const char *folder)
+json_t *rls_host_clocks_describe(const char *folder)
 {
     g_autofree char *hosts = g_build_filename(folder, RLS_HOSTS_FOLDER, NULL);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
@@ -92,6 +92,6 @@ json_t *rls_hosts_describe_clocks(const char *folder)
     g_ptr_array_sort(paths, rls_compare_natural_items);
     g_autoptr(json_t) clocks = json_array();
     for (guint i = 0; i < paths->len; i++)
-        json_array_append_new(clocks, rls_board_read(paths->pdata[i], CLOCK));
+        json_array_append_new(clocks, rls_shared_dir_read(paths->pdata[i], CLOCK));
     return json_array_size(clocks) > 1 ? g_steal_pointer(&clocks) : NULL;
 }

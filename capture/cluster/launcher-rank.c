@@ -31,17 +31,17 @@ static void add_to_key(GString *key, const char *text)
     g_string_append_printf(key, "%s\n", text ? text : "");
 }
 
-static void find_task(RlsSeat *self, const RlsLauncher *launcher, GString *key)
+static void fill_from_launcher(RlsLauncherRank *self, const RlsLauncher *launcher, GString *key)
 {
-    self->least = self->most;
+    self->min_size = self->max_size;
     self->is_unique = launcher->tells_launches && g_getenv(launcher->job[0]);
     for (const char *const *variable = launcher->job; *variable; variable++)
         add_to_key(key, g_getenv(*variable));
 }
 
-static gboolean find_host(RlsSeat *self, const RlsPlan *plan, GString *key)
+static gboolean fill_from_torchrun(RlsLauncherRank *self, char **command, gboolean has_output, GString *key)
 {
-    char **words = plan->command;
+    char **words = command;
     while (*words && !rls_is_torchrun(*words))
         words++;
     const char *nodes = *words ? get_option(words, "nnodes") : NULL;
@@ -49,30 +49,31 @@ static gboolean find_host(RlsSeat *self, const RlsPlan *plan, GString *key)
         return FALSE;
     g_auto(GStrv) range = g_strsplit(nodes, ":", 2);
     int number = rls_parse_count(get_option(words, "node_rank"));
-    *self = (RlsSeat){MAX(number, 0), rls_parse_count(range[0]), rls_parse_count(range[range[1] ? 1 : 0]),
-                      .is_per_host = TRUE};
+    *self = (RlsLauncherRank){MAX(number, 0), rls_parse_count(range[0]),
+                              rls_parse_count(range[range[1] ? 1 : 0]), .is_per_host = TRUE};
     /* A folder names the job well enough, and hosts may call their master by different names. */
     static const char *const options[] = {"rdzv_id", "rdzv_endpoint", "master_addr", "master_port"};
-    for (gsize i = 0; i < G_N_ELEMENTS(options) && !plan->output; i++)
+    for (gsize i = 0; i < G_N_ELEMENTS(options) && !has_output; i++)
         add_to_key(key, get_option(words, options[i]));
-    return self->most > 1 && self->least > 0;
+    return self->max_size > 1 && self->min_size > 0;
 }
 
-gboolean rls_seat_find(RlsSeat *self, const RlsPlan *plan)
+gboolean rls_launcher_rank_find(RlsLauncherRank *self, char **command, gboolean has_output)
 {
     g_autoptr(GString) key = g_string_new(NULL);
-    RlsSeat task = {0};
-    const RlsLauncher *launcher = rls_launcher_find(&task.number, &task.most);
+    RlsLauncherRank task = {0};
+    const RlsLauncher *launcher = rls_launcher_find(&task.number, &task.max_size);
     /* Around torchrun, RANK and WORLD_SIZE are a scheduler's, and may count either hosts or processes. */
-    gboolean found = (!launcher || g_str_equal(launcher->rank, "RANK")) && find_host(self, plan, key);
+    gboolean found = (!launcher || g_str_equal(launcher->rank, "RANK")) &&
+                     fill_from_torchrun(self, command, has_output, key);
     if (!found && launcher) {
         *self = task;
-        find_task(self, launcher, key);
+        fill_from_launcher(self, launcher, key);
         found = TRUE;
     }
-    if (plan->alone || !found || self->most > MAX_TASKS)
+    if (!found || self->max_size > MAX_TASKS)
         return FALSE;
-    g_string_append_printf(key, "%d\n", self->most);
+    g_string_append_printf(key, "%d\n", self->max_size);
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key->str, (gssize)key->len);
     g_strlcpy(self->key, hash, sizeof self->key);
     return TRUE;

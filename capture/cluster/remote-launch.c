@@ -8,7 +8,7 @@
 
 #define OWN_LIST "mca_base_env_list"
 
-gboolean rls_spread_is_possible(char **command)
+gboolean rls_remote_launch_is_possible(char **command)
 {
     for (char **word = command; *word; word++)
         if (g_regex_match_simple("(^|[/\\s])(srun|mpirun|mpiexec)\\b", *word, G_REGEX_RAW, 0))
@@ -39,9 +39,9 @@ static void add_exports(GStrvBuilder *words, char **environment)
     }
 }
 
-/* Open MPI alone passes on only the variables that -x names, for each program between colons. It refuses -x
- * beside a list of the user's. */
-GStrv rls_spread_new_command(char **command, char **environment)
+/* Unlike other launchers, Open MPI passes on only the variables that -x names, for each program between
+ * colons. It refuses -x beside a list of the user's. */
+GStrv rls_remote_launch_new_command(char **command, char **environment)
 {
     if (!is_open_mpi(command[0]))
         return g_strdupv(command);

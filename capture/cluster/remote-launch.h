@@ -4,6 +4,6 @@
 
 #include <glib.h>
 
-gboolean rls_spread_is_possible(char **command);
+gboolean rls_remote_launch_is_possible(char **command);
 /* The command, with the options that it needs to pass our variables of that environment to other hosts. */
-GStrv rls_spread_new_command(char **command, char **environment);
+GStrv rls_remote_launch_new_command(char **command, char **environment);

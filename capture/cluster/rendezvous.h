@@ -1,44 +1,52 @@
 /* The calls of rls-prof that record one job together, each for a task or a host.
  *
- * They meet in a folder and open no port. None leads: whoever comes to a duty first claims it, and posts the
- * result for the others. Each touches its files about once a second, so that no one waits for the dead.
+ * They meet in a shared folder and open no port. There is no leader: an action that must happen only once is
+ * claimed by the first rank to reach it, which posts the result for the others. Each rank touches its files
+ * about once a second as a heartbeat, so that the others can tell when it has died.
  *
  * Functions that say so take NULL, for an rls-prof that is alone. */
 #pragma once
 
 #include "capture/cluster/launcher-rank.h"
 #include "capture/cluster/shared-dir.h"
-#include "capture/launch/job.h"
 
-typedef struct RlsTeam RlsTeam;
+typedef struct RlsRendezvous RlsRendezvous;
+
+/* When to stop waiting for other ranks. */
+typedef struct {
+    gint64 patience_ns; /* a rank with no heartbeat for this long counts as dead */
+    gboolean (*is_interrupted)(gpointer data);
+    gpointer data;
+} RlsWaitLimit;
 
 /* parent is the output folder, or the one that will hold it. */
-RlsTeam *rls_team_join(const RlsSeat *seat, const char *parent, RlsJobs *jobs, gint64 patience_ns,
-                       GError **error);
-void rls_team_leave(RlsTeam *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsTeam, rls_team_leave)
-const RlsSeat *rls_team_get_seat(const RlsTeam *self);
+RlsRendezvous *rls_rendezvous_join(const RlsLauncherRank *rank, const char *parent, RlsWaitLimit limit,
+                                   GError **error);
+void rls_rendezvous_leave(RlsRendezvous *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsRendezvous, rls_rendezvous_leave)
+const RlsLauncherRank *rls_rendezvous_get_rank(const RlsRendezvous *self);
 
-/* Whether a team other than self, which may be NULL, is at work in the folder. */
-gboolean rls_team_has_rival(const RlsTeam *self, const char *parent, RlsJobs *jobs, gint64 patience_ns);
+/* Whether a launch other than self, which may be NULL, is recording in the folder. */
+gboolean rls_rendezvous_has_other_launch(const RlsRendezvous *self, const char *parent, RlsWaitLimit limit);
 
-/* A duty has a name and the number of the attempt that it belongs to. */
+/* Something that one rank does for all: its name, and the number of the attempt that it belongs to. */
 typedef struct {
     const char *name;
     guint attempt;
-} RlsDuty;
+} RlsSharedAction;
 
-/* TRUE for one of the team, and for NULL. */
-gboolean rls_team_claim(RlsTeam *self, RlsDuty duty);
-/* Ends a claimed duty. Does nothing for NULL. A NULL result leaves the duty to whoever comes next. */
-void rls_team_post(RlsTeam *self, RlsDuty duty, const json_t *result);
+/* TRUE for exactly one rank, and for NULL. */
+gboolean rls_rendezvous_claim(RlsRendezvous *self, RlsSharedAction action);
+/* Ends a claimed action. Does nothing for NULL. A NULL result lets another rank claim the action. */
+void rls_rendezvous_post(RlsRendezvous *self, RlsSharedAction action, const json_t *result);
 /* NULL if nothing has been posted. */
-json_t *rls_team_read(const RlsTeam *self, RlsDuty duty);
-/* NULL if the claimant has died, or this rls-prof is interrupted. */
-json_t *rls_team_await(RlsTeam *self, RlsDuty duty);
+json_t *rls_rendezvous_read(const RlsRendezvous *self, RlsSharedAction action);
+/* Waits for the result. NULL if the rank that claimed the action has died, or this rls-prof is interrupted.
+ */
+json_t *rls_rendezvous_await(RlsRendezvous *self, RlsSharedAction action);
 
-/* Says how this one's part of the attempt ended. Returns whether all have now done so. */
-gboolean rls_team_report(RlsTeam *self, guint attempt, const json_t *report);
-/* Waits for every report that can still come. Gives an array with one for each who joined, in which the dead
- * have only "task"; or NULL if this rls-prof is interrupted first. */
-json_t *rls_team_gather(RlsTeam *self, guint attempt);
+/* Says how this rank's part of the attempt ended. Returns whether all ranks have now done so. */
+gboolean rls_rendezvous_report(RlsRendezvous *self, guint attempt, const json_t *report);
+/* Waits for every report that can still come. Gives an array with one for each rank that joined, in which
+ * those that died have only "task"; or NULL if this rls-prof is interrupted first. */
+json_t *rls_rendezvous_gather(RlsRendezvous *self, guint attempt);

@@ -23,18 +23,17 @@ gboolean rls_json_save(const json_t *value, const char *folder, const char *name
     return rls_output_save(path, text, strlen(text), error);
 }
 
-int rls_board_claim(const char *folder, const char *name)
+int rls_shared_dir_claim(const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_mkdir_with_parents(folder, 0777);
-    return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return rls_make_folders(folder) ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
 }
 
-void rls_board_post(const char *folder, const char *topic, const json_t *notice)
+void rls_shared_dir_post(const char *folder, const char *topic, const json_t *message)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *name = g_strconcat(topic, ".json", NULL);
-    if (!rls_json_save(notice, folder, name, &error))
+    if (!rls_json_save(message, folder, name, &error))
         rls_warn("%s", error->message);
 }
 
@@ -50,30 +49,30 @@ static int open_afresh(const char *folder, const char *name)
     return fd;
 }
 
-json_t *rls_board_read(const char *folder, const char *topic)
+json_t *rls_shared_dir_read(const char *folder, const char *topic)
 {
     g_autofree char *name = g_strconcat(topic, ".json", NULL);
     int fd = open_afresh(folder, name);
     FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
     if (!file)
         return NULL;
-    json_t *notice = json_loadf(file, 0, NULL);
+    json_t *message = json_loadf(file, 0, NULL);
     fclose(file);
-    return notice;
+    return message;
 }
 
-gint64 rls_board_get_pulse(const char *folder, const char *name)
+gint64 rls_shared_dir_get_heartbeat(const char *folder, const char *name)
 {
     struct stat info;
     int fd = open_afresh(folder, name);
     if (fd < 0)
         return 0;
-    gboolean beats = fstat(fd, &info) == 0 && info.st_size == 0;
+    gboolean is_live = fstat(fd, &info) == 0 && info.st_size == 0;
     close(fd);
-    return beats ? info.st_mtim.tv_sec * RLS_NS_PER_SECOND + info.st_mtim.tv_nsec : 0;
+    return is_live ? info.st_mtim.tv_sec * RLS_NS_PER_SECOND + info.st_mtim.tv_nsec : 0;
 }
 
-GHashTable *rls_board_list_numbers(const char *folder, const char *suffix)
+GHashTable *rls_shared_dir_list_numbers(const char *folder, const char *suffix)
 {
     GHashTable *numbers = g_hash_table_new(NULL, NULL);
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);

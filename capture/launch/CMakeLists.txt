@@ -1,5 +1,4 @@
 add_library(rls-launch STATIC attempt.c calibration.c final-report.c folder.c job.c job-env.c plan.c record.c
                               rlscope-flags.c sampler.c series.c task-reports.c window.c)
 target_link_libraries(rls-launch PUBLIC rls-cluster rls-utilization)
-target_link_libraries(rls-cluster PUBLIC rls-launch)
 target_compile_definitions(rls-launch PRIVATE RLS_LIBDIR="${CMAKE_INSTALL_LIBDIR}")

@@ -1,4 +1,4 @@
-/* One try at one run: the command, its window and its record, alone or in a team. */
+/* One try at one run: the command, its window and its record, alone or with other ranks. */
 #pragma once
 
 #include "capture/launch/series.h"
@@ -7,17 +7,17 @@ typedef struct {
     const RlsConfig *config;
     int repetition;
     const char *folder;
-    guint number; /* counts the series' attempts from 1, alike in the whole team */
+    guint number; /* counts the series' attempts from 1, alike in all ranks */
     gboolean is_last, may_retry;
 
-    RlsOutcome outcome; /* of this rls-prof's command */
-    gboolean recorded;  /* its window was recorded whole, whatever the command did afterwards */
-    gboolean succeeded; /* in all tasks */
-    gboolean repeats;   /* it failed and was set aside, to be tried again */
-    gboolean speaks;    /* this rls-prof wrote the final record, and so speaks for the team from here on */
-    gboolean blamed;    /* its command was the first to fail */
-    gboolean concluded;
+    RlsOutcome outcome;    /* of this rls-prof's command */
+    gboolean recorded;     /* its window was recorded whole, whatever the command did afterwards */
+    gboolean succeeded;    /* in all tasks */
+    gboolean repeats;      /* it failed and was set aside, to be tried again */
+    gboolean is_reporter;  /* this rls-prof wrote the final record, and prints for all ranks */
+    gboolean failed_first; /* its command was the first of all ranks' to fail */
+    gboolean concluded;    /* the final report was made while the command ran on */
 } RlsAttempt;
 
 /* Fills the second group of fields. */
-void rls_attempt_run(RlsAttempt *self, const RlsSeries *series);
+void rls_attempt_run(RlsAttempt *self, const RlsRunSeries *series);

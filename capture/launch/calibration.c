@@ -54,9 +54,9 @@ json_t *rls_calibration_load(const char *path, GError **error)
 }
 
 /* The table "calibration" as CSV. Only the runs that it rests on are read. */
-static char *tabulate(RlsJobs *jobs, const RlsPlan *plan, const char *root)
+static char *tabulate(RlsJobRunner *runner, const RlsPlan *plan, const char *root)
 {
-    g_autofree char *report = rls_setting_find_command("rls-report");
+    g_autofree char *report = rls_find_command("rls-report");
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, report, "--table", "calibration", "--", NULL);
     for (guint i = 0; i < plan->repetitions * plan->n_configs; i++) {
@@ -69,7 +69,7 @@ static char *tabulate(RlsJobs *jobs, const RlsPlan *plan, const char *root)
     }
     g_auto(GStrv) command = g_strv_builder_end(words);
     char *table = NULL;
-    rls_jobs_run_tool(jobs, (const char *const *)command, STDOUT_FILENO, &table);
+    rls_job_runner_run_tool(runner, (const char *const *)command, STDOUT_FILENO, &table);
     return table;
 }
 
@@ -94,9 +94,9 @@ static void add_cost(json_t *costs, const GMatchInfo *row, gboolean quiet)
         rls_note("cost of %s: lost in the noise of the runs, and taken as 0", fields[KIND]);
 }
 
-json_t *rls_calibration_measure(RlsJobs *jobs, const RlsPlan *plan, const char *root)
+json_t *rls_calibration_measure(RlsJobRunner *runner, const RlsPlan *plan, const char *root)
 {
-    g_autofree char *table = tabulate(jobs, plan, root);
+    g_autofree char *table = tabulate(runner, plan, root);
     /* A row's last five fields: only the workload, before them, is ever quoted. */
     g_autoptr(GRegex) pattern = g_regex_new(",(\\w+),[0-9]+,([0-9]+),([-+.e0-9]+),([-+.e0-9]*)$",
                                             G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);

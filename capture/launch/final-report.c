@@ -12,26 +12,26 @@
 #define SUMMARY_NAME "rls-summary.txt"
 #define REPORT_NAME "rls-report.html"
 
-static gboolean make_index(RlsJobs *jobs, const char *root, const char *index)
+static gboolean make_index(RlsJobRunner *runner, const char *root, const char *index)
 {
-    g_autofree char *indexer = rls_setting_find_command("rls-index"), *messages = NULL;
+    g_autofree char *indexer = rls_find_command("rls-index"), *messages = NULL;
     /* The summary lists the problems, so these messages matter only if there is none. */
-    if (rls_jobs_run_tool(jobs, (const char *[]){indexer, "--index", index, "--", root, NULL}, STDERR_FILENO,
-                          &messages))
+    if (rls_job_runner_run_tool(runner, (const char *[]){indexer, "--index", index, "--", root, NULL},
+                                STDERR_FILENO, &messages))
         return TRUE;
     fputs(messages, stderr);
-    return !rls_jobs_get_interruption(jobs) && g_file_test(index, G_FILE_TEST_EXISTS);
+    return !rls_job_runner_get_interruption(runner) && g_file_test(index, G_FILE_TEST_EXISTS);
 }
 
-static void report_from(RlsJobs *jobs, const char *root, const char *index)
+static void report_from(RlsJobRunner *runner, const char *root, const char *index)
 {
-    g_autofree char *reporter = rls_setting_find_command("rls-report"), *summary = NULL;
+    g_autofree char *reporter = rls_find_command("rls-report"), *summary = NULL;
     const char *const summarise[] = {reporter, "--index", index, NULL};
-    if (!rls_jobs_run_tool(jobs, summarise, STDOUT_FILENO, &summary))
+    if (!rls_job_runner_run_tool(runner, summarise, STDOUT_FILENO, &summary))
         return;
     /* Made again for a terminal, to fit its width and have its colours. */
     if (isatty(STDERR_FILENO))
-        rls_jobs_run_tool(jobs, summarise, -1, NULL);
+        rls_job_runner_run_tool(runner, summarise, -1, NULL);
     else
         fputs(summary, stderr);
 
@@ -40,11 +40,12 @@ static void report_from(RlsJobs *jobs, const char *root, const char *index)
     if (!rls_output_save(path, summary, strlen(summary), &error))
         rls_warn("%s", error->message);
     g_autofree char *page = g_build_filename(root, REPORT_NAME, NULL);
-    if (!rls_jobs_get_interruption(jobs))
-        rls_jobs_run_tool(jobs, (const char *[]){reporter, "--index", index, "--html", page, NULL}, -1, NULL);
+    if (!rls_job_runner_get_interruption(runner))
+        rls_job_runner_run_tool(runner, (const char *[]){reporter, "--index", index, "--html", page, NULL},
+                                -1, NULL);
 }
 
-void rls_closing_report(RlsJobs *jobs, const char *root)
+void rls_final_report_make(RlsJobRunner *runner, const char *root)
 {
     rls_note("recorded in %s", root);
     /* The traces are read once. An index left in root would be taken for more runs. */
@@ -55,12 +56,12 @@ void rls_closing_report(RlsJobs *jobs, const char *root)
         return;
     }
     g_autofree char *index = g_build_filename(scratch, "index.db", NULL);
-    if (make_index(jobs, root, index))
-        report_from(jobs, root, index);
+    if (make_index(runner, root, index))
+        report_from(runner, root, index);
     rls_folder_remove(scratch, NULL);
 }
 
-void rls_closing_withdraw(const char *root)
+void rls_final_report_remove(const char *root)
 {
     g_autofree char *summary = g_build_filename(root, SUMMARY_NAME, NULL);
     g_autofree char *report = g_build_filename(root, REPORT_NAME, NULL);

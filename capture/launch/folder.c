@@ -10,6 +10,7 @@
 
 #include "capture/recorder/environment.h"
 #include "common/message.h"
+#include "common/output.h"
 
 #define DEFAULT_PARENT "rls-out"
 #define DIRECTORY_FLAG "--rlscope-directory"
@@ -48,7 +49,10 @@ const char *rls_folder_get_parent(const char *output)
 char *rls_folder_make_fresh(char **command, GError **error)
 {
     g_autofree char *program = name_program(command);
-    mkdir(DEFAULT_PARENT, 0777);
+    if (!rls_make_folders(DEFAULT_PARENT)) {
+        rls_fail_errno(error, DEFAULT_PARENT, "create");
+        return NULL;
+    }
     for (guint number = 1;; number++) {
         g_autofree char *path = g_strdup_printf(DEFAULT_PARENT "/%.200s-%u", program, number);
         if (mkdir(path, 0777) == 0)
@@ -81,9 +85,9 @@ gboolean rls_folder_remove(const char *path, GError **error)
            rls_fail_errno(error, path, "remove");
 }
 
-/* Adds the run to doomed if it must make way. */
-static gboolean judge_run(const char *root, const char *name, gboolean planned, RlsEarlier earlier,
-                          const json_t *record, GPtrArray *doomed, GError **error)
+/* Adds the run to to_remove if it must make way. */
+static gboolean check_earlier_run(const char *root, const char *name, gboolean planned, RlsEarlier earlier,
+                                  const json_t *record, GPtrArray *to_remove, GError **error)
 {
     if (earlier == RLS_EARLIER_REFUSE) {
         g_set_error(
@@ -117,7 +121,7 @@ static gboolean judge_run(const char *root, const char *name, gboolean planned, 
         return FALSE;
     }
     if (!keep)
-        g_ptr_array_add(doomed, g_steal_pointer(&path));
+        g_ptr_array_add(to_remove, g_steal_pointer(&path));
     return TRUE;
 }
 
@@ -127,12 +131,12 @@ gboolean rls_folder_fail_busy(const char *path, GError **error)
                     path);
 }
 
-gboolean rls_folder_hold(const char *path, RlsHold *hold, GError **error)
+gboolean rls_folder_lock(const char *path, RlsFolderLock *lock, GError **error)
 {
-    if (g_mkdir_with_parents(path, 0777) != 0 || access(path, W_OK) != 0)
+    if (!rls_make_folders(path) || access(path, W_OK) != 0)
         return rls_fail_errno(error, path, "write");
-    *hold = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return *hold < 0 || flock(*hold, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
+    *lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return *lock < 0 || flock(*lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
            rls_folder_fail_busy(path, error);
 }
 
@@ -142,15 +146,15 @@ gboolean rls_folder_prepare(const char *path, char **planned, RlsEarlier earlier
     g_autoptr(GDir) folder = g_dir_open(path, 0, error);
     if (!folder)
         return FALSE;
-    g_autoptr(GPtrArray) doomed = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) to_remove = g_ptr_array_new_with_free_func(g_free);
     for (const char *name; (name = g_dir_read_name(folder));) {
         gboolean is_planned = g_strv_contains((const char *const *)planned, name);
         if (g_regex_match_simple("^config_.+_repetition_[0-9]+$", name, G_REGEX_RAW, 0) &&
-            !judge_run(path, name, is_planned, earlier, record, doomed, error))
+            !check_earlier_run(path, name, is_planned, earlier, record, to_remove, error))
             return FALSE;
     }
-    for (guint i = 0; i < doomed->len; i++)
-        if (!rls_folder_remove(doomed->pdata[i], error))
+    for (guint i = 0; i < to_remove->len; i++)
+        if (!rls_folder_remove(to_remove->pdata[i], error))
             return FALSE;
     return TRUE;
 }

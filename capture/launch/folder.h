@@ -18,10 +18,10 @@ const char *rls_folder_get_parent(const char *output);
 /* Makes rls-out/PROGRAM-N for the first N that is free. */
 char *rls_folder_make_fresh(char **command, GError **error);
 /* A lock against other calls of rls-prof on this host. -1 holds nothing. */
-typedef int RlsHold;
-G_DEFINE_AUTO_CLEANUP_FREE_FUNC(RlsHold, close, -1)
-/* Makes the folder, and holds it. */
-gboolean rls_folder_hold(const char *path, RlsHold *hold, GError **error);
+typedef int RlsFolderLock;
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(RlsFolderLock, close, -1)
+/* Makes the folder, and locks it. */
+gboolean rls_folder_lock(const char *path, RlsFolderLock *lock, GError **error);
 /* Deals with earlier runs, so that of the planned ones, named by their folders, only those to be skipped
  * exist. Removes nothing if it fails a check. */
 gboolean rls_folder_prepare(const char *path, char **planned, RlsEarlier earlier, const json_t *record,

@@ -14,7 +14,7 @@ static char *find_beside_self(const char *relative)
     return g_canonicalize_filename(relative, g_path_is_absolute(bin) ? bin : NULL);
 }
 
-char *rls_setting_find_command(const char *name)
+char *rls_find_command(const char *name)
 {
     return find_beside_self(name);
 }
@@ -30,7 +30,7 @@ static char *find_part(const char *as_built, const char *as_installed)
     return NULL;
 }
 
-static GStrv enter_python(GStrv environment)
+static GStrv put_python_path(GStrv environment)
 {
     g_autofree char *boot = find_part("../" BOOT, "../lib/rls/" BOOT);
     if (!boot)
@@ -52,7 +52,7 @@ static GStrv put(GStrv environment, const char *name, const char *value)
     return value ? g_environ_setenv(environment, name, value, TRUE) : g_environ_unsetenv(environment, name);
 }
 
-static GStrv enter_cuda(GStrv environment, gboolean wanted)
+static GStrv put_cuda_plugin(GStrv environment, gboolean wanted)
 {
     static gboolean warned;
     const char *before = g_environ_getenv(environment, RLS_ENV_INJECTION);
@@ -73,22 +73,22 @@ static GStrv put_time(GStrv environment, const char *name, gint64 ns, gboolean w
     return put(environment, name, text);
 }
 
-static GStrv put_host(GStrv environment, const RlsSetting *self, gboolean samples_utilization)
+static GStrv put_host(GStrv environment, const RlsJobEnv *self, gboolean samples_utilization)
 {
-    g_autofree char *usher = self->reach == RLS_REACH_SPREAD ? find_beside_self("rls-util-sampler") : NULL;
-    environment = put(environment, RLS_ENV_HOST, self->reach == RLS_REACH_HOST ? NULL : g_get_host_name());
+    g_autofree char *usher = self->scope == RLS_SCOPE_REMOTE ? find_beside_self("rls-util-sampler") : NULL;
+    environment = put(environment, RLS_ENV_HOST, self->scope == RLS_SCOPE_HOST ? NULL : g_get_host_name());
     environment = put_time(environment, RLS_ENV_SHIFT, self->shift_ns, self->shift_ns != 0);
     environment = put(environment, RLS_ENV_UTILIZATION, usher && samples_utilization ? "1" : NULL);
     return put(environment, RLS_ENV_USHER, usher);
 }
 
-GStrv rls_setting_new_environment(const RlsSetting *self, const RlsPlan *plan, const RlsConfig *config)
+GStrv rls_job_env_build(const RlsJobEnv *self, const RlsPlan *plan, const RlsConfig *config)
 {
     const char *folder = self->folder;
-    RlsWindow window = self->window;
+    RlsRunWindow window = self->window;
     g_autofree char *here = g_get_current_dir();
     g_autofree char *absolute = g_build_filename(g_path_is_absolute(folder) ? "/" : here, folder, NULL);
-    GStrv environment = put(enter_python(g_get_environ()), RLS_ENV_DIRECTORY, absolute);
+    GStrv environment = put(put_python_path(g_get_environ()), RLS_ENV_DIRECTORY, absolute);
     environment = put(environment, RLS_ENV_MODE, config->mode);
     environment = put(environment, RLS_ENV_ONLY, config->only);
     environment = put_time(environment, RLS_ENV_WINDOW_START, window.start_ns, plan->delay_ns > 0);
@@ -97,7 +97,7 @@ GStrv rls_setting_new_environment(const RlsSetting *self, const RlsPlan *plan, c
     gboolean records_gpu = config != &rls_configs[RLS_CONFIG_OFF] &&
                            config != &rls_configs[RLS_CONFIG_OPERATIONS] &&
                            config != &rls_configs[RLS_CONFIG_HOOKS] && !plan->no_gpu;
-    environment = put(enter_cuda(environment, records_gpu), RLS_ENV_NO_GPU, records_gpu ? NULL : "1");
+    environment = put(put_cuda_plugin(environment, records_gpu), RLS_ENV_NO_GPU, records_gpu ? NULL : "1");
     if (plan->no_auto)
         environment = put(environment, "RLS_NO_AUTO", "1");
     if (plan->debug_stacks)

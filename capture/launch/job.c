@@ -14,18 +14,18 @@
 #include "common/message.h"
 
 #define EXIT_SIGNALLED 128
-#define WITNESS_NAME "rls-signals"
+#define PROBE_NAME "rls-signals"
 
 static const int stop_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 static const int other_signals[] = {SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGURG, SIGXCPU, SIGPWR};
 
-struct RlsJobs {
+struct RlsJobRunner {
     sigset_t original_mask, awaited, stopping;
     struct sigaction original_child_action;
     int interruption;
     off_t input_start; /* negative unless standard input can be read again */
-    pid_t witness;
-    int witness_socket;
+    pid_t probe_pid;
+    int probe_socket;
 };
 
 static gboolean take_pending(const sigset_t *signals, int *taken)
@@ -37,13 +37,14 @@ static gboolean take_pending(const sigset_t *signals, int *taken)
 }
 
 /* A signal to the whole process group, such as Ctrl-C, has reached the command already, and one to rls-prof
- * alone has not. Nothing in a signal says which it is. So an idle process waits in the group, and is asked
- * whether it got the signal too. It sheds our name, or a kill by name would look like one to the group. */
-G_GNUC_NORETURN static void be_witness(int socket, char **argv)
+ * alone has not. Nothing in a signal says which it is. So an idle process, the group probe, waits in the
+ * group and is asked whether it got the signal too. It takes another name, or a kill by name would look like
+ * one to the group. */
+G_GNUC_NORETURN static void run_group_probe(int socket, char **argv)
 {
     char *last = argv[g_strv_length(argv) - 1];
-    strncpy(argv[0], WITNESS_NAME, last + strlen(last) - argv[0]);
-    prctl(PR_SET_NAME, WITNESS_NAME);
+    strncpy(argv[0], PROBE_NAME, last + strlen(last) - argv[0]);
+    prctl(PR_SET_NAME, PROBE_NAME);
     for (int fd = 0; fd < socket; fd++)
         close(fd);
     int number;
@@ -57,16 +58,16 @@ G_GNUC_NORETURN static void be_witness(int socket, char **argv)
     _exit(0);
 }
 
-static gboolean reached_group(const RlsJobs *self, int number)
+static gboolean reached_group(const RlsJobRunner *self, int number)
 {
     gboolean got = FALSE;
-    return send(self->witness_socket, &number, sizeof number, MSG_NOSIGNAL) == sizeof number &&
-           recv(self->witness_socket, &got, sizeof got, MSG_WAITALL) == sizeof got && got;
+    return send(self->probe_socket, &number, sizeof number, MSG_NOSIGNAL) == sizeof number &&
+           recv(self->probe_socket, &got, sizeof got, MSG_WAITALL) == sizeof got && got;
 }
 
-RlsJobs *rls_jobs_new(char **argv)
+RlsJobRunner *rls_job_runner_new(char **argv)
 {
-    RlsJobs *self = g_new0(RlsJobs, 1);
+    RlsJobRunner *self = g_new0(RlsJobRunner, 1);
     sigemptyset(&self->stopping);
     sigemptyset(&self->awaited);
     for (gsize i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
@@ -92,21 +93,21 @@ RlsJobs *rls_jobs_new(char **argv)
 
     int ends[2] = {-1, -1};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0) {
-        self->witness = fork();
-        if (self->witness == 0)
-            be_witness(ends[1], argv);
+        self->probe_pid = fork();
+        if (self->probe_pid == 0)
+            run_group_probe(ends[1], argv);
         close(ends[1]);
     }
-    self->witness_socket = ends[0];
+    self->probe_socket = ends[0];
     return self;
 }
 
-void rls_jobs_free(RlsJobs *self)
+void rls_job_runner_free(RlsJobRunner *self)
 {
-    if (self->witness_socket >= 0)
-        close(self->witness_socket);
-    if (self->witness > 0)
-        waitpid(self->witness, NULL, 0);
+    if (self->probe_socket >= 0)
+        close(self->probe_socket);
+    if (self->probe_pid > 0)
+        waitpid(self->probe_pid, NULL, 0);
     g_free(self);
 }
 
@@ -117,17 +118,17 @@ static int complain_of_start(const char *program)
     return cause == ENOENT ? RLS_EXIT_NOT_FOUND : RLS_EXIT_CANNOT_RUN;
 }
 
-pid_t rls_jobs_fork(RlsJobs *self)
+pid_t rls_job_runner_fork(RlsJobRunner *self)
 {
     pid_t pid = fork();
     if (pid == 0) {
-        close(self->witness_socket);
-        self->witness_socket = self->witness = -1;
+        close(self->probe_socket);
+        self->probe_socket = self->probe_pid = -1;
     }
     return pid;
 }
 
-G_GNUC_NORETURN static void become(const RlsJobs *self, char **command, char **environment)
+G_GNUC_NORETURN static void exec_command(const RlsJobRunner *self, char **command, char **environment)
 {
     sigaction(SIGCHLD, &self->original_child_action, NULL);
     sigprocmask(SIG_SETMASK, &self->original_mask, NULL);
@@ -135,27 +136,27 @@ G_GNUC_NORETURN static void become(const RlsJobs *self, char **command, char **e
     _exit(complain_of_start(command[0]));
 }
 
-static RlsJob fork_job(const char *program)
+static RlsJobProcess fork_job(const char *program)
 {
-    RlsJob job = {.outcome.start_ns = rls_clock_read(CLOCK_REALTIME),
-                  .began_ns = rls_clock_read(CLOCK_MONOTONIC)};
+    RlsJobProcess job = {.outcome.start_ns = rls_clock_read(CLOCK_REALTIME),
+                         .began_ns = rls_clock_read(CLOCK_MONOTONIC)};
     job.pid = fork();
     if (job.pid < 0)
         job.outcome.exit_status = complain_of_start(program);
     return job;
 }
 
-RlsJob rls_jobs_start(RlsJobs *self, char **command, char **environment)
+RlsJobProcess rls_job_runner_start(RlsJobRunner *self, char **command, char **environment)
 {
     if (self->input_start >= 0)
         lseek(STDIN_FILENO, self->input_start, SEEK_SET);
-    RlsJob job = fork_job(command[0]);
+    RlsJobProcess job = fork_job(command[0]);
     if (job.pid == 0)
-        become(self, command, environment);
+        exec_command(self, command, environment);
     return job;
 }
 
-static gboolean has_ended(RlsJob *job)
+static gboolean has_ended(RlsJobProcess *job)
 {
     siginfo_t info = {0};
     if (job->pid < 0 || job->outcome.wall_ns)
@@ -168,7 +169,7 @@ static gboolean has_ended(RlsJob *job)
     return TRUE;
 }
 
-gboolean rls_jobs_wait(RlsJobs *self, RlsJob *job, gint64 until_ns)
+gboolean rls_job_runner_wait(RlsJobRunner *self, RlsJobProcess *job, gint64 until_ns)
 {
     while (!has_ended(job)) {
         gint64 left_ns = until_ns - rls_clock_read(CLOCK_REALTIME);
@@ -188,25 +189,25 @@ gboolean rls_jobs_wait(RlsJobs *self, RlsJob *job, gint64 until_ns)
     return TRUE;
 }
 
-RlsOutcome rls_jobs_finish(RlsJobs *self, RlsJob *job)
+RlsOutcome rls_job_runner_finish(RlsJobRunner *self, RlsJobProcess *job)
 {
-    rls_jobs_wait(self, job, RLS_NEVER);
+    rls_job_runner_wait(self, job, RLS_NEVER);
     if (job->pid > 0)
         waitpid(job->pid, NULL, 0);
     return job->outcome;
 }
 
-gboolean rls_jobs_run_tool(RlsJobs *self, const char *const *command, int stream, char **captured)
+gboolean rls_job_runner_run_tool(RlsJobRunner *self, const char *const *command, int stream, char **captured)
 {
     int memory = captured ? memfd_create("captured", MFD_CLOEXEC) : -1;
-    RlsJob job = fork_job(command[0]);
+    RlsJobProcess job = fork_job(command[0]);
     if (job.pid == 0) {
         dup2(STDERR_FILENO, STDOUT_FILENO);
         if (memory >= 0)
             dup2(memory, stream);
-        become(self, (char **)command, environ);
+        exec_command(self, (char **)command, environ);
     }
-    gboolean succeeded = rls_jobs_finish(self, &job).exit_status == 0;
+    gboolean succeeded = rls_job_runner_finish(self, &job).exit_status == 0;
     if (!captured)
         return succeeded;
     gsize size = MAX(lseek(memory, 0, SEEK_END), 0);
@@ -216,7 +217,7 @@ gboolean rls_jobs_run_tool(RlsJobs *self, const char *const *command, int stream
     return succeeded;
 }
 
-int rls_jobs_get_interruption(RlsJobs *self)
+int rls_job_runner_get_interruption(RlsJobRunner *self)
 {
     take_pending(&self->stopping, &self->interruption);
     return self->interruption;

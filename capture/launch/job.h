@@ -10,7 +10,7 @@
 
 #define RLS_NEVER G_MAXINT64
 
-typedef struct RlsJobs RlsJobs;
+typedef struct RlsJobRunner RlsJobRunner;
 
 typedef struct {
     gint64 start_ns; /* since the Unix epoch */
@@ -23,28 +23,28 @@ typedef struct {
     pid_t pid;       /* negative if it could not be started */
     gint64 began_ns; /* on CLOCK_MONOTONIC */
     RlsOutcome outcome;
-} RlsJob;
+} RlsJobProcess;
 
 /* From here on signals are held, to be passed to the command. argv is that of main(). */
-RlsJobs *rls_jobs_new(char **argv);
-void rls_jobs_free(RlsJobs *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsJobs, rls_jobs_free)
+RlsJobRunner *rls_job_runner_new(char **argv);
+void rls_job_runner_free(RlsJobRunner *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsJobRunner, rls_job_runner_free)
 
 /* A command that cannot be started gets a message and status 126 or 127, as in a shell. */
-RlsJob rls_jobs_start(RlsJobs *self, char **command, char **environment);
+RlsJobProcess rls_job_runner_start(RlsJobRunner *self, char **command, char **environment);
 /* Passes signals on until the command ends, which gives TRUE, or until that time since the Unix epoch. An
- * ended command stays in /proc until rls_jobs_finish(). */
-gboolean rls_jobs_wait(RlsJobs *self, RlsJob *job, gint64 until_ns);
+ * ended command stays in /proc until rls_job_runner_finish(). */
+gboolean rls_job_runner_wait(RlsJobRunner *self, RlsJobProcess *job, gint64 until_ns);
 /* Waits for the command, but not for its children. */
-RlsOutcome rls_jobs_finish(RlsJobs *self, RlsJob *job);
+RlsOutcome rls_job_runner_finish(RlsJobRunner *self, RlsJobProcess *job);
 
 /* Runs one of our own commands, whose standard output goes to standard error, and tells whether it succeeded.
  * With captured, what it writes to that one stream is put there instead. */
-gboolean rls_jobs_run_tool(RlsJobs *self, const char *const *command, int stream, char **captured);
+gboolean rls_job_runner_run_tool(RlsJobRunner *self, const char *const *command, int stream, char **captured);
 /* As fork(). The child may go on to run tools. */
-pid_t rls_jobs_fork(RlsJobs *self);
+pid_t rls_job_runner_fork(RlsJobRunner *self);
 
 /* The signal by which someone has asked rls-prof to stop, or 0. */
-int rls_jobs_get_interruption(RlsJobs *self);
+int rls_job_runner_get_interruption(RlsJobRunner *self);
 /* Ends this process by the signal, so that a calling shell sees what it would have seen of the command. */
 void rls_die_by(int signal_number);

@@ -6,29 +6,39 @@
 #include "capture/launch/folder.h"
 #include "common/format.h"
 
-static const RlsDuty preparation = {"prepare"};
+static const RlsSharedAction preparation = {"prepare"};
 
-void rls_series_conclude(const RlsSeries *self, gboolean complete)
+static gboolean is_interrupted(gpointer runner)
+{
+    return rls_job_runner_get_interruption(runner) != 0;
+}
+
+RlsWaitLimit rls_run_series_get_wait_limit(const RlsPlan *plan, RlsJobRunner *runner)
+{
+    return (RlsWaitLimit){plan->patience_ns, is_interrupted, runner};
+}
+
+void rls_run_series_conclude(const RlsRunSeries *self, gboolean complete)
 {
     const RlsPlan *plan = self->plan;
     g_autoptr(json_t) measured =
-        plan->calibrate && complete ? rls_calibration_measure(self->jobs, plan, self->root) : NULL;
+        plan->calibrate && complete ? rls_calibration_measure(self->runner, plan, self->root) : NULL;
     if (measured || self->calibration)
         rls_calibration_apply(measured ? measured : self->calibration, plan, self->root);
-    if (!plan->quiet && !rls_jobs_get_interruption(self->jobs))
-        rls_closing_report(self->jobs, self->root);
+    if (!plan->quiet && !rls_job_runner_get_interruption(self->runner))
+        rls_final_report_make(self->runner, self->root);
 }
 
-RlsOutcome rls_series_give_up(RlsJobs *jobs, const char *folder)
+RlsOutcome rls_run_series_give_up(RlsJobRunner *runner, const char *folder)
 {
-    if (!rls_jobs_get_interruption(jobs))
+    if (!rls_job_runner_get_interruption(runner))
         rls_note("error: %s: the rls-prof of another task was to prepare it, but has died", folder);
-    return (RlsOutcome){.exit_status = RLS_EXIT_FAILED, .signal = rls_jobs_get_interruption(jobs)};
+    return (RlsOutcome){.exit_status = RLS_EXIT_FAILED, .signal = rls_job_runner_get_interruption(runner)};
 }
 
-static char *describe_failure(const RlsSeries *self, const RlsOutcome *outcome)
+static char *describe_failure(const RlsRunSeries *self, const RlsOutcome *outcome)
 {
-    if (rls_jobs_get_interruption(self->jobs))
+    if (rls_job_runner_get_interruption(self->runner))
         return g_strdup("was interrupted");
     if (outcome->signal)
         return g_strdup_printf("died (%s)", g_strsignal(outcome->signal));
@@ -38,16 +48,17 @@ static char *describe_failure(const RlsSeries *self, const RlsOutcome *outcome)
     return g_strdup_printf("ended after %s, within --delay, so nothing was recorded", wall);
 }
 
-static void tell_failure(const RlsSeries *self, const RlsAttempt *attempt)
+static void tell_failure(const RlsRunSeries *self, const RlsAttempt *attempt)
 {
-    gboolean is_plain = attempt->outcome.exit_status || rls_jobs_get_interruption(self->jobs);
+    gboolean is_plain = attempt->outcome.exit_status || rls_job_runner_get_interruption(self->runner);
     /* -q hides what the exit status tells. */
-    if (is_plain ? self->plan->quiet || !attempt->blamed : attempt->recorded || !attempt->speaks)
+    if (is_plain ? self->plan->quiet || !attempt->failed_first : attempt->recorded || !attempt->is_reporter)
         return;
     g_autofree char *cause = describe_failure(self, &attempt->outcome);
     g_autofree char *whose =
-        self->team
-            ? g_strdup_printf(" of task %d on %s", rls_team_get_seat(self->team)->number, g_get_host_name())
+        self->rendezvous
+            ? g_strdup_printf(" of task %d on %s", rls_rendezvous_get_rank(self->rendezvous)->number,
+                              g_get_host_name())
             : g_strdup("");
     gboolean has_more = self->plan->n_configs * self->plan->repetitions > 1 && !attempt->concluded;
     rls_warn("%s: the command%s %s%s", attempt->folder, whose, cause,
@@ -55,7 +66,7 @@ static void tell_failure(const RlsSeries *self, const RlsAttempt *attempt)
 }
 
 /* Replaces the last attempt with those of this run. Returns whether the series may go on. */
-static gboolean perform(const RlsSeries *self, const RlsAttempt *planned, RlsAttempt *last)
+static gboolean perform(const RlsRunSeries *self, const RlsAttempt *planned, RlsAttempt *last)
 {
     int retries = self->plan->retries;
     do {
@@ -65,20 +76,21 @@ static gboolean perform(const RlsSeries *self, const RlsAttempt *planned, RlsAtt
         last->may_retry = retries-- > 0;
         rls_attempt_run(last, self);
     } while (last->repeats);
-    if (last->succeeded && !last->outcome.exit_status && !rls_jobs_get_interruption(self->jobs))
+    if (last->succeeded && !last->outcome.exit_status && !rls_job_runner_get_interruption(self->runner))
         return TRUE;
     tell_failure(self, last);
     return FALSE;
 }
 
-/* done holds a truth for each planned run. */
-static RlsOutcome perform_all(const RlsSeries *self, char **names, const json_t *done, gboolean speaks)
+/* done holds a boolean for each planned run: whether it is recorded already. */
+static RlsOutcome perform_all(const RlsRunSeries *self, char **names, const json_t *done,
+                              gboolean is_reporter)
 {
     const RlsPlan *plan = self->plan;
     guint count = g_strv_length(names), next = 0;
-    RlsAttempt last = {.speaks = speaks};
+    RlsAttempt last = {.is_reporter = is_reporter};
     for (; next < count; next++) {
-        int interruption = rls_jobs_get_interruption(self->jobs);
+        int interruption = rls_job_runner_get_interruption(self->runner);
         if (interruption) {
             last.outcome.signal = interruption;
             break;
@@ -87,19 +99,19 @@ static RlsOutcome perform_all(const RlsSeries *self, char **names, const json_t 
         RlsAttempt planned = {plan->configs[next % plan->n_configs], (int)(next / plan->n_configs) + 1,
                               folder, .is_last = next + 1 == count};
         gboolean is_done = json_is_true(json_array_get(done, next));
-        if (!plan->quiet && last.speaks && (count > 1 || is_done))
+        if (!plan->quiet && last.is_reporter && (count > 1 || is_done))
             rls_note("run %u of %u: %s, repetition %d%s", next + 1, count, planned.config->name,
                      planned.repetition, is_done ? ": already recorded" : "");
         if (!is_done && !perform(self, &planned, &last))
             break;
     }
-    if (last.speaks && !last.concluded)
-        rls_series_conclude(self, next == count);
+    if (last.is_reporter && !last.concluded)
+        rls_run_series_conclude(self, next == count);
     return last.outcome;
 }
 
 /* Gives "root", escaped, and "done"; or, having complained, "status" and "message". */
-static json_t *prepare(const RlsSeries *self, char **names, RlsHold *hold)
+static json_t *prepare(const RlsRunSeries *self, char **names, RlsFolderLock *lock)
 {
     const RlsPlan *plan = self->plan;
     g_autoptr(GError) error = NULL;
@@ -108,9 +120,10 @@ static json_t *prepare(const RlsSeries *self, char **names, RlsHold *hold)
     RlsEarlier earlier = plan->resume    ? RLS_EARLIER_RESUME
                          : plan->replace ? RLS_EARLIER_REPLACE
                                          : RLS_EARLIER_REFUSE;
-    if (root && rls_team_has_rival(self->team, root, self->jobs, plan->patience_ns))
+    if (root && rls_rendezvous_has_other_launch(self->rendezvous, root,
+                                                rls_run_series_get_wait_limit(plan, self->runner)))
         rls_folder_fail_busy(root, &error);
-    if (error || !rls_folder_hold(root, hold, &error) ||
+    if (error || !rls_folder_lock(root, lock, &error) ||
         !rls_folder_prepare(root, names, earlier, self->record, &error))
         return json_pack("{s:i, s:o}", "status", rls_complain(error), "message",
                          rls_json_new_text(error->message));
@@ -123,26 +136,26 @@ static json_t *prepare(const RlsSeries *self, char **names, RlsHold *hold)
     return json_pack("{s:s, s:o}", "root", escaped, "done", done);
 }
 
-RlsOutcome rls_series_run(RlsSeries *self)
+RlsOutcome rls_run_series_run(RlsRunSeries *self)
 {
     g_auto(GStrv) names = rls_plan_name_runs(self->plan);
-    g_auto(RlsHold) hold = -1;
-    gboolean prepares = rls_team_claim(self->team, preparation);
-    g_autoptr(json_t) ground =
-        prepares ? prepare(self, names, &hold) : rls_team_await(self->team, preparation);
+    g_auto(RlsFolderLock) lock = -1;
+    gboolean prepares = rls_rendezvous_claim(self->rendezvous, preparation);
+    g_autoptr(json_t) prepared =
+        prepares ? prepare(self, names, &lock) : rls_rendezvous_await(self->rendezvous, preparation);
     if (prepares)
-        rls_team_post(self->team, preparation, ground);
+        rls_rendezvous_post(self->rendezvous, preparation, prepared);
     const char *escaped, *message;
     json_t *done;
     int status;
-    if (json_unpack(ground, "{s:i, s:s}", "status", &status, "message", &message) == 0) {
+    if (json_unpack(prepared, "{s:i, s:s}", "status", &status, "message", &message) == 0) {
         /* A launcher's tasks share one terminal. */
-        if (!prepares && !rls_team_get_seat(self->team)->is_unique)
+        if (!prepares && !rls_rendezvous_get_rank(self->rendezvous)->is_unique)
             rls_note("error: %s", message);
         return (RlsOutcome){.exit_status = status};
     }
-    if (json_unpack(ground, "{s:s, s:o}", "root", &escaped, "done", &done) != 0)
-        return rls_series_give_up(self->jobs, rls_folder_get_parent(self->plan->output));
+    if (json_unpack(prepared, "{s:s, s:o}", "root", &escaped, "done", &done) != 0)
+        return rls_run_series_give_up(self->runner, rls_folder_get_parent(self->plan->output));
     /* Hosts may mount the folder in different places. */
     g_autofree char *root = self->plan->output ? g_strdup(self->plan->output) : g_strcompress(escaped);
     self->root = root;

@@ -14,7 +14,7 @@ static gint64 get_number(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
-json_t *rls_tasks_new_report(const json_t *record, int task)
+json_t *rls_task_report_new(const json_t *record, int task)
 {
     json_t *report = json_pack("{s:i}", "task", task);
     copy_keys(report, record,
@@ -23,7 +23,7 @@ json_t *rls_tasks_new_report(const json_t *record, int task)
     return report;
 }
 
-static void fold_times(json_t *record, const json_t *reports)
+static void merge_times(json_t *record, const json_t *reports)
 {
     gint64 start_ns = G_MAXINT64, end_ns = 0;
     for (gsize i = 0; i < json_array_size(reports); i++) {
@@ -38,7 +38,7 @@ static void fold_times(json_t *record, const json_t *reports)
                                                  (json_int_t)(end_ns - start_ns)));
 }
 
-void rls_tasks_fold(json_t *record, json_t *reports, const json_t *failure, int expected)
+void rls_task_reports_merge(json_t *record, json_t *reports, const json_t *failure, int expected)
 {
     const json_t *first = NULL, *lost = NULL, *succeeded = NULL;
     for (gsize i = 0; i < json_array_size(reports); i++) {
@@ -56,19 +56,19 @@ void rls_tasks_fold(json_t *record, json_t *reports, const json_t *failure, int 
         if (json_equal(json_object_get(report, "command"), json_object_get(record, "command")))
             json_object_del(report, "command");
     }
-    const json_t *culprit = failure ? failure : lost;
+    const json_t *failed = failure ? failure : lost;
     copy_keys(record,
-              culprit     ? culprit
+              failed      ? failed
               : succeeded ? succeeded
                           : first,
               (const char *[]){"status", "exit_status", "signal", NULL});
-    fold_times(record, reports);
-    json_object_set(record, "failed_task", json_object_get(culprit, "task"));
+    merge_times(record, reports);
+    json_object_set(record, "failed_task", json_object_get(failed, "task"));
     json_object_set_new(record, "expected_tasks", json_integer(expected));
     json_object_set(record, "tasks", reports);
 }
 
-gboolean rls_tasks_run_on(const json_t *record)
+gboolean rls_task_reports_has_running(const json_t *record)
 {
     const json_t *tasks = json_object_get(record, "tasks");
     for (gsize i = 0; i < json_array_size(tasks); i++) {
@@ -95,7 +95,7 @@ static void tell_clocks(const json_t *clocks)
     rls_note("%zu hosts, with clocks aligned to within %s", json_array_size(clocks), error);
 }
 
-void rls_tasks_tell(const json_t *record, const char *folder)
+void rls_task_reports_print(const json_t *record, const char *folder)
 {
     if (json_object_get(record, "clocks"))
         tell_clocks(json_object_get(record, "clocks"));

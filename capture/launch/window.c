@@ -19,7 +19,7 @@ static gboolean has_writers(const char *path)
     return FALSE;
 }
 
-void rls_window_await_traces(const char *folder)
+void rls_run_window_await_traces(const char *folder)
 {
     g_autofree char *path = g_build_filename(folder, RLS_UNFLUSHED_FOLDER, NULL);
     gint64 deadline = g_get_monotonic_time() + FLUSH_PATIENCE_US;

@@ -22,8 +22,8 @@ struct RlsShare {
 
 RlsShare *rls_share_claim(const char *folder)
 {
-    g_autofree char *own = rls_hosts_dup_own_folder(folder), *path = g_build_filename(own, LOCK_NAME, NULL);
-    int lock = rls_board_claim(own, LOCK_NAME);
+    g_autofree char *own = rls_host_dup_folder(folder), *path = g_build_filename(own, LOCK_NAME, NULL);
+    int lock = rls_shared_dir_claim(own, LOCK_NAME);
     gboolean is_first = lock >= 0;
     lock = is_first ? lock : open(path, O_WRONLY | O_CLOEXEC);
     if (lock < 0)
@@ -35,8 +35,8 @@ RlsShare *rls_share_claim(const char *folder)
         return NULL;
     }
     RlsShare *self = g_new(RlsShare, 1);
-    *self = (RlsShare){g_steal_pointer(&own), lock, rls_hosts_align(folder), g_hash_table_new(NULL, NULL),
-                       g_array_new(FALSE, FALSE, sizeof(pid_t))};
+    *self = (RlsShare){g_steal_pointer(&own), lock, rls_host_clocks_align(folder),
+                       g_hash_table_new(NULL, NULL), g_array_new(FALSE, FALSE, sizeof(pid_t))};
     return self;
 }
 
@@ -56,7 +56,7 @@ gint64 rls_share_get_shift(const RlsShare *self)
 
 void rls_share_admit(RlsShare *self, RlsTree *tree, RlsLimits *limits)
 {
-    g_autoptr(GHashTable) listed = rls_board_list_numbers(self->own, "");
+    g_autoptr(GHashTable) listed = rls_shared_dir_list_numbers(self->own, "");
     guint before = self->roots->len;
     GHashTableIter iter;
     g_hash_table_iter_init(&iter, listed);

@@ -7,6 +7,7 @@
 
 #include "common/format.h"
 #include "common/message.h"
+#include "common/output.h"
 
 #define HEADER "rls-utilization\t1"
 
@@ -34,7 +35,10 @@ static void put_number(RlsLog *self, const char *format, double number)
 
 RlsLog *rls_log_new(const char *folder, GError **error)
 {
-    g_mkdir_with_parents(folder, 0777);
+    if (!rls_make_folders(folder)) {
+        rls_fail_errno(error, folder, "create");
+        return NULL;
+    }
     for (guint number = 0;; number++) {
         g_autofree char *path = g_strdup_printf("%s/utilization_%u.tsv", folder, number);
         int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);

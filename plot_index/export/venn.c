@@ -255,7 +255,7 @@ static gboolean export_run(RlsDb *db, const RlsSelection *selection, gint64 run,
 {
     g_autofree char *parent = g_path_get_dirname(target);
     g_autofree char *draft = g_build_filename(parent, ".rls-draft-XXXXXX", NULL);
-    if (g_mkdir_with_parents(parent, 0777) != 0 || !g_mkdtemp(draft))
+    if (!rls_make_folders(parent) || !g_mkdtemp(draft))
         return rls_fail_errno(error, target, "write");
     g_autofree char *raw_target = g_strconcat(target, ".corrected_no", NULL);
     g_autofree char *own = g_build_filename(draft, "run", NULL), *raw = g_build_filename(draft, "raw", NULL);

@@ -152,6 +152,27 @@ def test_an_unusable_folder_or_program_is_named(rls):
     assert "./file: is not executable" in rls("rls-prof", "./file", status=126).stderr
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["rls-prof", "true"],
+        ["rls-prof", "-o", ".", "true"],
+        ["rls-prof", "-o", "out", "true"],
+        ["rls-prof", "-o", "deep/er/out", "true"],
+        ["env", "RANK=0", "WORLD_SIZE=2", "rls-prof", "-o", "deep/out", "true"],
+        ["rls-util-sampler", "--rlscope-directory", "deep/out", "sleep", "0.5"],
+        ["rls-report", "../made", "--html", "deep/er/report.html"],
+        ["rls-export", "venn", "../made", "-o", "deep/er/out"],
+    ],
+)
+def test_a_folder_that_may_not_be_written_is_called_so(rls, job, words):
+    rls("rls-prof", "-q", "-o", "made", job, "many", "1")
+    (rls.folder / "locked").mkdir(0o555)
+    as_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    said = rls(*as_user, "env", "--chdir=locked", *words, status=None).stderr
+    assert "Permission denied" in said and "No such file" not in said
+
+
 def test_the_job_runs_when_nothing_can_be_written(rls, job):
     script = f"ulimit -f 0; exec rls-prof -q -o out {job} many 100000"
     done = rls("sh", "-c", script)

@@ -71,7 +71,7 @@ def until(condition, describe):
 def network():
     """Moves this process to the host "login", from which nothing else can be reached."""
     if os.environ.get("RLS_SANITIZE") == "1":
-        pytest.skip("the sanitizers check the same code in capture/test_team.py")
+        pytest.skip("the sanitizers check the same code in capture/test_rendezvous.py")
     if os.geteuid() != 0:
         pytest.skip("only root can make the nodes")
     need(shutil.which("ip"))

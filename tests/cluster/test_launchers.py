@@ -1,6 +1,8 @@
 """Recording and sharded indexing under the real srun, sbatch, mpirun and torchrun."""
 
 import json
+import pty
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -87,6 +89,56 @@ def test_a_failed_rank_ends_the_job_and_a_second_try_needs_resume(rls, launcher,
     assert rls(*prof, *train, status=None).stderr.count("already holds results") == 1
     rls(*prof, "-q", "--resume", *train)
     check_run(rls, "out")
+
+
+def run_on_terminal(rls, *words, typed=""):
+    ours, theirs = pty.openpty()
+    with open(ours, "wb", buffering=0) as keyboard, open(theirs, "wb") as terminal:
+        keyboard.write(typed.encode())
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+        subprocess.run(
+            ["setsid", "--ctty", "--wait", *words],
+            cwd=rls.folder,
+            env=rls.env,
+            timeout=120,
+            check=True,
+            **streams,
+        )
+
+
+def get_processes(rls, root):
+    assert not {row["kind"] for row in rls.table("problems", root)} & {"missing-tasks"}
+    return {row["process"] for row in rls.table("runs", root)}
+
+
+@pytest.mark.parametrize(
+    "shell",
+    [
+        "srun --ntasks 4 --pty",
+        "srun --ntasks 4 --mpi=pmi2 --pty",
+        "salloc --ntasks 4 srun --interactive --preserve-env --pty",
+    ],
+)
+def test_an_interactive_shell_is_no_rank_but_its_srun_has_ranks(rls, slurm, shell):
+    record = f"rls-prof -q {sys.executable} -c pass"
+    lines = [
+        record.replace("-q", "-q -o typed"),
+        "setsid --wait " + record.replace("-q", "-q -o detached"),
+        "srun --overlap --ntasks 2 " + record.replace("-q", "-q -o step"),
+        f"srun --overlap --ntasks 2 sh -c 'timeout 100 {record.replace('-q', '-q -o script')}; true'",
+    ]
+    run_on_terminal(rls, *shell.split(), "bash", "--norc", typed="; ".join([*lines, "exit\n"]))
+    for root in ("typed", "detached"):
+        assert not (rls.folder / root / ".launches").exists()
+        assert not get_processes(rls, root).pop().startswith("rank")
+    assert get_processes(rls, "step") == get_processes(rls, "script") == {"rank 0", "rank 1"}
+
+
+def test_a_program_with_a_terminal_keeps_its_ranks(rls, slurm):
+    run_on_terminal(
+        rls, "srun", "--ntasks", "2", "--pty", "rls-prof", "-q", "-o", "out", sys.executable, "-c", "pass"
+    )
+    assert get_processes(rls, "out") == {"rank 0", "rank 1"}
 
 
 def test_torchrun_under_srun(rls, slurm, torchrun, train):

@@ -287,7 +287,7 @@ def test_a_killed_task_is_given_up_and_the_series_ends(rls, hosts, job):
     assert hosts.column("runs", "repetition", "status") == {("1", "lost a task")}
 
 
-def test_a_folder_in_use_is_refused_until_its_team_has_died(rls, hosts, job):
+def test_a_folder_in_use_is_refused_until_its_ranks_have_died(rls, hosts, job):
     tasks = hosts.start("ab", "-o", "out", "--patience", "3", job, "hang")
     assert [task.stdout.readline() for task in tasks] == ["ready\n"] * 2
     assert "another rls-prof" in hosts("cc", "-o", "out", "--replace", "true", statuses=[1, 1])
@@ -312,8 +312,8 @@ def test_hosts_share_one_window_and_report_while_the_job_runs_on(rls, hosts, job
 
 
 def test_a_host_without_rls_prof_keeps_to_the_window(rls, hosts, job):
-    guest = [f"{key}={value}" for key, value in hosts.variables("b").items()]
-    words = ["rls-prof", "-o", "out", "--delay", "1", "--duration", "2", "env", *guest, job, "hang"]
+    other_host = [f"{key}={value}" for key, value in hosts.variables("b").items()]
+    words = ["rls-prof", "-o", "out", "--delay", "1", "--duration", "2", "env", *other_host, job, "hang"]
     process = hosts.start_one("a", *words, env={"SLURM_JOB_ID": "7"})
     until((rls.folder / "out" / "rls-report.html").exists)
     record = hosts.record()
@@ -329,6 +329,30 @@ def test_ranks_that_only_rank_and_world_size_tell_apart_are_one_run(hosts, job):
         tasks = [hosts.start_one("a", *words, env={"RANK": rank, "WORLD_SIZE": "3"}) for rank in "012"]
         assert [done.status for done in hosts.finish(tasks)] == [0, 0, 0]
         assert hosts.column("runs", "process") == {"rank 0", "rank 1", "rank 2"}
+
+
+@pytest.mark.parametrize(
+    "shell",
+    [
+        {"SLURM_STEP_ID": "0", "SLURM_PTY_PORT": "4000"},
+        {"SLURM_STEP_ID": "0", "SLURM_PTY_PORT": "4000", "PMI_RANK": "0", "PMI_SIZE": "4"},
+        {"SLURM_STEP_ID": "4294967290"},
+        {"SLURM_STEP_ID": "-6"},
+    ],
+)
+def test_a_command_in_an_interactive_step_runs_alone(rls, hosts, job, shell):
+    shell = shell | {"SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "4"}
+    assert "waiting" not in rls("rls-prof", "-o", "out", job, "many", "1", env=shell).stderr
+    assert not (rls.folder / "out" / ".launches").exists()
+    assert not hosts.column("runs", "process").pop().startswith("rank")
+
+
+def test_mpiexec_in_an_interactive_step_has_ranks(hosts, job):
+    shell = {"SLURM_STEP_ID": "0", "SLURM_PTY_PORT": "4000", "SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "4"}
+    shell |= {"PMI_SIZE": "2", "MPI_LOCALNRANKS": "2"}
+    words = ["rls-prof", "-q", "-o", "out", job, "many", "1"]
+    hosts.finish([hosts.start_one("a", *words, env=shell | {"PMI_RANK": rank}) for rank in "01"])
+    assert hosts.column("runs", "process") == {"rank 0", "rank 1"}
 
 
 def test_alone_makes_a_run_of_each_task(hosts, job):
