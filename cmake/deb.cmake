@@ -13,7 +13,8 @@ set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4 | libcurl4t64, ca-certificates")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3 (>= 3.10), bash-completion, fonts-noto-cjk")
 file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/cmake/debian/*)
 
-# Lets the system's Python import rlscope without rls-prof.
-file(WRITE ${PROJECT_BINARY_DIR}/deb/lib/python3/dist-packages/rlscope.pth "../../rls/python\n")
+# Lets the system's Python import rlscope without rls-prof, and record without rls-prof's PYTHONPATH.
+file(READ ${PROJECT_SOURCE_DIR}/capture/python/rlscope.pth start)
+file(WRITE ${PROJECT_BINARY_DIR}/deb/lib/python3/dist-packages/rlscope.pth "../../rls/python\n${start}")
 set(CPACK_INSTALLED_DIRECTORIES ${PROJECT_BINARY_DIR}/deb usr)
 include(CPack)

@@ -10,3 +10,6 @@ set_property(TARGET rlscope PROPERTY VERSION)
 install(TARGETS rls-python-core DESTINATION ${SKBUILD_PLATLIB_DIR}/rlscope)
 install(PROGRAMS $<TARGET_FILE:rlscope> DESTINATION ${SKBUILD_PLATLIB_DIR}/rlscope
         RENAME $<TARGET_SONAME_FILE_NAME:rlscope>)
+# With these, a child that has lost rls-prof's PYTHONPATH is recorded all the same.
+install(FILES ${PROJECT_SOURCE_DIR}/capture/python/rlscope.pth ${PROJECT_SOURCE_DIR}/capture/python/_rlscope_start.py
+        DESTINATION ${SKBUILD_PLATLIB_DIR})

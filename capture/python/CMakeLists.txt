@@ -22,6 +22,7 @@ list(TRANSFORM sources PREPEND ${package}/ OUTPUT_VARIABLE copies)
 add_custom_target(rls-python-sources ALL DEPENDS ${copies})
 
 add_library(rls-python-core MODULE callees.c guards.c hook.c module.c operation.c stack.c thread.c wrapper.c)
+target_sources(rls-python-core PRIVATE call-hook.c function-slot.c function-table.c progress.c)
 target_link_libraries(rls-python-core PRIVATE rlscope Python3::Module Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(rls-python-core PRIVATE -ftls-model=initial-exec)
 set_target_properties(
@@ -30,4 +31,5 @@ set_target_properties(
              C_VISIBILITY_PRESET hidden INSTALL_RPATH "$ORIGIN/../../../../${CMAKE_INSTALL_LIBDIR}")
 
 install(DIRECTORY rlscope DESTINATION lib/rls/python PATTERN __pycache__ EXCLUDE)
+install(FILES _rlscope_start.py DESTINATION lib/rls/python)
 install(TARGETS rls-python-core DESTINATION lib/rls/python/rlscope)

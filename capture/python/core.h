@@ -15,6 +15,8 @@ static inline void rls_release(PyObject **object)
 /* A reference that is dropped at the end of the scope. */
 #define RLS_OWNED __attribute__((cleanup(rls_release))) PyObject
 
+#define RLS_WITH_KEYWORDS(FUNCTION) (PyCFunction)(void (*)(void))(FUNCTION), METH_VARARGS | METH_KEYWORDS
+
 /* Bytes for the recorder. Lone surrogates become escapes. */
 static inline PyObject *rls_encode(PyObject *text)
 {
@@ -37,6 +39,8 @@ typedef struct {
 extern PyTypeObject *rls_operation_type;
 bool rls_operation_add_type(PyObject *module);
 const RlsMark *rls_operation_get_mark(PyObject *operation);
+/* Exits the mark after a call, and passes on its result, or NULL and its exception. */
+PyObject *rls_operation_leave(const RlsMark *mark, PyObject *result);
 
 /* stack.c: the operations that each thread and task has open. None of these can fail. */
 
@@ -49,7 +53,7 @@ uint32_t rls_stack_get_operation(void);
 /* wrapper.c */
 
 bool rls_wrapper_add_type(PyObject *module);
-PyObject *rls_wrapper_new(PyObject *function, PyObject *operation, PyObject *test, PyObject *otherwise);
+PyObject *rls_wrapper_new(PyObject *function, PyObject *operation, PyObject *before);
 
 /* hook.c */
 

@@ -1,4 +1,5 @@
 /* The module's functions, and what it does on import, on a fork and when a window opens. */
+#include "capture/python/call-hook.h"
 #include "capture/python/callees.h"
 #include "capture/python/thread.h"
 #include "rlscope.h"
@@ -162,6 +163,11 @@ static PyObject *core_resume(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(no
     Py_RETURN_NONE;
 }
 
+static PyObject *core_adopt_thread(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
+{
+    Py_RETURN_NONE;
+}
+
 static PyObject *core_is_enabled(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
 {
     return PyBool_FromLong(rls_records(RLS_RECORDS_OPERATIONS));
@@ -185,12 +191,11 @@ static PyObject *core_add_library(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *core_wrap(PyObject *Py_UNUSED(module), PyObject *args, PyObject *kwargs)
 {
-    static char *keywords[] = {"function", "operation", "test", "otherwise", NULL};
-    PyObject *function, *operation, *test = Py_None, *otherwise = Py_None;
-    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "OO|$OO:wrap", keywords, &function, &operation, &test,
-                                     &otherwise))
+    static char *keywords[] = {"function", "operation", "before", NULL};
+    PyObject *function, *operation, *before = Py_None;
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "OO|$O:wrap", keywords, &function, &operation, &before))
         return NULL;
-    return rls_wrapper_new(function, operation, test, otherwise);
+    return rls_wrapper_new(function, operation, before);
 }
 
 static PyObject *core_record_functions(PyObject *Py_UNUSED(module), PyObject *args, PyObject *kwargs)
@@ -232,6 +237,7 @@ static PyObject *after_fork(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(non
         Py_RETURN_NONE;
     rlscope_binding_attach();
     rls_hook_sync();
+    rls_functions_refresh();
     Py_RETURN_NONE;
 }
 
@@ -285,27 +291,26 @@ static bool follow_process(void)
     return true;
 }
 
-#define WITH_KEYWORDS(FUNCTION) (PyCFunction)(void (*)(void))(FUNCTION), METH_VARARGS | METH_KEYWORDS
-
 static PyMethodDef functions[] = {
     {"mode", core_mode, METH_NOARGS},
     {"directory", core_directory, METH_NOARGS},
     {"process_name", core_process_name, METH_NOARGS},
-    {"start", WITH_KEYWORDS(core_start)},
+    {"start", RLS_WITH_KEYWORDS(core_start)},
     {"stop", core_stop, METH_NOARGS},
-    {"flush", WITH_KEYWORDS(core_flush)},
-    {"set_names", WITH_KEYWORDS(core_set_names)},
+    {"flush", RLS_WITH_KEYWORDS(core_flush)},
+    {"set_names", RLS_WITH_KEYWORDS(core_set_names)},
     {"set_phase", core_set_phase, METH_O},
     {"add_metadata", core_add_metadata, METH_VARARGS},
     {"report_progress", core_report_progress, METH_VARARGS},
     {"record_event", core_record_event, METH_VARARGS},
     {"pause", core_pause, METH_NOARGS},
     {"resume", core_resume, METH_NOARGS},
+    {"adopt_thread", core_adopt_thread, METH_NOARGS},
     {"is_enabled", core_is_enabled, METH_NOARGS},
     {"current_operation", core_current_operation, METH_NOARGS},
     {"add_library", core_add_library, METH_VARARGS},
-    {"wrap", WITH_KEYWORDS(core_wrap)},
-    {"record_functions", WITH_KEYWORDS(core_record_functions)},
+    {"wrap", RLS_WITH_KEYWORDS(core_wrap)},
+    {"record_functions", RLS_WITH_KEYWORDS(core_record_functions)},
     {"set_functions_active", core_set_functions_active, METH_O},
     {NULL},
 };
@@ -318,6 +323,7 @@ PyMODINIT_FUNC PyInit__core(void) // NOLINT(bugprone-reserved-identifier): Pytho
     rls_choice.skip_tree = module ? PyObject_CallNoArgs((PyObject *)&PyBaseObject_Type) : NULL;
     bool made = rls_choice.skip_tree &&
                 PyModule_AddObjectRef(module, "SKIP_TREE", rls_choice.skip_tree) == 0 &&
-                rls_operation_add_type(module) && rls_wrapper_add_type(module) && follow_process();
+                rls_operation_add_type(module) && rls_wrapper_add_type(module) &&
+                rls_call_hook_add_type(module) && follow_process();
     return made ? Py_NewRef(module) : NULL;
 }

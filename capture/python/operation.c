@@ -25,6 +25,17 @@ const RlsMark *rls_operation_get_mark(PyObject *operation)
     return &((Operation *)operation)->mark;
 }
 
+PyObject *rls_operation_leave(const RlsMark *mark, PyObject *result)
+{
+    PyObject *kind = NULL, *error = NULL, *traceback = NULL;
+    if (!result)
+        PyErr_Fetch(&kind, &error, &traceback);
+    rls_stack_exit(mark);
+    if (!result)
+        PyErr_Restore(kind, error, traceback);
+    return result;
+}
+
 static bool find_label(PyObject *text, bool is_category, uint32_t *label)
 {
     if (text == Py_None)
@@ -87,11 +98,6 @@ static PyObject *operation_exit(PyObject *self, PyObject *const *Py_UNUSED(args)
     Py_RETURN_NONE;
 }
 
-static PyObject *operation_is_innermost(PyObject *self, PyObject *Py_UNUSED(none))
-{
-    return PyBool_FromLong(rls_stack_get_operation() == rls_operation_get_mark(self)->label);
-}
-
 static PyObject *operation_get_new_args(PyObject *object, PyObject *Py_UNUSED(none))
 {
     const Operation *self = (Operation *)object;
@@ -119,8 +125,7 @@ static PyObject *operation_call(PyObject *self, PyObject *args, PyObject *kwargs
     RLS_OWNED *is_async = test ? PyObject_CallFunctionObjArgs(test, function, NULL) : NULL;
     if (!is_async)
         return NULL;
-    return is_async == Py_True ? wrap_async(function, self)
-                               : rls_wrapper_new(function, self, Py_None, Py_None);
+    return is_async == Py_True ? wrap_async(function, self) : rls_wrapper_new(function, self, Py_None);
 }
 
 bool rls_operation_add_type(PyObject *module)
@@ -128,7 +133,6 @@ bool rls_operation_add_type(PyObject *module)
     static PyMethodDef methods[] = {
         {"__enter__", operation_enter, METH_NOARGS},
         {"__exit__", (PyCFunction)(void (*)(void))operation_exit, METH_FASTCALL},
-        {"is_innermost", operation_is_innermost, METH_NOARGS},
         {"__getnewargs_ex__", operation_get_new_args, METH_NOARGS},
         {NULL},
     };

@@ -1,60 +1,56 @@
 /* The type Wrapper: a callable inside an Operation. */
-#include "capture/python/core.h"
+#include "capture/python/call-hook.h"
 
 #include <dlfcn.h>
 #include <structmember.h>
 
 /* Outside the limited API of 3.10, but alike in every version that we serve. */
 #define HAVE_VECTORCALL (1UL << 11)
-typedef PyObject *Vectorcall(PyObject *callable, PyObject *const *args, size_t count, PyObject *keywords);
 PyAPI_FUNC(PyObject *) PyMethod_New(PyObject *function, PyObject *instance);
 
 typedef struct {
     PyObject ob_base;
     PyObject *function, *operation;
-    PyObject *test, *otherwise; /* may be None */
+    PyObject *before; /* may be None */
     PyObject *dict, *weak_references;
-    Vectorcall *vectorcall;
+    RlsVectorcall *vectorcall;
 } Wrapper;
 
 static PyTypeObject *wrapper_type;
-static PyObject *function_type;
-static Vectorcall *call_vector; /* NULL before 3.11, where calls go through tuples */
+static RlsVectorcall *call_vector; /* NULL before 3.11, where calls go through tuples */
 
 static PyObject *wrapper_vectorcall(PyObject *object, PyObject *const *args, size_t count,
                                     PyObject *keywords);
 
-PyObject *rls_wrapper_new(PyObject *function, PyObject *operation, PyObject *test, PyObject *otherwise)
+PyObject *rls_wrapper_new(PyObject *function, PyObject *operation, PyObject *before)
 {
     if (!PyCallable_Check(function) && !PyType_GetSlot(Py_TYPE(function), Py_tp_descr_get))
         return PyErr_Format(PyExc_TypeError, "%R cannot be wrapped, as it is not callable", function);
-    if (Py_TYPE(operation) != rls_operation_type ||
-        (otherwise != Py_None && Py_TYPE(otherwise) != rls_operation_type))
+    if (Py_TYPE(operation) != rls_operation_type)
         return PyErr_Format(PyExc_TypeError, "a function can be wrapped only in an Operation");
     Wrapper *self = (Wrapper *)PyType_GenericAlloc(wrapper_type, 0);
     if (!self)
         return NULL;
     self->function = Py_NewRef(function);
     self->operation = Py_NewRef(operation);
-    self->test = Py_NewRef(test);
-    self->otherwise = Py_NewRef(otherwise);
+    self->before = Py_NewRef(before);
     self->vectorcall = call_vector ? wrapper_vectorcall : NULL;
     return &self->ob_base;
 }
 
 static PyObject *wrapper_new(PyTypeObject *Py_UNUSED(type), PyObject *args, PyObject *Py_UNUSED(kwargs))
 {
-    PyObject *function, *operation, *test, *otherwise;
-    if (!PyArg_ParseTuple(args, "OOOO:Wrapper", &function, &operation, &test, &otherwise))
+    PyObject *function, *operation, *before;
+    if (!PyArg_ParseTuple(args, "OOO:Wrapper", &function, &operation, &before))
         return NULL;
-    return rls_wrapper_new(function, operation, test, otherwise);
+    return rls_wrapper_new(function, operation, before);
 }
 
 static int wrapper_traverse(Wrapper *self, visitproc visit, void *arg)
 {
     Py_VISIT(wrapper_type);
     Py_VISIT(self->function);
-    Py_VISIT(self->test);
+    Py_VISIT(self->before);
     Py_VISIT(self->dict);
     return 0;
 }
@@ -66,50 +62,30 @@ static void wrapper_dealloc(Wrapper *self)
         PyObject_ClearWeakRefs(&self->ob_base);
     Py_DECREF(self->function);
     Py_DECREF(self->operation);
-    Py_DECREF(self->test);
-    Py_DECREF(self->otherwise);
+    Py_DECREF(self->before);
     Py_XDECREF(self->dict);
     PyObject_GC_Del(self);
     Py_DECREF(wrapper_type);
 }
 
-static inline const RlsMark *find_mark(PyObject *operation)
-{
-    const RlsMark *mark = operation == Py_None ? NULL : rls_operation_get_mark(operation);
-    return mark && rls_stack_needs(mark) ? mark : NULL;
-}
-
-/* Sets entered to the mark that it entered, if any. Most calls need none: they are a model's inner layers, or
- * an environment's inner wrappers. */
+/* Sets entered to the mark that it entered, if any. */
 static inline bool enter(const Wrapper *self, const RlsMark **entered)
 {
-    *entered = find_mark(self->operation);
-    if (self->test != Py_None && rls_records(RLS_RECORDS_PROGRESS)) {
-        const RlsMark *otherwise = find_mark(self->otherwise);
-        if (self->otherwise != Py_None && !*entered && !otherwise)
-            return true;
-        RLS_OWNED *answer = PyObject_CallNoArgs(self->test);
-        int truth = answer ? PyObject_IsTrue(answer) : -1;
-        if (truth < 0)
+    if (self->before != Py_None && rls_records(RLS_RECORDS_PROGRESS)) {
+        RLS_OWNED *done = PyObject_CallNoArgs(self->before);
+        if (!done)
             return false;
-        *entered = truth ? *entered : otherwise;
     }
+    const RlsMark *mark = rls_operation_get_mark(self->operation);
+    *entered = rls_stack_needs(mark) ? mark : NULL;
     if (*entered)
-        rls_stack_enter(*entered);
+        rls_stack_enter(mark);
     return true;
 }
 
 static inline PyObject *leave(const RlsMark *entered, PyObject *result)
 {
-    if (!entered)
-        return result;
-    PyObject *kind = NULL, *error = NULL, *traceback = NULL;
-    if (!result)
-        PyErr_Fetch(&kind, &error, &traceback);
-    rls_stack_exit(entered);
-    if (!result)
-        PyErr_Restore(kind, error, traceback);
-    return result;
+    return entered ? rls_operation_leave(entered, result) : result;
 }
 
 static PyObject *wrapper_call(Wrapper *self, PyObject *args, PyObject *kwargs)
@@ -131,13 +107,13 @@ static PyObject *wrapper_bind(Wrapper *self, PyObject *instance, PyObject *owner
     PyObject *innermost = self->function;
     while (Py_TYPE(innermost) == wrapper_type)
         innermost = ((const Wrapper *)innermost)->function;
-    if (Py_TYPE(innermost) == (PyTypeObject *)function_type && instance && instance != Py_None)
+    if (rls_function_check(innermost) && instance && instance != Py_None)
         return PyMethod_New(&self->ob_base, instance);
     descrgetfunc bind = PyType_GetSlot(type, Py_tp_descr_get);
     RLS_OWNED *bound = bind ? bind(self->function, instance, owner) : Py_NewRef(self->function);
     if (bound == self->function)
         return Py_NewRef(self);
-    return bound ? rls_wrapper_new(bound, self->operation, self->test, self->otherwise) : NULL;
+    return bound ? rls_wrapper_new(bound, self->operation, self->before) : NULL;
 }
 
 static PyObject *wrapper_get_attribute(Wrapper *self, PyObject *name)
@@ -173,8 +149,7 @@ static PyObject *wrapper_reduce(PyObject *object, PyObject *Py_UNUSED(none))
     if (name && found == object)
         return Py_NewRef(name);
     PyErr_Clear();
-    return Py_BuildValue("O(OOOO)", wrapper_type, self->function, self->operation, self->test,
-                         self->otherwise);
+    return Py_BuildValue("O(OOO)", wrapper_type, self->function, self->operation, self->before);
 }
 
 bool rls_wrapper_add_type(PyObject *module)
@@ -203,8 +178,7 @@ bool rls_wrapper_add_type(PyObject *module)
     static PyType_Spec spec = {
         "rlscope._core.Wrapper", sizeof(Wrapper), 0,
         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_IMMUTABLETYPE | HAVE_VECTORCALL, slots};
-    function_type = rls_import("types", "FunctionType");
     call_vector = dlsym(RTLD_DEFAULT, "PyObject_Vectorcall");
-    wrapper_type = function_type ? (PyTypeObject *)PyType_FromSpec(&spec) : NULL;
+    wrapper_type = (PyTypeObject *)PyType_FromSpec(&spec);
     return wrapper_type && PyModule_AddType(module, wrapper_type) == 0;
 }

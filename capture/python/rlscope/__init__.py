@@ -16,7 +16,8 @@ While the process is not recording, annotations do nothing. Scripts written for 
 # time and would hide a module of the script's own with that name, so most of the package loads on first use.
 from __future__ import annotations
 
-from rlscope import _core, _facts
+from rlscope import _core, _dynamo, _facts
+from rlscope._core import progress as _progress
 from rlscope._libraries import BACKEND, SIMULATOR, register_library
 
 TYPE_CHECKING = False
@@ -67,6 +68,7 @@ class Operation:
         __slots__ = ("__enter__", "__exit__", "_native")  # so that `with` goes straight to the extension
 
     def __init__(self, native: _core.Operation) -> None:
+        _dynamo.ignore_instances(Operation)
         self._native = native
         for name in ("__enter__", "__exit__"):
             setattr(self, name, getattr(native, name))
@@ -85,13 +87,14 @@ _MAX_KNOWN = 4096
 _known: dict[tuple[str, str | None, bool], Operation] = {}
 
 
+@_dynamo.gives_annotation
 def operation(name: str, category: str | None = None, *, absorb: bool = False) -> Operation:
     """Names what the job is doing. A context manager, and a decorator for functions and `async def`.
 
     Operations nest, and the innermost owns the time, unless one around it absorbs. With a category, Python
     and unknown compiled code inside count as that. A generator is timed each time that it resumes.
     """
-    if _facts.progress_source < _facts.TRAINER:
+    if _progress.source < _facts.TRAINER:
         _facts.note_annotation()
     known = _known.get((name, category, absorb))
     if known:
@@ -104,6 +107,7 @@ def operation(name: str, category: str | None = None, *, absorb: bool = False) -
     return known
 
 
+@_dynamo.gives_annotation
 def category(name: str) -> Operation:
     """Counts Python and unknown compiled code as this category. It is used like operation()."""
     return Operation(_core.Operation(None, name))
@@ -111,7 +115,7 @@ def category(name: str) -> Operation:
 
 def report_progress(steps: SupportsInt, total_steps: SupportsInt = 0) -> None:
     """Says that steps of total_steps (0 if unknown) are done. Call it before the loop and after each pass."""
-    _facts.progress_source = _facts.SCRIPT
+    _progress.source = _facts.SCRIPT
     _core.report_progress(int(steps), int(total_steps))
 
 

@@ -8,7 +8,7 @@ everything here is cheap and does nothing.
 
 from collections.abc import Callable
 from types import CodeType, FrameType, TracebackType
-from typing import Any, Final, Literal, TypeVar, final
+from typing import Any, Final, Literal, TypeAlias, TypeVar, final
 
 from _typeshed import StrPath
 
@@ -55,6 +55,9 @@ def pause() -> None:
     """Until resume(), no thread records operations, categories or samples. Phases and progress go on."""
 
 def resume() -> None: ...
+def adopt_thread() -> None:
+    """Has the calling thread sampled from now on, whether or not it ever opens an operation."""
+
 def is_enabled() -> bool:
     """Whether an operation would be recorded now."""
 
@@ -93,9 +96,6 @@ class Operation:
         outermost: bool = False,
         weak: bool = False,
     ) -> Operation: ...
-    def is_innermost(self) -> bool:
-        """Whether current_operation() is this one's name."""
-
     @property
     def name(self) -> str | None: ...
     @property
@@ -111,17 +111,8 @@ class Operation:
     def __call__(self, function: _F, /) -> _F:
         """wrap(function, self), except that an `async def` function is timed until its coroutine ends."""
 
-def wrap(
-    function: _F,
-    operation: Operation,
-    *,
-    test: Callable[[], object] | None = None,
-    otherwise: Operation | None = None,
-) -> _F:
-    """A Wrapper that calls function inside operation or, when test() is false, inside otherwise, if any.
-
-    With both operations given, test is not asked where neither would change anything.
-    """
+def wrap(function: _F, operation: Operation, *, before: Callable[[], object] | None = None) -> _F:
+    """A Wrapper that calls function inside operation. While recording, it first calls before()."""
 
 @final
 class Wrapper:
@@ -130,6 +121,87 @@ class Wrapper:
     @property
     def __wrapped__(self) -> Callable[..., Any]: ...
     def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+
+Called: TypeAlias = Literal["anyhow", "from_c", "untraced"]
+Effect: TypeAlias = Literal[
+    "",
+    "count_step",
+    "count_vector_step",
+    "count_no_steps",
+    "read_trainer",
+    "extend_loop",
+    "train",
+    "compile",
+    "run_compiled",
+    "note_traced",
+]
+
+# Python 3.11 calls an object of exactly the type function without looking at its vectorcall slot, so there a
+# hooked function has this subtype. None in other versions.
+FUNCTION_SUBTYPE: Final[type | None]
+
+@final
+class Hook:
+    """Acts around the calls of Python functions, which stay the same objects in the same places.
+
+    A function is hooked only while one of its hooks has something to do, and no hook keeps it alive.
+    """
+
+    def attach(self, function: Callable[..., Any], called: Called = "anyhow", /) -> None:
+        """Does nothing if the function has this hook, or another that times it or counts its steps too.
+
+        called matters only in Python 3.11, and only for a function's first hook.
+        from_c: it is called by C or with `*arguments`, as a special method is, and needs no subtype.
+        untraced: torch.compile never traces it, so it keeps its subtype while that compiles.
+        """
+
+    def detach(self) -> None:
+        """From all functions."""
+
+def timing_hook(
+    operation: Operation,
+    *,
+    test: Callable[[], object] | None = None,
+    otherwise: Operation | None = None,
+    within: Operation | None = None,
+    inner: bool = False,
+) -> Hook:
+    """Calls run inside operation or, when test() is false, inside otherwise, if any.
+
+    test is not asked where neither would change anything. With within, the hook acts only where that is the
+    innermost operation. An inner hook rests during any call with the effect `train`. In mode `off`, every
+    timing hook rests once progress is known.
+    """
+
+def watching_hook(
+    effect: Effect = "",
+    *,
+    before: Callable[..., object] | None = None,
+    after: Callable[..., object] | None = None,
+    once_per_class: bool = False,
+    inner: bool = False,
+) -> Hook:
+    """Calls before(*arguments) and, unless the function raises, after(result, *arguments).
+
+    The values of keyword arguments follow the others. What a callback raises goes to the function's caller.
+    With once_per_class, before is called only for a first argument of a new class. The effects run in C:
+
+    count_step, count_vector_step: the outermost call adds to progress.steps, if it is of the current source.
+    count_no_steps: steps inside the call are not counted.
+    read_trainer: reports the timesteps of the model that the first argument, a callback, belongs to.
+    extend_loop: says that training goes on, although no environment has stepped since.
+    train: inner hooks rest during the call, in all threads.
+    compile: during the call, no function has FUNCTION_SUBTYPE unless it is `untraced`.
+    note_traced, run_compiled: the arguments of the first do not have it during calls with the second.
+    """
+
+@final
+class _Progress:
+    source: int  # one of those in _facts.py
+    steps: int  # as last reported by a source other than the script
+    offset: int  # from a trainer's timesteps to steps
+
+progress: Final[_Progress]
 
 SKIP_TREE: Final[object]
 

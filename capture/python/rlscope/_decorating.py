@@ -48,6 +48,8 @@ def decorate(function: Any, scope: Scope, *, holds_across_await: bool) -> Any:
             return function(*arguments, **options)
 
     def generate(*arguments: Any, **options: Any) -> Any:
+        if _is_compiling():
+            return (yield from function(*arguments, **options))
         return (yield from _drive(function(*arguments, **options), scope))
 
     async def wait(*arguments: Any, **options: Any) -> Any:
@@ -57,4 +59,7 @@ def decorate(function: Any, scope: Scope, *, holds_across_await: bool) -> Any:
             return await function(*arguments, **options)
 
     plain: Callable[..., Any] = generate if inspect.isgeneratorfunction(function) else call
-    return functools.wraps(function)(wait if inspect.iscoroutinefunction(function) else plain)
+    decorated = wait if inspect.iscoroutinefunction(function) else plain
+    # torch.compile keeps its graphs with the code object, and only a few of them.
+    decorated.__code__ = decorated.__code__.replace()
+    return functools.wraps(function)(decorated)

@@ -1,58 +1,42 @@
-"""Calls a function when the job imports a module, without importing it for the job."""
+"""Calls a function when the job imports a module, without importing it for the job.
+
+It hooks the function with which Python runs every module, so the job sees no new finder, loader or frame.
+"""
 
 from __future__ import annotations
 
 import sys
 
+from rlscope import _core, _hooks
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable
     from importlib.machinery import ModuleSpec
-    from types import ModuleType
     from typing import Any
 
-_waiting: dict[str, list[Callable[[ModuleType], None]]] = {}
+_waiting: dict[str, list[Callable[[Any], None]]] = {}
+_hook: _core.Hook | None = None
 
 
-class _Loader:
-    """Stands in for a module's loader until the module runs, which then sees only the real one."""
-
-    def __init__(self, loader: Any) -> None:
-        self.__dict__["_loader"] = loader
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.__dict__.get("_loader"), name)
-
-    def exec_module(self, module: ModuleType) -> None:
-        name = module.__name__
-        if module.__spec__:
-            module.__spec__.loader = module.__loader__ = self._loader
-        self._loader.exec_module(module)
-        for callback in _waiting.pop(name, ()):
-            callback(module)
+def _after_loading(module: object, spec: ModuleSpec) -> None:
+    for callback in _waiting.pop(spec.name, ()):
+        callback(module)
 
 
-class _Finder:
-    @classmethod
-    def find_spec(
-        cls, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        if name not in _waiting:
-            return None
-        for finder in sys.meta_path[sys.meta_path.index(cls) + 1 :]:
-            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
-            if spec:
-                if hasattr(spec.loader, "exec_module"):
-                    spec.loader = _Loader(spec.loader)  # type: ignore[assignment]
-                return spec
-        return None
+def _start_watching() -> None:
+    global _hook
+    _hook = _core.watching_hook(after=_after_loading)
+    _hooks.attach(_hook, sys.modules["_frozen_importlib"]._load_unlocked, "untraced")
+    when_imported("torch._dynamo.eval_frame", lambda it: _hooks.hide_from_compiler(it, _after_loading))
 
 
-def when_imported(name: str, callback: Callable[[ModuleType], None]) -> None:
-    """Calls back once: now if the module is there, else as soon as its body has run."""
-    if sys.modules.get(name):
-        callback(sys.modules[name])
-        return
-    _waiting.setdefault(name, []).append(callback)
-    if _Finder not in sys.meta_path:
-        sys.meta_path.insert(0, _Finder)
+def when_imported(name: str, callback: Callable[[Any], object]) -> None:
+    """Calls back once: now if the module is there, else when its body has run. A failure is a warning."""
+    if not _hook:
+        _start_watching()
+    module = sys.modules.get(name)
+    if module is None:
+        _waiting.setdefault(name, []).append(_hooks.guarded(callback))
+    else:
+        _hooks.guarded(callback)(module)

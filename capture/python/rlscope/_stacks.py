@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable
 from types import CodeType
 
-from rlscope import _core
+from rlscope import _core, _hooks
 from rlscope._messages import say
 
 MAX_STACKS = 1000
@@ -15,17 +15,19 @@ MAX_STACKS = 1000
 _seen: set[tuple[str, tuple[tuple[CodeType, int], ...]]] = set()
 
 
-def make_logger(function: object, operation: _core.Operation) -> Callable[[], bool]:
-    """Returns what a wrapper calls just before function."""
+def make_logger(function: object, operation: _core.Operation) -> Callable[..., bool]:
+    """Returns what a wrapper or a hook calls just before function."""
     name = getattr(function, "__qualname__", None) or getattr(function, "__name__", type(function).__name__)
     call = f"{name} ({operation.name or operation.category})"
 
-    def log() -> bool:
+    def log(*_: object) -> bool:
         # Only the outermost of a model's layers or an environment's wrappers is of interest.
         nested = operation.name and operation.name == _core.current_operation()
         if nested or len(_seen) >= MAX_STACKS or not _core.mode():
             return True
         caller = sys._getframe().f_back
+        if caller and caller.f_globals is vars(_hooks):
+            caller = caller.f_back
         stack = tuple((frame.f_code, line) for frame, line in traceback.walk_stack(caller))
         if (call, stack) not in _seen:
             _seen.add((call, stack))

@@ -4,7 +4,7 @@ import atexit
 import os
 import sys
 
-from rlscope import _auto, _core, _libraries
+from rlscope import _auto, _core, _libraries, _threads
 
 FUNCTIONS_VARIABLE = "RLS_FUNCTIONS"  # the launcher's choice of functions, for the job's other Pythons
 
@@ -18,8 +18,10 @@ def _end_if_interrupted() -> None:
 def enter_process(auto: bool = True) -> None:
     atexit.register(_end_if_interrupted)
     _libraries.register_all()
+    if _core.mode() == "sample":
+        _threads.adopt_new_threads()
     if auto and not is_set("RLS_NO_AUTO"):
-        _auto.install()
+        _auto.install(logs_stacks=is_set("RLS_DEBUG_STACKS"))
     if FUNCTIONS_VARIABLE in os.environ:
         from rlscope._launcher.functions import Choice
 

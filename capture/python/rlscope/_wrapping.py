@@ -20,19 +20,13 @@ RLSCOPE_CATEGORIES = {"Framework API C": "Backend", "Simulator C": "Simulator", 
 _wrapped: dict[int, tuple[object, dict[str, Any]]] = {}
 
 
-def wrap(
-    function: Any,
-    operation: _core.Operation,
-    test: Callable[[], object] | None = None,
-    otherwise: _core.Operation | None = None,
-) -> Any:
+def _wrap(function: Any, operation: _core.Operation) -> Any:
     """As _core.wrap(), and with the debug option it logs the callers."""
-    wrapper = _core.wrap(function, operation, test=test, otherwise=otherwise)
     if not is_set("RLS_DEBUG_STACKS"):
-        return wrapper
+        return _core.wrap(function, operation)
     from rlscope._stacks import make_logger
 
-    return _core.wrap(wrapper, operation, test=make_logger(function, operation))
+    return _core.wrap(function, operation, before=make_logger(function, operation))
 
 
 class _Foreign:
@@ -53,7 +47,7 @@ class _Foreign:
 
 
 def _wrap_member(function: object, operation: _core.Operation) -> Any:
-    wrapper = wrap(function, operation)
+    wrapper = _wrap(function, operation)
     return wrapper if hasattr(type(function), "__get__") else _Foreign(function, wrapper)
 
 

@@ -1,17 +1,61 @@
 """Runs a Python script alone or recorded into out/, and sums up what was recorded."""
 
+import os
+import shutil
+import subprocess
 import sys
 import textwrap
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
+BUILD = Path(__file__).resolve().parents[3] / "build"
+
+
+def find_python(version):
+    """One of tests/setup-full.d/pythons.sh, or of the system."""
+    for path in (BUILD / f"python{version}" / "bin" / "python", shutil.which(f"python{version}")):
+        if (
+            path
+            and Path(path).exists()
+            and subprocess.run([path, "-c", ""], capture_output=True).returncode == 0
+        ):
+            return path
+    assert not os.environ.get("RLS_FULL"), f"no Python {version}"
+    pytest.skip(f"no Python {version}: run tests/setup-full.d/pythons.sh")
+
+
+def find_torch_python():
+    if os.environ.get("RLS_SANITIZE") == "1":
+        pytest.skip("PyTorch is too slow under the sanitizers")
+    path = BUILD / "torch" / "bin" / "python"
+    if not path.exists():
+        assert not os.environ.get("RLS_FULL"), "no PyTorch"
+        pytest.skip("no PyTorch: run tests/setup-full.d/torch.sh")
+    return path
+
 
 class Job:
+    # For a script. It compares a function's vectorcall slot with that of a fresh function.
+    IS_HOOKED = """
+import ctypes, types
+def is_hooked(function):
+    offset = ctypes.c_ssize_t.from_address(id(types.FunctionType) + 56).value
+    plain, function = lambda: None, getattr(function, "__func__", function)
+    return len({ctypes.c_void_p.from_address(id(it) + offset).value for it in (function, plain)}) == 2
+"""
+
     def __init__(self, rls):
         self.rls = rls
         self.python = sys.executable
         self.env = {"PYTHONPATH": str(rls.bin.parent / "python"), "OMP_NUM_THREADS": "1"}
+
+    def use_python(self, version):
+        self.python = find_python(version)
+
+    def use_torch(self):
+        self.python = find_torch_python()
 
     def write(self, name, text):
         path = self.rls.folder / name

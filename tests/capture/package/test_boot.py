@@ -1,11 +1,8 @@
 """How rls-prof enters a Python that knows nothing of it."""
 
 import json
-import os
 import shutil
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from conftest import ROOT
@@ -14,19 +11,6 @@ VIEW = """
 import json, sys
 print(json.dumps([sys.path, sys.argv, getattr(sys.modules.get("sitecustomize"), "__file__", None)]))
 """
-
-
-def find_python(version):
-    """One of tests/setup-full.d/pythons.sh, or of the system."""
-    for path in (ROOT / "build" / f"python{version}" / "bin" / "python", shutil.which(f"python{version}")):
-        if (
-            path
-            and Path(path).exists()
-            and subprocess.run([path, "-c", ""], capture_output=True).returncode == 0
-        ):
-            return path
-    assert not os.environ.get("RLS_FULL"), f"no Python {version}"
-    pytest.skip(f"no Python {version}: run tests/setup-full.d/pythons.sh")
 
 
 @pytest.mark.parametrize("own_path", ["", "custom", "custom:.:other"])
@@ -59,6 +43,40 @@ def test_an_interpreter_without_the_package_records(job, rls):
     assert job.counts() == {"work": 1}
 
 
+@pytest.fixture
+def installed(job, rls):
+    """An environment with a copy of the package in its site-packages, as pip leaves it."""
+    rls(sys.executable, "-m", "venv", "--without-pip", "installed")
+    job.python = rls.folder / "installed" / "bin" / "python"
+    (packages,) = rls.folder.glob("installed/lib/python*/site-packages")
+    shutil.copytree(rls.bin.parent / "python" / "rlscope", packages / "rlscope")
+    for name in ("rlscope.pth", "_rlscope_start.py"):
+        shutil.copy(ROOT / "capture" / "python" / name, packages)
+    job.env["PYTHONPATH"] = ""
+
+
+@pytest.mark.parametrize(
+    ("path", "copy"),
+    [("$PYTHONPATH", "supplied"), ("other", "installed"), ("custom:$PYTHONPATH", "installed")],
+)
+def test_an_installed_package_records_whatever_becomes_of_the_path(job, rls, installed, path, copy):
+    job.write("custom/sitecustomize.py", "print('customised')")
+    job.write("gymnasium/__init__.py", "from gymnasium.core import Env")
+    job.write("gymnasium/core.py", "class Env:\n    def step(self): pass")
+    job.write(
+        "job.py", "import gymnasium, sys\ngymnasium.Env().step()\nprint(sys.modules['rlscope'].__file__)"
+    )
+    command = f"PYTHONPATH={path} exec {job.python} job.py"
+    done = rls("rls-prof", "-q", "-o", "out", "sh", "-c", command, env=job.env)
+    assert ("site-packages" in done.stdout, done.stderr) == (copy == "installed", "")
+    assert done.stdout.count("customised") == ("custom" in path)
+    assert job.counts() == {"simulation": 1}
+
+
+def test_an_installed_package_is_not_loaded_without_a_recording(job, installed):
+    assert "rlscope" not in job.alone("import sys; print(*sys.modules)").stdout
+
+
 def test_without_an_extension_the_job_runs_on(job, rls):
     shutil.copytree(ROOT / "capture/python/rlscope", rls.folder / "copy/rlscope")
     variables = {"PYTHONPATH": "copy/rlscope/_boot", "RLS_RECORD_DIRECTORY": "out"}
@@ -69,7 +87,7 @@ def test_without_an_extension_the_job_runs_on(job, rls):
 
 @pytest.mark.parametrize("version", ["2.7", "3.8"])
 def test_an_old_python_runs_on(job, version):
-    job.python = find_python(version)
+    job.use_python(version)
     job.write("custom/sitecustomize.py", "import sys; sys.stdout.write('customised ')")
     alone, recorded = (run(VIEW, env={"PYTHONPATH": "custom"}) for run in (job.alone, job))
     assert recorded.stdout.replace(".pyc", ".py") == alone.stdout
@@ -78,7 +96,7 @@ def test_an_old_python_runs_on(job, version):
 
 @pytest.mark.parametrize("version", ["3.10", "3.14"])
 def test_the_oldest_and_newest_pythons_record(job, version):
-    job.python = find_python(version)
+    job.use_python(version)
     script = """
         import json, rlscope, rlscope.api
         rlscope.set_phase("all")

@@ -1,24 +1,17 @@
 """Automatic operations for PyTorch and Stable-Baselines3. Imports are slow, so each job does much."""
 
-import os
 import re
 from pathlib import Path
 
 import pytest
 from conftest import ROOT
 
-TORCH = ROOT / "build" / "torch" / "bin" / "python"
 LOG_STAMP = re.compile(r"^W\d{4} [\d:.]+ \d+ ", re.MULTILINE)
 
 
 @pytest.fixture(autouse=True)
 def use_torch(job):
-    if os.environ.get("RLS_SANITIZE") == "1":
-        pytest.skip("PyTorch is too slow under the sanitizers, and these tests are of Python code")
-    if not TORCH.exists():
-        assert not os.environ.get("RLS_FULL"), "no PyTorch"
-        pytest.skip("no PyTorch: run tests/setup-full.d/torch.sh")
-    job.python = TORCH
+    job.use_torch()
 
 
 def run_both(job, script, *words):
@@ -188,7 +181,6 @@ def test_the_inner_operations_come_back_after_learning_even_if_it_fails(job):
         import gymnasium, torch
         from stable_baselines3 import A2C
         def fail(*_):
-            print(type(vars(torch.nn.Module)["__call__"]).__name__)
             raise KeyError
         model = A2C("MlpPolicy", "CartPole-v1")
         try:
@@ -197,9 +189,31 @@ def test_the_inner_operations_come_back_after_learning_even_if_it_fails(job):
             torch.nn.Linear(2, 2)(torch.ones(2))
             model.env.envs[0].step(0)
     """
-    assert job(script).stdout == "function\n"
+    job(script)
     # One reset and one step in learn(), and one step after it.
     assert job.counts() == {"rollout": 1, "inference": 1, "simulation": 3, "forward": 1}
+
+
+@pytest.mark.parametrize(
+    ("mode", "expected"), [("off", ""), ("sample", "collect_rollouts train step forward")]
+)
+def test_only_the_hooks_that_can_record_remain_during_learning(job, mode, expected):
+    script = """
+import torch, stable_baselines3 as sb3
+model = sb3.A2C("MlpPolicy", "CartPole-v1")
+monitor = model.env.envs[0]
+functions = [model.collect_rollouts, model.train, model.env.step, model.policy.forward]
+functions += [model.env.step_wait, monitor.step, monitor.unwrapped.step, model.policy.__call__]
+functions += [model.policy.optimizer.step, model.policy.optimizer.zero_grad, torch.autograd.backward]
+functions += [torch.distributions.Distribution.__init__, torch.distributions.Categorical.log_prob]
+def look(*_):
+    if model.num_timesteps == 20:
+        print(*[function.__name__ for function in functions if is_hooked(function)])
+    return True
+model.learn(20, look)
+"""
+    assert job(job.IS_HOOKED + script, mode=mode).stdout == expected + "\n"
+    assert job.rows("runs", phase="training")[0]["steps"] == "20"
 
 
 def test_the_pipes_to_workers_are_not_the_simulator(job):

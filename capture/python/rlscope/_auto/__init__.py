@@ -1,67 +1,59 @@
-"""Automatic operations. Each library has a file, whose annotate() runs when the job imports that library."""
+"""Automatic operations: rules.py names them, and installation.py hooks their functions."""
 
 from __future__ import annotations
 
+from rlscope import _core, _hooks
+from rlscope._auto import watches
+from rlscope._auto.installation import Installation
+from rlscope._auto.rules import GYMS, RULES, Rule
 from rlscope._imports import when_imported
-from rlscope._messages import warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import ModuleType
+    from typing import Any
 
-    from rlscope._auto.patches import Patches
+PACKAGES = (*GYMS, "stable_baselines3", "torch")
 
-# The package that the job imports, and our file for it.
-LIBRARIES = {
-    "gymnasium": "gymnasium",
-    "gym": "gymnasium",
-    "stable_baselines3": "stable_baselines3",
-    "torch": "torch",
-}
-SIMULATORS = ("gymnasium", "gym")
+_current: Installation | None = None
+_named = _logs_stacks = False
 
 
-class _Installation:
-    def __init__(self, named: bool) -> None:
-        self.named = named
-        self.patches: list[Patches] = []
-
-    def annotate(self, package: ModuleType) -> None:
-        if self is not _current:
-            return
-        from importlib import import_module
-
-        from rlscope._auto.patches import Patches
-
-        patches = Patches(package.__name__, self.named)
-        self.patches.append(patches)
-        try:
-            import_module(f"rlscope._auto.{LIBRARIES[package.__name__]}").annotate(package, patches)
-        except Exception as error:
-            warn(f"{package.__name__} gets no automatic operations: {error!r}")
-            patches.undo()
+def _list_categories() -> list[Rule]:
+    """The rules for Gymnasium and Gym, without their operation."""
+    return [
+        Rule(rule.module, f"{rule.owner}.{' '.join(rule.functions)}", None, rule.category, overrides=True)
+        for rule in RULES
+        if rule.module.partition(".")[0] in GYMS
+    ]
 
 
-_current: _Installation | None = None
+def _teach_dill(dill: Any) -> None:
+    """It chooses by the exact type how to save an object."""
+    dill.Pickler.dispatch[_core.FUNCTION_SUBTYPE] = dill.Pickler.dispatch[_hooks.FunctionType]
 
 
-def install(named: bool = True) -> None:
+def install(named: bool = True, logs_stacks: bool = False) -> None:
     """Unless named, there are no operations, and environments only count as Simulator."""
-    global _current
+    global _current, _named, _logs_stacks
     uninstall()
-    _current = _Installation(named)
-    for package in LIBRARIES if named else SIMULATORS:
-        when_imported(package, _current.annotate)
+    places: list[Rule | watches.Watch] = [*(RULES if named else _list_categories()), *watches.CONSTRUCTORS]
+    if named:
+        places += watches.PROGRESS
+    if _core.FUNCTION_SUBTYPE:
+        places += watches.COMPILER
+        when_imported("dill._dill", _teach_dill)
+    _current = Installation(places, PACKAGES if named else GYMS, logs_stacks)
+    _named, _logs_stacks = named, logs_stacks
 
 
 def uninstall() -> None:
     global _current
-    for patches in reversed(_current.patches) if _current else ():
-        patches.undo()
+    if _current:
+        _current.remove()
     _current = None
 
 
 def drop_operations() -> None:
     """For a script that has operations of its own throughout."""
-    if _current and _current.named:
-        install(named=False)
+    if _current and _named:
+        install(named=False, logs_stacks=_logs_stacks)

@@ -1,6 +1,7 @@
 """Starts recording in every Python of a job. rls-prof puts this folder first on PYTHONPATH.
 
-Any interpreter may run this file, so it keeps to the syntax of Python 2.7.
+Where that was lost, _rlscope_start.py runs this file.
+Any interpreter may run it, so it keeps to the syntax of Python 2.7.
 """
 
 import os
@@ -54,5 +55,6 @@ def _boot():
 _boot()
 
 # The sitecustomize that this one hides takes its place. If there is none, site expects the ImportError.
-_self = sys.modules.pop("sitecustomize")
-__import__("sitecustomize")
+if __name__ == "sitecustomize":
+    _self = sys.modules.pop("sitecustomize")
+    __import__("sitecustomize")

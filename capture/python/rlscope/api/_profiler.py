@@ -13,7 +13,7 @@ from contextvars import ContextVar
 from typing import Any
 
 import rlscope
-from rlscope import _core
+from rlscope import _core, _dynamo
 from rlscope.api._arguments import Settings
 
 DEFAULT_PHASE = "default_phase"
@@ -84,6 +84,8 @@ class _Scope:
         self._profiler.end_operation(self._name, kind is not None)
 
 
+_dynamo.ignore_instances(_Scope)
+_find_scope = functools.lru_cache(4096)(_Scope)
 _ready: weakref.WeakSet[_Scope] = weakref.WeakSet()  # that take their short paths until tracing ends
 
 
@@ -273,10 +275,10 @@ class Profiler:
         logger.info("traced %s, so the script exits", limit)
         self.finish()
 
-    @functools.lru_cache(4096)  # noqa: B019 (a process has one profiler)
+    @_dynamo.gives_annotation
     def operation(self, operation: str, skip: bool = False) -> contextlib.AbstractContextManager[None]:
         """Names what the script does in the block. Operations nest, but none inside one of its own name."""
-        return contextlib.nullcontext() if skip else _Scope(self, operation)
+        return contextlib.nullcontext() if skip else _find_scope(self, operation)
 
     def set_operation(self, bench_name: str) -> None:
         if not self._annotating:

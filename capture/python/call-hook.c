@@ -1,0 +1,350 @@
+/* The type Hook: what happens around each call of the functions that it is attached to. */
+#include "capture/python/call-hook.h"
+
+#include <dlfcn.h>
+
+/* What is needed at every step, or must be undone however the call ends. _core.pyi describes each. */
+typedef enum {
+    NO_EFFECT,
+    COUNT_STEP,
+    COUNT_VECTOR_STEP,
+    COUNT_NO_STEPS,
+    READ_TRAINER,
+    EXTEND_LOOP,
+    TRAIN,
+    COMPILE,
+    RUN_COMPILED,
+    NOTE_TRACED,
+    EFFECTS,
+} Effect;
+
+static const char *const effect_names[EFFECTS] = {
+    "",      "count_step", "count_vector_step", "count_no_steps", "read_trainer", "extend_loop",
+    "train", "compile",    "run_compiled",      "note_traced",
+};
+
+struct RlsCallHook {
+    PyObject ob_base;
+    /* Each of these may be NULL. */
+    PyObject *operation, *test, *otherwise, *within;
+    PyObject *before, *after;
+    PyObject *classes; /* weak references to those that before has been called for */
+    Effect effect;
+    bool inner;
+};
+
+static PyTypeObject *hook_type;
+static int training;                /* calls with the effect TRAIN in progress, in all threads */
+static _Thread_local bool stepping; /* inside a step or a check, whose steps are not counted */
+static void (*suspend_tracing)(PyThreadState *), (*resume_tracing)(PyThreadState *); /* NULL in 3.10 */
+
+static inline int get_step_source(const RlsCallHook *hook)
+{
+    if (hook->effect == COUNT_STEP)
+        return RLS_SOURCE_ENVIRONMENT;
+    return hook->effect == COUNT_VECTOR_STEP ? RLS_SOURCE_VECTOR_ENVIRONMENT : RLS_SOURCE_NOBODY;
+}
+
+bool rls_call_hook_is_idle(const RlsCallHook *hook)
+{
+    if (hook->inner && training)
+        return true;
+    if (hook->operation)
+        return !rls_records(RLS_RECORDS_OPERATIONS | RLS_RECORDS_LOOP | RLS_RECORDS_PAUSED) &&
+               rlscope_binding_get_mode() == RLS_MODE_OFF;
+    if (hook->effect == EXTEND_LOOP)
+        return rls_progress_get_source() >= RLS_SOURCE_TRAINER;
+    /* The first step is wanted even so, for the environment's name. */
+    int source = get_step_source(hook);
+    return source && rls_progress_get_source() > source && (!hook->classes || PySet_Size(hook->classes) > 0);
+}
+
+bool rls_call_hook_is_timing(const RlsCallHook *hook)
+{
+    return hook->operation != NULL;
+}
+
+bool rls_call_hook_conflicts(const RlsCallHook *hook, const RlsCallHook *other)
+{
+    return hook == other || (hook->operation && other->operation) ||
+           (get_step_source(hook) && get_step_source(other));
+}
+
+static Py_ssize_t count_values(const RlsArguments *arguments)
+{
+    return arguments->positional + (arguments->keywords ? PyTuple_Size(arguments->keywords) : 0);
+}
+
+/* Debuggers and profilers do not see the callback, and it fails quietly where the job's stack is nearly full.
+ */
+static bool call_back(PyObject *callback, PyObject *result, const RlsArguments *arguments)
+{
+    Py_ssize_t first = result != NULL, count = count_values(arguments);
+    RLS_OWNED *values = PyTuple_New(first + count);
+    if (!values)
+        return false;
+    if (result)
+        PyTuple_SetItem(values, 0, Py_NewRef(result));
+    for (Py_ssize_t i = 0; i < count; i++)
+        PyTuple_SetItem(values, first + i, Py_NewRef(arguments->values[i]));
+    PyThreadState *state = PyThreadState_Get();
+    if (suspend_tracing)
+        suspend_tracing(state);
+    RLS_OWNED *done = PyObject_Call(callback, values, NULL);
+    if (resume_tracing)
+        resume_tracing(state);
+    if (!done && PyErr_ExceptionMatches(PyExc_RecursionError))
+        PyErr_Clear();
+    return !PyErr_Occurred();
+}
+
+static bool is_new_class(PyObject *classes, const RlsArguments *arguments)
+{
+    if (!arguments->positional)
+        return false;
+    RLS_OWNED *reference = PyWeakref_NewRef((PyObject *)Py_TYPE(arguments->values[0]), NULL);
+    int known = reference ? PySet_Contains(classes, reference) : -1;
+    if (known == 0 && PySet_Add(classes, reference) == 0)
+        return true;
+    if (known != 1)
+        PyErr_Clear();
+    return false;
+}
+
+static inline const RlsMark *find_mark(PyObject *operation)
+{
+    const RlsMark *mark = operation ? rls_operation_get_mark(operation) : NULL;
+    return mark && rls_stack_needs(mark) ? mark : NULL;
+}
+
+/* Most calls need no mark: they are a model's inner layers, or an environment's inner wrappers. */
+static inline bool enter_operation(RlsHookedCall *call)
+{
+    const RlsCallHook *hook = call->hook;
+    if (hook->within && rls_stack_get_operation() != rls_operation_get_mark(hook->within)->label)
+        return true;
+    const RlsMark *mark = find_mark(hook->operation), *otherwise = find_mark(hook->otherwise);
+    if (hook->test && (mark || otherwise)) {
+        RLS_OWNED *answer = PyObject_CallNoArgs(hook->test);
+        int truth = answer ? PyObject_IsTrue(answer) : -1;
+        if (truth < 0)
+            return false;
+        mark = truth ? mark : otherwise;
+    }
+    if (mark)
+        rls_stack_enter(mark);
+    call->entered = mark;
+    return true;
+}
+
+static void count_training(int change)
+{
+    bool was_training = training;
+    training += change;
+    if (was_training != (training != 0))
+        rls_functions_refresh();
+}
+
+/* Returns whether end_effect() has to follow. */
+static inline bool begin_effect(const RlsCallHook *hook, const RlsArguments *arguments)
+{
+    switch (hook->effect) {
+    case COUNT_STEP:
+    case COUNT_VECTOR_STEP:
+        if (!arguments->positional || rls_progress_get_source() != get_step_source(hook))
+            return false;
+        return stepping = true;
+    case COUNT_NO_STEPS:
+        return stepping ? false : (stepping = true);
+    case READ_TRAINER:
+        return arguments->positional;
+    case EXTEND_LOOP:
+        rls_progress_extend_loop();
+        return false;
+    case TRAIN:
+        count_training(1);
+        return true;
+    case COMPILE:
+        rls_functions_count_compiling(1);
+        return true;
+    case RUN_COMPILED:
+        rls_functions_count_compiled(1);
+        return true;
+    case NOTE_TRACED:
+        for (Py_ssize_t i = count_values(arguments); i-- > 0;)
+            rls_functions_note_traced(arguments->values[i]);
+        return false;
+    default:
+        return false;
+    }
+}
+
+static inline bool end_effect(const RlsCallHook *hook, const RlsArguments *arguments, bool succeeded)
+{
+    switch (hook->effect) {
+    case COUNT_STEP:
+    case COUNT_VECTOR_STEP:
+        stepping = false;
+        return !succeeded || rls_progress_count_step(arguments->values[0], get_step_source(hook));
+    case COUNT_NO_STEPS:
+        stepping = false;
+        return true;
+    case READ_TRAINER:
+        return !succeeded || rls_progress_read_trainer(arguments->values[0]);
+    case TRAIN:
+        count_training(-1);
+        return true;
+    case COMPILE:
+        rls_functions_count_compiling(-1);
+        return true;
+    case RUN_COMPILED:
+        rls_functions_count_compiled(-1);
+        return true;
+    default:
+        return true;
+    }
+}
+
+bool rls_call_hook_enter(RlsHookedCall *call, const RlsArguments *arguments)
+{
+    const RlsCallHook *hook = call->hook;
+    call->entered = NULL;
+    call->has_effect = false;
+    if (hook->operation)
+        return enter_operation(call);
+    if (stepping && get_step_source(hook))
+        return true;
+    if (hook->before && (!hook->classes || is_new_class(hook->classes, arguments)) &&
+        !call_back(hook->before, NULL, arguments))
+        return false;
+    call->has_effect = begin_effect(hook, arguments);
+    return true;
+}
+
+PyObject *rls_call_hook_leave(const RlsHookedCall *call, const RlsArguments *arguments, PyObject *result)
+{
+    const RlsCallHook *hook = call->hook;
+    if (call->entered)
+        return rls_operation_leave(call->entered, result);
+    if ((call->has_effect && !end_effect(hook, arguments, result != NULL)) ||
+        (result && hook->after && !call_back(hook->after, result, arguments)))
+        Py_CLEAR(result);
+    return result;
+}
+
+static int find_name(const char *const *names, int count, const char *name)
+{
+    for (int i = 0; i < count; i++)
+        if (strcmp(names[i], name) == 0)
+            return i;
+    PyErr_Format(PyExc_ValueError, "'%s' is not one of the choices", name);
+    return -1;
+}
+
+static PyObject *keep(PyObject *object)
+{
+    return object == Py_None ? NULL : Py_NewRef(object);
+}
+
+static bool is_operation_or_none(PyObject *object)
+{
+    return object == Py_None || Py_TYPE(object) == rls_operation_type;
+}
+
+static PyObject *core_timing_hook(PyObject *Py_UNUSED(module), PyObject *args, PyObject *kwargs)
+{
+    static char *keywords[] = {"operation", "test", "otherwise", "within", "inner", NULL};
+    PyObject *operation, *test = Py_None, *otherwise = Py_None, *within = Py_None;
+    int inner = 0;
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O!|$OOOp:timing_hook", keywords, rls_operation_type,
+                                     &operation, &test, &otherwise, &within, &inner))
+        return NULL;
+    if (!is_operation_or_none(otherwise) || !is_operation_or_none(within))
+        return PyErr_Format(PyExc_TypeError, "otherwise and within must be Operations");
+    RlsCallHook *self = (RlsCallHook *)PyType_GenericAlloc(hook_type, 0);
+    if (!self)
+        return NULL;
+    self->operation = keep(operation);
+    self->test = keep(test);
+    self->otherwise = keep(otherwise);
+    self->within = keep(within);
+    self->inner = inner;
+    return &self->ob_base;
+}
+
+static PyObject *core_watching_hook(PyObject *Py_UNUSED(module), PyObject *args, PyObject *kwargs)
+{
+    static char *keywords[] = {"effect", "before", "after", "once_per_class", "inner", NULL};
+    PyObject *before = Py_None, *after = Py_None;
+    const char *effect_name = "";
+    int once_per_class = 0, inner = 0;
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "|s$OOpp:watching_hook", keywords, &effect_name, &before,
+                                     &after, &once_per_class, &inner))
+        return NULL;
+    int effect = find_name(effect_names, EFFECTS, effect_name);
+    RLS_OWNED *classes = effect >= 0 && once_per_class ? PySet_New(NULL) : NULL;
+    RlsCallHook *self = PyErr_Occurred() ? NULL : (RlsCallHook *)PyType_GenericAlloc(hook_type, 0);
+    if (!self)
+        return NULL;
+    self->before = keep(before);
+    self->after = keep(after);
+    self->classes = Py_XNewRef(classes);
+    self->effect = effect;
+    self->inner = inner;
+    return &self->ob_base;
+}
+
+static void hook_dealloc(RlsCallHook *self)
+{
+    PyObject *owned[] = {self->operation, self->test,  self->otherwise, self->within,
+                         self->before,    self->after, self->classes};
+    for (size_t i = 0; i < sizeof owned / sizeof(PyObject *); i++)
+        Py_XDECREF(owned[i]);
+    PyObject_Free(self);
+    Py_DECREF(hook_type);
+}
+
+static PyObject *hook_attach(PyObject *self, PyObject *args)
+{
+    static const char *const names[] = {"anyhow", "from_c", "untraced"};
+    PyObject *function;
+    const char *name = names[RLS_CALLED_ANYHOW];
+    if (!PyArg_ParseTuple(args, "O|s:attach", &function, &name))
+        return NULL;
+    if (!rls_function_check(function))
+        return PyErr_Format(PyExc_TypeError, "%R is not a Python function", function);
+    int called = find_name(names, sizeof names / sizeof *names, name);
+    if (called < 0 || !rls_functions_attach(function, (RlsCallHook *)self, called))
+        return NULL;
+    Py_RETURN_NONE;
+}
+
+static PyObject *hook_detach(PyObject *self, PyObject *Py_UNUSED(none))
+{
+    rls_functions_detach((RlsCallHook *)self);
+    Py_RETURN_NONE;
+}
+
+bool rls_call_hook_add_type(PyObject *module)
+{
+    static PyMethodDef functions[] = {
+        {"timing_hook", RLS_WITH_KEYWORDS(core_timing_hook)},
+        {"watching_hook", RLS_WITH_KEYWORDS(core_watching_hook)},
+        {NULL},
+    };
+    static PyMethodDef methods[] = {
+        {"attach", hook_attach, METH_VARARGS},
+        {"detach", hook_detach, METH_NOARGS},
+        {NULL},
+    };
+    static PyType_Slot slots[] = {{Py_tp_dealloc, hook_dealloc}, {Py_tp_methods, methods}, {0}};
+    static PyType_Spec spec = {
+        "rlscope._core.Hook", sizeof(RlsCallHook), 0,
+        Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+    suspend_tracing = dlsym(RTLD_DEFAULT, "PyThreadState_EnterTracing");
+    resume_tracing = dlsym(RTLD_DEFAULT, "PyThreadState_LeaveTracing");
+    hook_type = (PyTypeObject *)PyType_FromSpec(&spec);
+    return hook_type && PyModule_AddType(module, hook_type) == 0 &&
+           PyModule_AddFunctions(module, functions) == 0 && rls_function_prepare(module) &&
+           rls_progress_add_object(module);
+}

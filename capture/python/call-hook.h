@@ -1,0 +1,84 @@
+/* Hooks on Python functions. A function is hooked in place, through its vectorcall slot, so that no class or
+ * module changes and no frame is added. All of it runs under the GIL. */
+#pragma once
+
+#include "capture/python/core.h"
+
+typedef PyObject *RlsVectorcall(PyObject *function, PyObject *const *args, size_t count, PyObject *keywords);
+
+/* function-slot.c */
+
+bool rls_function_prepare(PyObject *module);
+bool rls_function_check(PyObject *object);
+RlsVectorcall *rls_function_get_call(PyObject *function);
+void rls_function_redirect(PyObject *function, RlsVectorcall *call);
+/* Is safe while the function is being freed. */
+void rls_function_restore(PyObject *function, RlsVectorcall *original);
+/* Python 3.11 ignores the slot when Python code calls an object of exactly the type function. This gives the
+ * function a subtype, or takes that away. It does nothing in other versions. */
+void rls_function_set_subtype(PyObject *function, bool wanted);
+
+/* call-hook.c: the type Hook, and what a hook does around a call. */
+
+typedef struct RlsCallHook RlsCallHook;
+
+typedef struct {
+    PyObject *const *values; /* the positional arguments, then those with keywords */
+    Py_ssize_t positional;
+    PyObject *keywords; /* may be NULL */
+} RlsArguments;
+
+/* What one hook has to undo when the call ends. */
+typedef struct {
+    RlsCallHook *hook;
+    const RlsMark *entered;
+    bool has_effect;
+} RlsHookedCall;
+
+bool rls_call_hook_add_type(PyObject *module);
+/* Whether the hook could record nothing at present. */
+bool rls_call_hook_is_idle(const RlsCallHook *hook);
+/* Whether both on one function would time or count its calls twice. */
+bool rls_call_hook_conflicts(const RlsCallHook *hook, const RlsCallHook *other);
+bool rls_call_hook_is_timing(const RlsCallHook *hook);
+/* After a failure there is nothing to leave. */
+bool rls_call_hook_enter(RlsHookedCall *call, const RlsArguments *arguments);
+/* Takes the function's result, or NULL with its exception, and gives what the caller is to get. */
+PyObject *rls_call_hook_leave(const RlsHookedCall *call, const RlsArguments *arguments, PyObject *result);
+
+/* function-table.c: the hooked functions, which it references weakly. */
+
+typedef enum {
+    RLS_CALLED_ANYHOW,
+    RLS_CALLED_FROM_C,   /* so it needs no subtype */
+    RLS_CALLED_UNTRACED, /* the compiler never traces it, so it can keep its subtype */
+} RlsCalled;
+
+bool rls_functions_attach(PyObject *function, RlsCallHook *hook, RlsCalled called);
+void rls_functions_detach(RlsCallHook *hook);
+/* Hooks those that have a hook with something to do, and unhooks the others. */
+void rls_functions_refresh(void);
+/* PyTorch's compiler knows no subtype of function. While it compiles, no function has one. While compiled
+ * code runs, whose guards look at them again, the functions that it has traced have none. */
+void rls_functions_count_compiling(int change);
+void rls_functions_count_compiled(int change);
+void rls_functions_note_traced(PyObject *object);
+
+/* progress.c: the steps that hooks count. */
+
+bool rls_progress_add_object(PyObject *module);
+int rls_progress_get_source(void);
+/* Adds a step of the environment, or of each one in a vector environment. */
+bool rls_progress_count_step(PyObject *environment, int source);
+/* Reads the timesteps of the model that a callback of Stable-Baselines3 belongs to. */
+bool rls_progress_read_trainer(PyObject *callback);
+/* Says that training goes on, although no environment has stepped since. */
+void rls_progress_extend_loop(void);
+
+/* As in rlscope/_facts.py. */
+enum {
+    RLS_SOURCE_NOBODY,
+    RLS_SOURCE_ENVIRONMENT,
+    RLS_SOURCE_VECTOR_ENVIRONMENT,
+    RLS_SOURCE_TRAINER,
+};

@@ -1,0 +1,221 @@
+/* Finds a function's hooks when it is called, and keeps it hooked only while they have something to do. */
+#include "capture/python/call-hook.h"
+
+#define BUCKETS 1024
+#define MOST_HOOKS 6
+#define ARGUMENTS_OFFSET ((size_t)1 << (8 * sizeof(size_t) - 1))
+
+PyAPI_DATA(PyTypeObject) PyMethod_Type;
+PyAPI_FUNC(PyObject *) PyMethod_Function(PyObject *method);
+
+typedef struct Entry {
+    PyObject *function; /* borrowed: the weak reference's callback removes the entry */
+    struct Entry *next;
+    RlsVectorcall *original;
+    int hook_count;
+    bool hooked, traced, stays_plain;
+    RlsCallHook *hooks[MOST_HOOKS]; /* owned, the outermost first */
+    RlsCalled called;
+    PyObject *weak_reference;
+    struct Entry *next_traced;
+} Entry;
+
+static Entry *buckets[BUCKETS];
+static Entry *traced_entries;
+static RlsVectorcall *usual_call; /* for a tool that calls ours after the entry has gone */
+static int compiling, compiled;   /* calls in progress, in all threads */
+
+static inline Entry **find_link(const PyObject *function)
+{
+    uintptr_t address = (uintptr_t)function;
+    Entry **link = &buckets[(address >> 4 ^ address >> 14) % BUCKETS];
+    while (*link && (*link)->function != function)
+        link = &(*link)->next;
+    return link;
+}
+
+static RlsVectorcall call_hooked;
+
+static void choose_type(const Entry *entry)
+{
+    bool is_seen = entry->called == RLS_CALLED_ANYHOW &&
+                   (compiling || entry->stays_plain || (compiled && entry->traced));
+    rls_function_set_subtype(entry->function,
+                             entry->hooked && entry->called != RLS_CALLED_FROM_C && !is_seen);
+}
+
+/* What another tool has put in the slot since stays there. */
+static void set_hooked(Entry *entry, bool hooked)
+{
+    RlsVectorcall *current = rls_function_get_call(entry->function);
+    if (hooked && current == entry->original)
+        rls_function_redirect(entry->function, call_hooked);
+    else if (!hooked && current == call_hooked)
+        rls_function_restore(entry->function, entry->original);
+    entry->hooked = hooked;
+    choose_type(entry);
+}
+
+static void refresh(Entry *entry)
+{
+    bool is_needed = false;
+    for (int i = 0; i < entry->hook_count; i++)
+        is_needed = is_needed || !rls_call_hook_is_idle(entry->hooks[i]);
+    set_hooked(entry, is_needed);
+}
+
+static PyObject *call_hooked(PyObject *function, PyObject *const *args, size_t count, PyObject *keywords)
+{
+    Entry *entry = *find_link(function);
+    if (!entry)
+        return usual_call(function, args, count, keywords);
+    RlsVectorcall *original = entry->original;
+    RlsHookedCall calls[MOST_HOOKS];
+    int call_count = 0;
+    for (int i = 0; i < entry->hook_count; i++)
+        if (!rls_call_hook_is_idle(entry->hooks[i]))
+            calls[call_count++].hook = (RlsCallHook *)Py_NewRef((PyObject *)entry->hooks[i]);
+    if (!call_count)
+        set_hooked(entry, false);
+
+    const RlsArguments arguments = {args, (Py_ssize_t)(count & ~ARGUMENTS_OFFSET), keywords};
+    int entered = 0;
+    while (entered < call_count && rls_call_hook_enter(&calls[entered], &arguments))
+        entered++;
+    PyObject *result = entered == call_count ? original(function, args, count, keywords) : NULL;
+    while (call_count-- > 0) {
+        if (call_count < entered)
+            result = rls_call_hook_leave(&calls[call_count], &arguments, result);
+        Py_DECREF((PyObject *)calls[call_count].hook);
+    }
+    return result;
+}
+
+/* The weak reference's callback. The function's memory is still there, and a finalizer may yet call it. */
+static PyObject *forget(PyObject *address, PyObject *Py_UNUSED(reference))
+{
+    Entry **link = find_link(PyLong_AsVoidPtr(address));
+    Entry *entry = *link;
+    if (!entry)
+        Py_RETURN_NONE;
+    *link = entry->next;
+    for (link = &traced_entries; entry->traced && *link; link = &(*link)->next_traced) {
+        if (*link == entry) {
+            *link = entry->next_traced;
+            break;
+        }
+    }
+    set_hooked(entry, false);
+    for (int i = 0; i < entry->hook_count; i++)
+        Py_DECREF((PyObject *)entry->hooks[i]);
+    Py_DECREF(entry->weak_reference);
+    free(entry);
+    Py_RETURN_NONE;
+}
+
+static Entry *add_entry(PyObject *function, RlsCalled called)
+{
+    static PyMethodDef definition = {"forget", forget, METH_O};
+    RLS_OWNED *address = PyLong_FromVoidPtr(function);
+    RLS_OWNED *callback = address ? PyCFunction_New(&definition, address) : NULL;
+    RLS_OWNED *reference = callback ? PyWeakref_NewRef(function, callback) : NULL;
+    if (!reference)
+        return NULL;
+    /* Looked up only now, as those allocations can run the garbage collector, and so any code. */
+    Entry **link = find_link(function);
+    if (*link)
+        return *link;
+    Entry *entry = calloc(1, sizeof *entry);
+    if (!entry) {
+        PyErr_NoMemory();
+        return NULL;
+    }
+    entry->function = function;
+    entry->original = rls_function_get_call(function);
+    usual_call = usual_call ? usual_call : entry->original;
+    entry->called = called;
+    entry->weak_reference = Py_NewRef(reference);
+    return *link = entry;
+}
+
+bool rls_functions_attach(PyObject *function, RlsCallHook *hook, RlsCalled called)
+{
+    Entry *entry = *find_link(function);
+    entry = entry ? entry : add_entry(function, called);
+    if (!entry)
+        return false;
+    for (int i = 0; i < entry->hook_count; i++)
+        if (rls_call_hook_conflicts(hook, entry->hooks[i]))
+            return true;
+    if (entry->hook_count == MOST_HOOKS)
+        return PyErr_Format(PyExc_ValueError, "%R has too many hooks", function);
+    /* The operation is innermost, so that no phase begins or ends within it. */
+    int at = entry->hook_count++;
+    for (; at > 0 && rls_call_hook_is_timing(entry->hooks[at - 1]); at--)
+        entry->hooks[at] = entry->hooks[at - 1];
+    entry->hooks[at] = (RlsCallHook *)Py_NewRef((PyObject *)hook);
+    refresh(entry);
+    return true;
+}
+
+#define FOR_EACH_ENTRY(ENTRY)                           \
+    for (size_t bucket = 0; bucket < BUCKETS; bucket++) \
+        for (Entry *ENTRY = buckets[bucket]; ENTRY; ENTRY = ENTRY->next) // NOLINT(bugprone-macro-parentheses)
+
+/* The caller has a reference to the hook, so no code runs here. */
+void rls_functions_detach(RlsCallHook *hook)
+{
+    FOR_EACH_ENTRY(entry)
+    {
+        int kept = 0;
+        for (int i = 0; i < entry->hook_count; i++) {
+            if (entry->hooks[i] == hook)
+                Py_DECREF((PyObject *)hook);
+            else
+                entry->hooks[kept++] = entry->hooks[i];
+        }
+        if (kept < entry->hook_count) {
+            entry->hook_count = kept;
+            refresh(entry);
+        }
+    }
+}
+
+void rls_functions_refresh(void)
+{
+    FOR_EACH_ENTRY(entry)
+    {
+        refresh(entry);
+    }
+}
+
+void rls_functions_count_compiling(int change)
+{
+    compiling += change;
+    FOR_EACH_ENTRY(entry)
+    {
+        choose_type(entry);
+    }
+}
+
+void rls_functions_count_compiled(int change)
+{
+    compiled += change;
+    for (const Entry *entry = traced_entries; entry; entry = entry->next_traced)
+        choose_type(entry);
+}
+
+void rls_functions_note_traced(PyObject *object)
+{
+    Entry *entry = *find_link(Py_TYPE(object) == &PyMethod_Type ? PyMethod_Function(object) : object);
+    if (!entry || entry->called != RLS_CALLED_ANYHOW)
+        return;
+    /* Code that was given to the compiler before the recording began runs without our knowing. */
+    entry->stays_plain = entry->stays_plain || !compiled;
+    if (!entry->traced) {
+        entry->traced = true;
+        entry->next_traced = traced_entries;
+        traced_entries = entry;
+    }
+    choose_type(entry);
+}

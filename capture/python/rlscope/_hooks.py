@@ -1,0 +1,53 @@
+"""Helps with the hooks of _core: which functions take one, and callbacks that the job cannot notice."""
+
+from __future__ import annotations
+
+from rlscope import _core
+from rlscope._messages import warn
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+FunctionType = type(warn)
+
+# Flags of the code of a generator, a coroutine and an asynchronous generator. Calling one does no work yet.
+_RUNS_LATER = 0x20 | 0x80 | 0x200
+
+# PyTorch's switch for compiling the frames of this thread, once the job has loaded the compiler.
+_set_eval_frame: Callable[[object], object] | None = None
+
+
+def attach(hook: _core.Hook, member: Any, called: _core.Called = "anyhow") -> None:
+    """Passes over a member that is no plain Python function."""
+    while type(member) is _core.Wrapper:
+        member = member.__wrapped__
+    if issubclass(type(member), FunctionType) and not member.__code__.co_flags & _RUNS_LATER:
+        hook.attach(member, called)
+
+
+def guarded(action: Callable[..., object]) -> Callable[..., None]:
+    """For our own code that runs inside a call of the job's, which must not see it fail or be compiled."""
+
+    def run(*arguments: object) -> None:
+        switch = _set_eval_frame
+        compiler = switch(None) if switch else None
+        try:
+            action(*arguments)
+        except Exception as error:
+            warn(f"something is left unrecorded, as {action.__qualname__} failed: {error!r}")
+        finally:
+            if switch:
+                switch(compiler)
+
+    return run
+
+
+def hide_from_compiler(eval_frame: Any, callback: Callable[..., None]) -> None:
+    """Keeps torch.compile away from guarded callbacks, and from one that is not guarded."""
+    global _set_eval_frame
+    if hasattr(eval_frame, "skip_code") and hasattr(eval_frame, "set_eval_frame"):
+        for function in (guarded(callback), callback):
+            eval_frame.skip_code(function.__code__)
+        _set_eval_frame = eval_frame.set_eval_frame
