@@ -3,8 +3,8 @@
  *     rls-prof -q --mode off,trace -- bench-operation
  *
  * Without rls-prof it measures the calls of a program that is not being recorded. "Wall" is what the job's
- * thread feels; "CPU" is the whole process's, so it includes the writer's. Each is the median of the rounds,
- * in which the contenders take turns. */
+ * thread feels; "CPU" is the whole process's, which leaves out the collector. Each is the median of the
+ * rounds, in which the contenders take turns. */
 #include <stdio.h>
 #include <stdlib.h>
 

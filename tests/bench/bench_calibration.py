@@ -8,8 +8,6 @@ Calibration wants a steady machine. To make one, the four runs of a repetition t
 which makes the repetitions independent and counts the error of the costs too.
 """
 
-import csv
-import io
 import json
 import os
 import random
@@ -19,7 +17,7 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from timing import BIN, TORCH_PYTHON, cells
+from timing import BIN, TORCH_PYTHON, cells, table
 from turns import describe, percent_over, pin, place, take_turns
 
 TARGET = 3
@@ -54,13 +52,6 @@ def record(out, repetition, command):
         path.write_text(
             json.dumps(json.loads(path.read_text()) | {"config": config, "repetition": repetition})
         )
-
-
-def table(name, folder):
-    command = [BIN / "rls-report", "--table", name, folder]
-    return list(
-        csv.DictReader(io.StringIO(subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL)))
-    )
 
 
 def measure(workload, repetitions):

@@ -5,6 +5,8 @@
 Needs 3 GB in $TMPDIR. Times are CPU seconds, which is what a cluster bills.
 """
 
+import contextlib
+import ctypes
 import filecmp
 import os
 import subprocess
@@ -20,6 +22,7 @@ from ranks import RANKS_ON_HOST, save_job
 
 RANKS = 1024
 SHARDS = 64
+PR_SET_CHILD_SUBREAPER = 36
 
 
 def start(command, *words, **options):
@@ -33,6 +36,14 @@ def finish(child):
     child.returncode = os.waitstatus_to_exitcode(status)
     assert child.returncode == 0, child.args
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def finish_orphans():
+    """The costs of the detached processes, which are the collectors."""
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            usage = os.wait4(-1, 0)[2]
+            yield usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def show(work, *costs):
@@ -87,6 +98,7 @@ def recorded():
         "LD_PRELOAD": str(tests / "host-double.so"),
     }
     words = ["-q", "--patience", "10m", "-o", "recorded", tests / "known-job", "loop", 50]
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     tasks = [
         start(
             "rls-prof",
@@ -95,7 +107,7 @@ def recorded():
         )
         for i in range(RANKS)
     ]
-    show(f"Record {RANKS:,} tasks as one run, the job included", *map(finish, tasks))
+    show(f"Record {RANKS:,} tasks as one run, the job included", *map(finish, tasks), *finish_orphans())
     index_and_report("recorded")
     assert save_table("runs", "recorded.db").read_text().count(",training,rls,ok,") == RANKS
 

@@ -1,4 +1,4 @@
-"""What one operation costs, in C and in Python, and the memory that recording adds."""
+"""What one operation costs, in C and in Python, and the memory that recording adds to the job's process."""
 
 import contextlib
 import subprocess

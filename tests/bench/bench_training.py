@@ -1,16 +1,21 @@
-"""What recording costs Stable-Baselines3, beside cProfile, torch.profiler and VizTracer.
+"""What the real rls-prof costs Stable-Baselines3, beside cProfile, torch.profiler, VizTracer and py-spy.
 
-    python tests/bench/bench_training.py [ROUNDS [nothing|settled|fresh|trace]...]
+The contenders of a round are separate processes (training_job.py) that start to train together on one core.
+The kernel interleaves them every few milliseconds, so all meet the same machine however its speed drifts. The
+time is the CPU time of learn(), in all the job's threads and from its first step. No tool pays for starting
+or saving. The collector shares the core, and bench_collector.py measures its time.
 
-One process imports the libraries and forks a child for every run, and the runs of a round take turns on one
-core (turns.py). Only training is timed, after a warm-up: no tool pays for starting or for saving. The time
-is the CPU time of all the job's threads: these jobs never wait, and the wall clock would add whatever else
-runs on that core. rls also pays for the share of a core that rls-util-sampler takes.
+A process's luck with addresses is worth about as much as the effects. So each draws its own layout of heap
+and stack, and a round's contenders share one hash seed, which the next round changes. A run under rls counts
+only if its operations were counted exactly.
 
-The runs are too short for the sampler to settle, so the rows of a settled job fix its rate at that of one.
+py-spy samples by the wall clock, so it shares its core with only one plain run. Even so it stops the job
+twice as often for each step as it would alone.
 """
 
-import gc
+import argparse
+import fcntl
+import json
 import math
 import os
 import random
@@ -18,141 +23,160 @@ import signal
 import subprocess
 import sys
 import tempfile
-import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from statistics import geometric_mean, mean
 
-from timing import BIN, cells, use_torch_python
-from turns import describe, percent_over, pin, place, take_turns
+from timing import BIN, PEER_PYTHON, TORCH_PYTHON, cells, count_operations
+from turns import describe, percent_over, place
 
-SAMPLE_TARGET = 2
-RATES = {"settled": ("50", "after 30 s"), "fresh": ("250", "first 30 s")}
+JOB = Path(__file__).with_name("training_job.py")
+TARGETS = {"sample": 1, "off": 0.3}
+MODES = (*TARGETS, "trace")
 PEERS = ("cProfile", "torch.profiler", "VizTracer")
-# The algorithm, its arguments, and the steps of the warm-up and of the measurement.
 WORKLOADS = {
-    "PPO on CartPole": ("PPO", {"env": "CartPole-v1", "n_steps": 128}, 256, 2048),
-    "SAC on Pendulum": ("SAC", {"env": "Pendulum-v1"}, 120, 160),
+    "PPO": {"algorithm": "PPO", "env": "CartPole-v1", "steps": 4096},
+    "SAC": {"algorithm": "SAC", "env": "Pendulum-v1", "steps": 350},
 }
 
 
-def start_profiler(name, folder):
-    if name.endswith("threaded"):
-        threading.Thread(target=signal.pause, daemon=True).start()
-    if name.startswith(("sample", "trace")):
-        import rlscope
-
-        mode, *words = name.split()
-        if words:
-            os.environ["RLS_SAMPLE_HZ"] = words[0]
-        rlscope.record(folder, mode=mode)
-        flags = ["--rlscope-directory", folder, "--rlscope-root-pid", str(os.getpid())]
-        profiler = subprocess.Popen([BIN / "rls-util-sampler", *flags], start_new_session=True)
-        time.sleep(0.6)  # for its first reading of PSS; later ones are spaced to take 0.1% of a core
-    elif name == "cProfile":
-        import cProfile
-
-        (profiler := cProfile.Profile()).enable()
-    elif name == "torch.profiler":
-        import torch
-
-        (profiler := torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU])).start()
-    elif name == "VizTracer":
-        from viztracer import VizTracer
-
-        (profiler := VizTracer(verbose=0)).start()
+def start_job(name, names, workload, folder, hash_seed):
+    if name in MODES:
+        tool = [BIN / "rls-prof", "-q", "--mode", name, "-o", folder / name]
+    elif name == "py-spy":
+        tool = [PEER_PYTHON.with_name("py-spy"), "record", "--format", "raw", "-o", folder / name, "--"]
     else:
-        profiler = None
-    return profiler
+        tool = []
+    settings = json.dumps(workload | {"name": name, "contenders": names, "folder": str(folder)})
+    env = {"PYTHONHASHSEED": str(hash_seed), "PADDING": "x" * random.randrange(4096)}
+    env |= {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+    with open(folder / f"{name}.log", "w") as log:
+        return subprocess.Popen(
+            [*tool, TORCH_PYTHON, JOB, settings],
+            env=os.environ | env,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
 
 
-def read_clocks(profiler):
-    """The job's CPU time, rls-util-sampler's, and the wall time."""
-    sampler = Path(f"/proc/{profiler.pid}/schedstat") if isinstance(profiler, subprocess.Popen) else None
-    return time.process_time(), int(sampler.read_text().split()[0]) / 1e9 if sampler else 0, time.monotonic()
-
-
-def be_job(name, workload, folder):
-    import stable_baselines3
-
-    algorithm, arguments, warm_up, steps = workload
-    os.setpgid(0, 0)
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-    # The layout of the heap is worth a percent or two, and must not be the same luck in every round.
-    _litter = [bytes(random.randrange(4096)) for _ in range(random.randrange(4096))][::2]
-    profiler = start_profiler(name, folder / name)
-    model = getattr(stable_baselines3, algorithm)("MlpPolicy", seed=1, device="cpu", **arguments)
-    before = []
-
-    def on_step(*_):
-        if model.num_timesteps == warm_up + 1:
-            os.killpg(0, signal.SIGSTOP)
-            before.extend(read_clocks(profiler))
-        return True
-
-    model.learn(warm_up + steps, on_step)
-    job, sampler, wall = (now - then for now, then in zip(read_clocks(profiler), before, strict=True))
-    (folder / f"{name}.txt").write_text(str(job * (1 + sampler / wall)))
+def await_files(jobs, folder, suffix):
+    while missing := [name for name in jobs if not (folder / f"{name}.{suffix}").exists()]:
+        for name in missing:
+            if jobs[name].poll() is not None and not (folder / f"{name}.{suffix}").exists():
+                sys.exit(f"{name} failed:\n{(folder / f'{name}.log').read_text()}")
+        time.sleep(0.5)
 
 
 def run_round(names, workload):
-    """Each contender's seconds."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        jobs = []
-        for name in names:
-            if (child := os.fork()) == 0:
-                try:
-                    be_job(name, workload, Path(scratch))
-                finally:
-                    os._exit(0)
-            jobs.append(child)
-        if not all(os.WIFSTOPPED(os.waitpid(child, os.WUNTRACED)[1]) for child in jobs):
-            sys.exit("a run failed")
-        take_turns(jobs)
-        return {name: float(Path(scratch, f"{name}.txt").read_text()) for name in names}
+    """What each contender measured."""
+    jobs, hash_seed = {}, random.randrange(1, 2**32)
+    with tempfile.TemporaryDirectory() as scratch, open(Path(scratch, "start"), "w") as start:
+        folder = Path(scratch)
+        fcntl.flock(start, fcntl.LOCK_EX)
+        try:
+            for name in random.sample(names, len(names)):
+                jobs[name] = start_job(name, names, workload, folder, hash_seed)
+            await_files(jobs, folder, "ready")
+            fcntl.flock(start, fcntl.LOCK_UN)
+            await_files(jobs, folder, "json")
+            for job in jobs.values():
+                job.wait()
+        finally:
+            for job in jobs.values():
+                if job.poll() is None:
+                    os.killpg(job.pid, signal.SIGKILL)
+        results = {name: json.loads((folder / f"{name}.json").read_text()) for name in names}
+        for name in {"sample", "trace"}.intersection(names):
+            found, expected = count_operations(folder / name), results[name]["counts"]
+            if any(found[operation] != count for operation, count in expected.items()):
+                sys.exit(f"{name} counted {dict(found)}, and the job {expected}")
+    return results
 
 
 def race(names, rounds, workload):
-    results = [run_round(random.Random(n).sample(names, len(names)), workload) for n in range(rounds)]
-    return lambda name, other: percent_over(*([each[key] for each in results] for key in (name, other)))
+    """Each contender's results, round by round."""
+    results = []
+    for number in range(1, rounds + 1):
+        results.append(last := run_round(names, workload))
+        base = last["plain"]["cpu"]
+        others = ", ".join(f"{name} {last[name]['cpu'] / base - 1:+.2%}" for name in names if name != "plain")
+        print(f"{workload['algorithm']} {number}/{rounds}: plain {base:.2f} s, {others}", file=sys.stderr)
+    return {name: [each[name] for each in results] for name in names}
 
 
-def measure(rounds, chosen, workload):
-    """A column of the table. The smallest effects get the most rounds, and the fewest others to wait for."""
-    column = {}
-    if "nothing" in chosen:
-        noise = race(["plain", "again"], rounds // 3, workload)("again", "plain")
-        column["Nothing: a second plain run"] = describe(noise)
-    for part, (hertz, when) in RATES.items():
-        for suffix, job in ((" threaded", "with threads"), ("", "of one thread")) if part in chosen else ():
-            pair = [f"sample {hertz}{suffix}", f"plain{suffix}"]
-            cost = race(pair, rounds, workload)(*pair)
-            label = f"rls, `sample`, {when} of a job {job}; target {SAMPLE_TARGET}%"
-            column[label] = f"{describe(cost)}, {place(cost, -math.inf, SAMPLE_TARGET)}"
-    if "trace" in chosen:
-        compare = race(["plain", "trace", *PEERS], rounds // 4, workload)
-        column["rls, `trace`"] = describe(compare("trace", "plain"))
-        column |= {peer: describe(compare(peer, "plain")) for peer in PEERS}
-        for peer in PEERS:
-            lead = compare("trace", peer)
-            column[f"`trace` over {peer}; target below 0"] = f"{describe(lead)}, {place(lead, -math.inf, 0)}"
+def compare(results, name, *baselines):
+    seconds = {key: [each["cpu"] for each in rounds] for key, rounds in results.items()}
+    bases = zip(*(seconds[baseline] for baseline in baselines), strict=True)
+    return percent_over(seconds[name], list(map(geometric_mean, bases)))
+
+
+def measure_modes(options, workload):
+    results = race(["plain", "again", *TARGETS], options.rounds, workload)
+    column = {"Nothing: a second plain run": describe(compare(results, "again", "plain"), 2)}
+    for mode, target in TARGETS.items():
+        cost = compare(results, mode, "plain", "again")
+        column[f"rls, `{mode}`; target {target}%"] = f"{describe(cost, 2)}, {place(cost, -math.inf, target)}"
     return column
 
 
-def main():
-    use_torch_python()
-    pin()
-    import stable_baselines3  # noqa: F401 (so that no child imports these)
-    import torch
-    import viztracer  # noqa: F401
+def measure_peers(options, workload):
+    results = race(["plain", "trace", *PEERS], options.peer_rounds, workload)
+    column = {"rls, `trace`": describe(compare(results, "trace", "plain"))}
+    column |= {peer: describe(compare(results, peer, "plain")) for peer in PEERS}
+    for peer in PEERS:
+        lead = compare(results, "trace", peer)
+        column[f"`trace` over {peer}; target below 0"] = f"{describe(lead)}, {place(lead, -math.inf, 0)}"
+    return column
 
-    torch.set_num_threads(1)
-    torch.optim.Adam([torch.zeros(1)])  # the first one imports much
-    gc.freeze()  # or a child's collections would copy every page
-    rounds = int(sys.argv[1]) if sys.argv[1:] else 20
-    chosen = sys.argv[2:] or ("nothing", *RATES, "trace")
-    columns = [measure(rounds, chosen, workload) for workload in WORKLOADS.values()]
-    for label in columns[0]:
-        cells(label, *(column[label] for column in columns))
+
+def measure_py_spy(options, workload):
+    results = race(["plain", "py-spy"], options.peer_rounds, workload)
+    share = mean(each["parent"] / each["wall"] for each in results["py-spy"])
+    return {
+        "py-spy, in the job": describe(compare(results, "py-spy", "plain")),
+        "py-spy's own process": f"{share:.1%} of a core",
+    }
+
+
+PARTS = {"modes": measure_modes, "peers": measure_peers, "py-spy": measure_py_spy}
+
+
+def measure(options, core, workloads):
+    """A column for each workload. The core holds for this thread, and for all that it starts."""
+    os.sched_setaffinity(0, {core})
+    columns = {name: {} for name in workloads}
+    for name in workloads:
+        for part in options.parts:
+            columns[name] |= PARTS[part](options, WORKLOADS[name])
+    return columns
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--rounds", type=int, default=10, help="of the part 'modes' (default: 10)")
+    parser.add_argument("--peer-rounds", type=int, default=4, help="of the other parts (default: 4)")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    parser.add_argument(
+        "--cores",
+        nargs="+",
+        type=int,
+        default=sorted(os.sched_getaffinity(0)),
+        help="workloads run at once, each on one of these (default: all)",
+    )
+    options = parser.parse_args()
+    if min(options.rounds, options.peer_rounds) < 2:
+        parser.error("an interval needs at least 2 rounds")
+    cores, columns = options.cores[: len(options.workloads)], {}
+    with ThreadPoolExecutor(len(cores)) as pool:
+        shares = [options.workloads[i :: len(cores)] for i in range(len(cores))]
+        for done in pool.map(measure, [options] * len(cores), cores, shares):
+            columns |= done
+    for label in columns[options.workloads[0]]:
+        cells(label, *(columns[name][label] for name in options.workloads))
 
 
 if __name__ == "__main__":

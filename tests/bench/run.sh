@@ -8,10 +8,10 @@ source "$(dirname "$0")/../../cmake/setup.sh"
 
 tests/run.sh --full --show-only >/dev/null
 install_packages tests/bench/packages.txt
-if [[ ! -e build/peers/.complete ]]; then
+if ! cmp -s tests/bench/requirements.txt build/peers/.complete; then
     build/venv/bin/python -m venv build/peers
     build/peers/bin/pip install --quiet --disable-pip-version-check -r tests/bench/requirements.txt
-    touch build/peers/.complete
+    cp tests/bench/requirements.txt build/peers/.complete
 fi
 
 PYTHONDONTWRITEBYTECODE=1 build/venv/bin/python tests/bench/publish.py "$@"

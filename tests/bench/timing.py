@@ -1,10 +1,13 @@
 """Times whole processes against each other, interleaved so that all meet the same machine."""
 
+import csv
+import io
 import os
 import statistics
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -19,6 +22,20 @@ def use_torch_python():
     package = str(BIN.parent / "python")
     if os.environ.get("PYTHONPATH") != package:
         os.execve(TORCH_PYTHON, [TORCH_PYTHON, *sys.argv], os.environ | {"PYTHONPATH": package})
+
+
+def table(name, folder):
+    command = [BIN / "rls-report", "--table", name, folder]
+    return list(
+        csv.DictReader(io.StringIO(subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL)))
+    )
+
+
+def count_operations(folder):
+    counts = Counter()
+    for found in table("operations", folder):
+        counts[found["operation"]] += int(found["count"])
+    return counts
 
 
 def cells(*texts):

@@ -20,12 +20,20 @@ def pin():
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 
-def read_cpu_time(pid):
-    """Of the process's living threads and descendants."""
+def read_thread_times(pid):
+    """The CPU time of the process's living threads."""
     seconds = 0
     with contextlib.suppress(FileNotFoundError, ProcessLookupError):
         for task in Path(f"/proc/{pid}/task").iterdir():
             seconds += int((task / "schedstat").read_text().split()[0]) / 1e9
+    return seconds
+
+
+def read_cpu_time(pid):
+    """Of the process's living threads and descendants."""
+    seconds = read_thread_times(pid)
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        for task in Path(f"/proc/{pid}/task").iterdir():
             seconds += sum(map(read_cpu_time, (task / "children").read_text().split()))
     return seconds
 
@@ -54,13 +62,14 @@ def percent_over(values, baselines):
     """The geometric mean of the paired ratios, less one, in percent; and its 95% interval."""
     logs = [math.log(value / base) for value, base in zip(values, baselines, strict=True)]
     freedom = len(logs) - 1
-    student = 1.96 + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3  # Cornish-Fisher
+    series = 1.96 + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3  # Cornish-Fisher
+    student = {1: 12.706, 2: 4.303, 3: 3.182}.get(freedom, series)
     mean, margin = statistics.mean(logs), student * statistics.stdev(logs) / len(logs) ** 0.5
     return [100 * math.expm1(value) for value in (mean, mean - margin, mean + margin)]
 
 
-def describe(interval):
-    return "{:+.1f}% ({:+.1f} to {:+.1f})".format(*interval).replace("-", "−")
+def describe(interval, digits=1):
+    return "{}% ({} to {})".format(*(f"{value:+.{digits}f}" for value in interval)).replace("-", "−")
 
 
 def place(interval, least, most):

@@ -1,0 +1,79 @@
+"""One contender of bench_training.py, which passes it the settings as JSON.
+
+It builds its model, waits for the others, and times learn(). It then trains on until every contender has its
+time, so that the slowest meets the same contention as the rest.
+"""
+
+import fcntl
+import json
+import os
+import random
+import sys
+import time
+from pathlib import Path
+
+from turns import read_thread_times
+
+
+def start_profiler(name):
+    """Returns what must be kept for it to go on."""
+    if name == "cProfile":
+        import cProfile
+
+        (profiler := cProfile.Profile()).enable()
+    elif name == "torch.profiler":
+        import torch
+
+        (profiler := torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU])).start()
+    elif name == "VizTracer":
+        from viztracer import VizTracer
+
+        (profiler := VizTracer(verbose=0)).start()
+    else:
+        profiler = None
+    return profiler
+
+
+def read_clocks():
+    """The parent is py-spy, where that is the contender."""
+    return {"cpu": time.process_time(), "parent": read_thread_times(os.getppid()), "wall": time.monotonic()}
+
+
+def count_operations(model):
+    """What rls should have counted, from the model's own counters."""
+    steps = model.num_timesteps
+    if hasattr(model, "n_epochs"):
+        updates = model._n_updates // model.n_epochs
+        inferences = steps + updates  # a rollout ends with the value of its last state
+    else:
+        updates, inferences = model._n_updates, steps
+    return {"simulation": steps + 1, "inference": inferences, "update": updates}  # one is the first reset
+
+
+def main(name, folder, contenders, algorithm, env, steps):
+    # The layout of the heap is worth a percent or so, and must not be the same luck in every round.
+    _litter = [bytes(random.randrange(1024)) for _ in range(random.randrange(8192))][::2]
+    import stable_baselines3
+    import torch
+
+    torch.set_num_threads(1)
+    model = getattr(stable_baselines3, algorithm)("MlpPolicy", env, seed=1, device="cpu")
+    folder = Path(folder)
+    with open(folder / "start") as start:
+        (folder / f"{name}.ready").touch()
+        fcntl.flock(start, fcntl.LOCK_SH)
+
+    _profiler = start_profiler(name)
+    before = read_clocks()
+    model.learn(steps)
+    times = {clock: now - before[clock] for clock, now in read_clocks().items()}
+
+    (folder / f"{name}.timed").touch()
+    waiting = [folder / f"{other}.timed" for other in contenders]
+    model.learn(10**9, lambda *_: not all(map(os.path.exists, waiting)), reset_num_timesteps=False)
+    (folder / f"{name}.json").write_text(json.dumps(times | {"counts": count_operations(model)}))
+    os._exit(0)  # no profiler saves
+
+
+if __name__ == "__main__":
+    main(**json.loads(sys.argv[1]))
