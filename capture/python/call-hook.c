@@ -79,6 +79,8 @@ static Py_ssize_t count_values(const RlsArguments *arguments)
  */
 static bool call_back(PyObject *callback, PyObject *result, const RlsArguments *arguments)
 {
+    if (!Py_IsInitialized()) /* The interpreter is taking our modules apart. */
+        return true;
     Py_ssize_t first = result != NULL, count = count_values(arguments);
     RLS_OWNED *values = PyTuple_New(first + count);
     if (!values)

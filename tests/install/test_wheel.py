@@ -69,6 +69,7 @@ def test_pip_builds_the_package_and_all_commands_from_git(rls, plain_wheel):
     python = run.prefix / "bin/python"
     path, version = run(python, "-c", "import rlscope as r; print(r.__file__, r.__version__)").stdout.split()
     assert "site-packages" in path and Path(path).with_name("py.typed").exists()
+    assert all((Path(path).parents[1] / name).exists() for name in ("rlscope.pth", "_rlscope_start.py"))
     assert version in run("rls-prof", "--version").stdout
     check_main_job(run, python)
     check_package(run, python)

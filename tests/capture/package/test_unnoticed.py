@@ -6,7 +6,9 @@ GYMNASIUM = """
 import typing, warnings
 warnings.warn("whoever imports me is told", stacklevel=2)
 
-class Env(typing.Generic[typing.TypeVar("T")]):
+T = typing.TypeVar("T")
+
+class Env(typing.Generic[T]):
     def step(self, action):
         raise NotImplementedError
     def reset(self, *, seed=None):
