@@ -7,10 +7,13 @@ from pathlib import Path
 import pytest
 from sampled import ONE_THREAD, cells, shares
 
+HERE = Path(__file__).parent
+
 
 def check_known_shares(rls, python, *words, **env):
     library = rls.bin.parent / "tests" / "known-sim.so"
-    command = [*python, Path(__file__).with_name("known_shares.py"), library, *words]
+    sleep_cost = rls(*python, HERE / "sleep_cost.py").stdout.strip()
+    command = [*python, HERE / "known_shares.py", library, sleep_cost, *words]
     truth = json.loads(rls("rls-prof", "-q", "-o", "out", *command, env=ONE_THREAD | env).stdout)
     assert set(truth) == {"act", "learn"}
     for operation, seconds in truth.items():
