@@ -20,7 +20,9 @@ class Suite:
 
 SITE_PACKAGES = f"venv/lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
 NO_CONFIG = ["-c", "/dev/null", "--noconftest"]
-NEED_FLAX = ["--ignore=gymnasium/envs/phys2d", "--ignore=gymnasium/envs/tabular"]
+# These import large packages that are not installed, such as Flax.
+GYMNASIUM_IGNORED = ["--ignore=gymnasium/envs/phys2d", "--ignore=gymnasium/envs/tabular"]
+OPTAX_IGNORED = [f"--ignore-glob=*/{name}_test.py" for name in ("lbfgs", "linear_algebra", "_accumulation")]
 
 # These tests are of PyTorch 2.6, so some fail on a later one. Files that cannot even be imported, such as
 # test_nn.py and test_jit.py, are left out.
@@ -55,7 +57,7 @@ SUITES = {
     # Its source distribution has one file of its tests, and all its doctests.
     "gymnasium": Suite(
         "gymnasium",
-        Selection(["tests", "gymnasium", "--doctest-modules", *NEED_FLAX]),
+        Selection(["tests", "gymnasium", "--doctest-modules", *GYMNASIUM_IGNORED]),
         Selection(["tests", "gymnasium/vector", "gymnasium/wrappers/common.py", "--doctest-modules"]),
     ),
     "sb3": Suite(
@@ -73,7 +75,7 @@ SUITES = {
     # No package carries JAX's own tests. The wheels of Optax and Chex, built on it, carry theirs.
     "jax": Suite(
         SITE_PACKAGES,
-        Selection([*NO_CONFIG, "optax", "chex/_src/asserts_test.py"], one_in=40),
+        Selection([*NO_CONFIG, "optax", "chex/_src/asserts_test.py", *OPTAX_IGNORED], one_in=40),
         Selection([*NO_CONFIG, "optax/_src/combine_test.py"]),
         has_operations=False,
     ),
