@@ -1,31 +1,29 @@
 /* rls-util-sampler: logs a process tree's use of CPU and memory, and the GPUs' load, for as long as it lives.
  */
+#include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include "capture/cluster/host-clocks.h"
 #include "capture/launch/job.h"
-#include "capture/launch/sampler.h"
-#include "capture/recorder/clock.h"
-#include "capture/recorder/environment.h"
-#include "capture/utilization/gpus.h"
 #include "capture/utilization/host-sampler.h"
 #include "common/cli.h"
+#include "common/output.h"
 
-#define MIN_PERIOD 0.1 /* CPU time moves in ticks of 10 ms */
 #define MAX_PERIOD 86400
-#define PSS_PAUSE 1000 /* times what the last reading cost */
+#define PATIENCE_US (3 * G_USEC_PER_SEC) /* a GPU driver may hang */
+#define POLL_US 1000
 
 static struct {
     char *directory;
     int root;
     double period, dump_period;
-    gboolean kill, ignored, shared, usher;
+    gboolean kill, ignored;
 } flags = {.period = 0.5, .dump_period = 1};
 
 static const GOptionEntry options[] = {
@@ -39,8 +37,6 @@ static const GOptionEntry options[] = {
      "Write every S seconds (default: 1)", "S"},
     {"skip-smi-check", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &flags.ignored},
     {"kill", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &flags.kill},
-    {&RLS_SHARED_FLAG[2], 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &flags.shared},
-    {&RLS_USHER_FLAG[2], 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &flags.usher},
     {NULL},
 };
 
@@ -49,7 +45,7 @@ static const RlsCommand cli = {
     .arguments = "[[--] COMMAND [ARGUMENT...]]",
     .summary =
         "Samples the CPU and memory use of a process and its descendants, and the load, memory and power\n"
-        "of NVIDIA GPUs, until that process ends. rls-prof starts it by itself.",
+        "of NVIDIA GPUs, until that process ends. Under rls-prof there is no need for it.",
     .examples = "Examples:\n"
                 "  rls-util-sampler --rlscope-directory out -- python train.py\n"
                 "  rls-util-sampler --rlscope-directory out --rlscope-root-pid 4711\n",
@@ -58,43 +54,56 @@ static const RlsCommand cli = {
 };
 
 typedef struct {
-    RlsTree *tree;
-    RlsLog *log;
-    RlsShare *share; /* NULL unless it samples for several tasks */
-    RlsLimits limits;
-    double sampled, pss_due;
-} Host;
+    char *path;
+    int fd;
+    off_t size;
+} LogFile;
 
-static double read_seconds(clockid_t clock)
+static void log_file_clear(LogFile *self)
 {
-    return (double)rls_clock_read(clock) / RLS_CLOCK_SECOND;
+    if (self->fd >= 0)
+        close(self->fd);
+    g_free(self->path);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LogFile, log_file_clear)
+
+/* With the first free number. */
+static gboolean create_file(LogFile *file, GError **error)
+{
+    if (!rls_make_folders(flags.directory))
+        return rls_fail_errno(error, flags.directory, "create");
+    for (guint number = 0; file->fd < 0; number++) {
+        g_free(file->path);
+        file->path = g_strdup_printf("%s/" RLS_LOG_NAME, flags.directory, number);
+        file->fd = open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (file->fd < 0 && errno != EEXIST)
+            return rls_fail_errno(error, file->path, "create");
+    }
+    return TRUE;
 }
 
-static double read_pss(Host *host)
+/* Writes whole lines or none. */
+static gboolean dump(RlsLog *log, LogFile *file, GError **error)
 {
-    if (host->sampled < host->pss_due)
-        return NAN;
-    double before = read_seconds(CLOCK_THREAD_CPUTIME_ID);
-    gint64 bytes = rls_tree_read_pss(host->tree);
-    host->pss_due = host->sampled + PSS_PAUSE * (read_seconds(CLOCK_THREAD_CPUTIME_ID) - before);
-    return bytes > 0 ? (double)bytes : NAN;
+    g_autoptr(GBytes) lines = rls_log_take(log);
+    gsize size;
+    const char *text = g_bytes_get_data(lines, &size);
+    for (gsize done = 0; done < size;) {
+        gssize written = write(file->fd, text + done, size - done);
+        if (written < 0) {
+            rls_fail_errno(error, file->path, "write");
+            G_GNUC_UNUSED int ignored = file->size ? ftruncate(file->fd, file->size) : unlink(file->path);
+            return FALSE;
+        }
+        done += written;
+    }
+    file->size += (off_t)size;
+    return TRUE;
 }
 
-/* Returns a root that is alive, or 0. */
-static pid_t sample_host(Host *host)
+static double read_seconds(void)
 {
-    if (host->share)
-        rls_share_admit(host->share, host->tree, &host->limits);
-    RlsTreeReading tree = rls_tree_read(host->tree);
-    double now = read_seconds(CLOCK_MONOTONIC), elapsed = now - host->sampled;
-    host->sampled = now;
-    /* An ended job has given its memory back and, once its parent has waited for it, its CPU time too. */
-    if (elapsed >= MIN_PERIOD / 2 && tree.root_is_visible)
-        rls_log_add(host->log,
-                    &(RlsReading){"CPU", NULL, host->limits.cores, host->limits.memory_bytes,
-                                  fmin(100 * tree.cpu_seconds / elapsed / host->limits.cores, 100),
-                                  tree.rss_bytes ? (double)tree.rss_bytes : NAN, read_pss(host), NAN});
-    return tree.live_root;
+    return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
 }
 
 static int watch_stop_signals(void)
@@ -122,66 +131,41 @@ static void watch_root(struct pollfd *end, pid_t root)
 static gboolean follow(pid_t root, GError **error)
 {
     struct pollfd ends[] = {{watch_stop_signals(), POLLIN}, {-1, POLLIN}};
-    g_autoptr(RlsShare) share = flags.shared ? rls_share_claim(flags.directory) : NULL;
-    if (flags.shared && !share)
-        return TRUE;
-    g_autoptr(RlsTree) tree = rls_tree_new(root);
-    if (!tree)
-        return share || rls_fail(error, "--rlscope-root-pid: there is no process %d", root);
-    Host host = {tree, NULL, share, rls_limits_read(&root, 1)};
-    if (share && !rls_share_await_window(share, tree, &host.limits, ends))
-        return TRUE;
-    double dumped = host.sampled = read_seconds(CLOCK_MONOTONIC);
-    g_autoptr(RlsLog) log = rls_log_new(flags.directory, error);
-    if (!log || !rls_log_flush(log, error))
+    g_autoptr(RlsHostSampler) sampler = rls_host_sampler_new(root);
+    if (!sampler)
+        return rls_fail(error, "--rlscope-root-pid: there is no process %d", root);
+    g_autoptr(RlsLog) log = rls_log_new();
+    g_auto(LogFile) file = {.fd = -1};
+    if (!create_file(&file, error) || !dump(log, &file, error))
         return FALSE;
-    host.log = log;
-    if (share)
-        rls_log_set_shift(log, rls_share_get_shift(share));
-    g_autoptr(RlsGpus) gpus = rls_gpus_open();
+    double sampled = read_seconds(), dumped = sampled;
+    rls_host_sampler_start(sampler);
     for (gboolean going = TRUE; going;) {
         watch_root(&ends[1], root);
-        double pause = host.sampled + flags.period - read_seconds(CLOCK_MONOTONIC);
-        poll(ends, G_N_ELEMENTS(ends), (int)ceil(1000 * fmax(pause, 0)));
-        if (share && rls_share_is_past_window(share))
-            break;
-        root = sample_host(&host);
+        poll(ends, G_N_ELEMENTS(ends), (int)ceil(1000 * fmax(sampled + flags.period - read_seconds(), 0)));
+        sampled = read_seconds();
+        root = rls_host_sampler_sample(sampler, log);
         going = root && !ends[0].revents;
-        if (gpus)
-            rls_gpus_sample(gpus, log);
-        /* A launcher kills what its tasks leave behind, so a shared sampler keeps nothing back. */
-        if (going && !share && host.sampled - dumped < flags.dump_period)
+        if (going && sampled - dumped < flags.dump_period)
             continue;
-        dumped = host.sampled;
-        if (!rls_log_flush(log, error))
+        dumped = sampled;
+        if (!dump(log, &file, error))
             return FALSE;
     }
     return TRUE;
 }
 
-static void leave_session(G_GNUC_UNUSED gpointer data)
+/* Signals meant for the job's group must not reach the sampler. */
+static void leave_group(G_GNUC_UNUSED gpointer data)
 {
-    setsid();
+    setpgid(0, 0);
 }
 
-/* For the recording process that started this one, on a host without rls-prof. */
-static int usher(void)
-{
-    printf("%" G_GINT64_FORMAT "\n", rls_host_clocks_align(flags.directory));
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *root = g_strdup_printf("%d", getppid());
-    const char *const words[] = {self, RLS_SHARED_FLAG, "-o", flags.directory, "-p", root, NULL};
-    if (self && g_getenv(RLS_ENV_UTILIZATION))
-        g_spawn_async(NULL, (char **)words, NULL, G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
-                      leave_session, NULL, NULL, NULL);
-    return rls_cli_finish(RLS_EXIT_OK);
-}
-
-/* This process stands in for the command, as rls-prof does, and a second one samples. */
-static int launch(char **argv, char **command)
+/* It inherits our blocked SIGTERM, so it can be stopped cleanly however early. Gives 0 after a warning. */
+static pid_t start_sampler(pid_t job)
 {
     char period[G_ASCII_DTOSTR_BUF_SIZE], dump_period[G_ASCII_DTOSTR_BUF_SIZE];
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL), *root = g_strdup_printf("%d", job);
     const char *const words[] = {self ? self : cli.name,
                                  "--rlscope-directory",
                                  flags.directory,
@@ -189,12 +173,38 @@ static int launch(char **argv, char **command)
                                  g_ascii_dtostr(period, sizeof period, flags.period),
                                  "--rlscope-util-dump-frequency-sec",
                                  g_ascii_dtostr(dump_period, sizeof dump_period, flags.dump_period),
+                                 "--rlscope-root-pid",
+                                 root,
                                  NULL};
+    g_autoptr(GError) error = NULL;
+    GPid pid = 0;
+    if (!g_spawn_async(NULL, (char **)words, NULL, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
+                       leave_group, NULL, &pid, &error))
+        rls_warn("utilisation is not recorded: %s", error->message);
+    return pid;
+}
+
+/* Has it take a last sample, and returns once it is gone. */
+static void stop_sampler(pid_t sampler)
+{
+    kill(sampler, SIGTERM);
+    for (gint64 deadline = g_get_monotonic_time() + PATIENCE_US; g_get_monotonic_time() < deadline;
+         g_usleep(POLL_US))
+        if (waitpid(sampler, NULL, WNOHANG) != 0)
+            return;
+    kill(sampler, SIGKILL);
+    rls_warn("rls-util-sampler did not respond and was killed; its last samples are lost");
+}
+
+/* This process stands in for the command, as rls-prof does, and a second one samples. */
+static int launch(char **argv, char **command)
+{
     g_autoptr(RlsJobRunner) jobs = rls_job_runner_new(argv);
     RlsJobProcess job = rls_job_runner_start(jobs, command, environ);
-    pid_t sampler = rls_sampler_start(words, job.pid);
+    pid_t sampler = job.pid > 0 ? start_sampler(job.pid) : 0;
     rls_job_runner_wait(jobs, &job, RLS_NEVER);
-    rls_sampler_stop(sampler);
+    if (sampler)
+        stop_sampler(sampler);
     RlsOutcome outcome = rls_job_runner_finish(jobs, &job);
     if (outcome.signal)
         rls_die_by(outcome.signal);
@@ -210,13 +220,11 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     }
     if (!flags.directory || !*flags.directory)
         return rls_complain_usage("say where to write with --rlscope-directory DIR");
-    if (flags.usher)
-        return usher();
     if (flags.root < 0 || !flags.root == !*command)
         return rls_complain_usage("give either --rlscope-root-pid PID or a command to run");
-    if (!(flags.period >= MIN_PERIOD && flags.period <= MAX_PERIOD))
-        return rls_complain_usage("--rlscope-util-sample-frequency-sec must be from %g to %d", MIN_PERIOD,
-                                  MAX_PERIOD);
+    if (!(flags.period >= RLS_MIN_SAMPLE_SECONDS && flags.period <= MAX_PERIOD))
+        return rls_complain_usage("--rlscope-util-sample-frequency-sec must be from %g to %d",
+                                  RLS_MIN_SAMPLE_SECONDS, MAX_PERIOD);
     if (!(flags.dump_period >= 0 && flags.dump_period <= MAX_PERIOD))
         return rls_complain_usage("--rlscope-util-dump-frequency-sec must be from 0 to %d", MAX_PERIOD);
     if (*command)

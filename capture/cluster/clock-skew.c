@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-#include "capture/recorder/clock.h"
+#include "capture/channel/clock.h"
 
 #define ENOUGH_STEPS 16
 #define ENOUGH_NS (50 * RLS_CLOCK_MILLISECOND)

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "capture/channel/environment.h"
 #include "capture/cluster/clock-skew.h"
-#include "capture/recorder/environment.h"
 #include "common/format.h"
 
 #define REFERENCE "reference"
@@ -12,7 +12,7 @@
 #define PATIENCE_US (10 * G_USEC_PER_SEC)
 #define POLL_US 5000
 
-char *rls_host_dup_folder(const char *folder)
+static char *dup_host_folder(const char *folder)
 {
     return g_build_filename(folder, RLS_HOSTS_FOLDER, g_get_host_name(), NULL);
 }
@@ -27,7 +27,7 @@ static void post_clock(const char *own, gint64 shift_ns, json_t *error_ns)
 void rls_host_clocks_set_reference(const char *folder)
 {
     g_autofree char *hosts = g_build_filename(folder, RLS_HOSTS_FOLDER, NULL);
-    g_autofree char *own = rls_host_dup_folder(folder);
+    g_autofree char *own = dup_host_folder(folder);
     int probe = rls_shared_dir_claim(own, CLOCK);
     if (probe < 0)
         return;
@@ -60,7 +60,7 @@ static void measure(const char *folder, const char *own, int probe)
 
 gint64 rls_host_clocks_align(const char *folder)
 {
-    g_autofree char *own = rls_host_dup_folder(folder);
+    g_autofree char *own = dup_host_folder(folder);
     int probe = rls_shared_dir_claim(own, CLOCK);
     gboolean is_taken = probe < 0 && errno == EEXIST;
     if (probe >= 0) {
@@ -72,14 +72,6 @@ gint64 rls_host_clocks_align(const char *folder)
          !(clock = rls_shared_dir_read(own, CLOCK)) && is_taken && g_get_monotonic_time() < deadline;)
         g_usleep(POLL_US);
     return json_integer_value(json_object_get(clock, "shift_ns"));
-}
-
-void rls_host_add_process(const char *folder, int pid)
-{
-    g_autofree char *own = rls_host_dup_folder(folder), *name = g_strdup_printf("%d", pid);
-    int fd = rls_shared_dir_claim(own, name);
-    if (fd >= 0)
-        close(fd);
 }
 
 json_t *rls_host_clocks_describe(const char *folder)

@@ -6,13 +6,10 @@
 
 #include "capture/cluster/shared-dir.h"
 
-/* Where this host keeps its files. folder is the run's, here and below. */
-char *rls_host_dup_folder(const char *folder);
-/* Makes this host the reference. Must precede every other host's rls_host_clocks_align(). */
+/* Makes this host the reference. Must precede every other host's rls_host_clocks_align(). folder is the
+ * run's, here and below. */
 void rls_host_clocks_set_reference(const char *folder);
 /* What to add to this host's times. The first process to ask measures it for all on the host. */
 gint64 rls_host_clocks_align(const char *folder);
-/* Has this host's utilisation sampler follow the process. */
-void rls_host_add_process(const char *folder, int pid);
 /* The "clocks" of run.json, or NULL if only one host took part. */
 json_t *rls_host_clocks_describe(const char *folder);

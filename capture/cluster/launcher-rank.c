@@ -1,6 +1,6 @@
 #include "capture/cluster/launcher-rank.h"
 
-#include "capture/recorder/launchers.h"
+#include "capture/channel/launchers.h"
 
 #define MAX_TASKS (1 << 20)
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/recorder/environment.h"
+#include "capture/channel/environment.h"
 #include "common/message.h"
 
 #define OWN_LIST "mca_base_env_list"

@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "capture/recorder/clock.h"
+#include "capture/channel/clock.h"
 #include "common/message.h"
 
 #define LAUNCHES ".launches"
@@ -32,6 +32,7 @@ struct RlsRendezvous {
     GThread *heartbeat_thread;
     GAsyncQueue *stop;
     int rank_fd;
+    gboolean cannot_write; /* the latest claim failed for another cause than a rival */
     int action_fd; /* of the latest claim; replaced in place, as the heartbeat thread may be using it */
 };
 
@@ -206,11 +207,19 @@ gboolean rls_rendezvous_claim(RlsRendezvous *self, RlsSharedAction action)
         return TRUE;
     g_autofree char *folder = name_attempt(self, action.attempt);
     int fd = rls_shared_dir_claim(folder, action.name);
+    self->cannot_write = fd < 0 && errno != EEXIST;
+    if (self->cannot_write)
+        rls_warn("%s/%s: cannot write: %s", folder, action.name, g_strerror(errno));
     if (fd < 0)
         return FALSE;
     dup3(fd, self->action_fd, O_CLOEXEC);
     close(fd);
     return TRUE;
+}
+
+gboolean rls_rendezvous_cannot_write(const RlsRendezvous *self)
+{
+    return self && self->cannot_write;
 }
 
 void rls_rendezvous_post(RlsRendezvous *self, RlsSharedAction action, const json_t *result)
@@ -237,7 +246,7 @@ json_t *rls_rendezvous_await(RlsRendezvous *self, RlsSharedAction action)
     g_autofree char *folder = name_attempt(self, action.attempt);
     LivenessWait wait = {self->limit};
     json_t *result;
-    while (!(result = rls_shared_dir_read(folder, action.name)) &&
+    while (!(result = rls_shared_dir_read(folder, action.name)) && !self->cannot_write &&
            keep_waiting(&wait, rls_shared_dir_get_heartbeat(folder, action.name)))
         ;
     return result;

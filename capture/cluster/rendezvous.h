@@ -37,6 +37,9 @@ typedef struct {
 
 /* TRUE for exactly one rank, and for NULL. */
 gboolean rls_rendezvous_claim(RlsRendezvous *self, RlsSharedAction action);
+/* Whether the latest claim failed, with a warning, as the folder is full or the like. No rank may have the
+ * action then, and it is not waited for. */
+gboolean rls_rendezvous_cannot_write(const RlsRendezvous *self);
 /* Ends a claimed action. Does nothing for NULL. A NULL result lets another rank claim the action. */
 void rls_rendezvous_post(RlsRendezvous *self, RlsSharedAction action, const json_t *result);
 /* NULL if nothing has been posted. */

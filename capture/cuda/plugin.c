@@ -9,9 +9,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "capture/channel/clock.h"
 #include "capture/cuda/activity.h"
 #include "capture/cuda/library.h"
-#include "capture/recorder/clock.h"
 
 #define FLUSH_PERIOD_NS (RLS_CLOCK_SECOND / 4)
 /* Before a window, so that work launched earlier and done inside it is seen, and CUPTI has warmed up. */

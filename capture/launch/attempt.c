@@ -4,20 +4,22 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "capture/channel/clock.h"
+#include "capture/channel/environment.h"
 #include "capture/cluster/host-clocks.h"
+#include "capture/cluster/problems.h"
 #include "capture/cluster/remote-launch.h"
+#include "capture/launch/collector.h"
 #include "capture/launch/final-report.h"
 #include "capture/launch/job-env.h"
-#include "capture/launch/sampler.h"
 #include "capture/launch/task-reports.h"
-#include "capture/recorder/clock.h"
-#include "capture/recorder/environment.h"
 
 typedef struct {
     const RlsRunSeries *series;
     RlsAttempt *attempt;
     json_t *record;
     RlsJobEnv env;
+    RlsCollectorLink collector;
 } AttemptState;
 
 static void attempt_state_clear(AttemptState *self)
@@ -34,6 +36,7 @@ static RlsSharedAction action(const AttemptState *self, const char *name)
 static void save(const AttemptState *self)
 {
     json_object_set_new(self->record, "clocks", rls_host_clocks_describe(self->attempt->folder));
+    json_object_set_new(self->record, "problems", rls_problems_gather(self->attempt->folder));
     rls_record_save(self->record, self->attempt->folder);
 }
 
@@ -41,7 +44,7 @@ static void save(const AttemptState *self)
 static gint64 open_run(const AttemptState *self)
 {
     RlsRendezvous *rendezvous = self->series->rendezvous;
-    if (!rls_rendezvous_claim(rendezvous, action(self, "open"))) {
+    if (!rls_rendezvous_claim(rendezvous, action(self, "open")) && !rls_rendezvous_cannot_write(rendezvous)) {
         g_autoptr(json_t) message = rls_rendezvous_await(rendezvous, action(self, "open"));
         return json_integer_value(json_object_get(message, "start_ns"));
     }
@@ -55,46 +58,25 @@ static gint64 open_run(const AttemptState *self)
     return start_ns;
 }
 
-static RlsJobProcess start_job(const AttemptState *self)
+static RlsJobProcess start_job(AttemptState *self)
 {
     const RlsPlan *plan = self->series->plan;
     g_auto(GStrv) environment = rls_job_env_build(&self->env, plan, self->attempt->config);
     g_auto(GStrv) command = rls_remote_launch_new_command(plan->command, environment);
+    self->collector = rls_collector_link_open(self->attempt->folder, environment);
     RlsJobProcess job = rls_job_runner_start(self->series->runner, command, environment);
     job.outcome.start_ns += self->env.shift_ns;
-    if (self->series->rendezvous && job.pid > 0)
-        rls_host_add_process(self->attempt->folder, job.pid);
+    rls_collector_link_follow(&self->collector, job.pid);
     return job;
 }
 
-static pid_t start_sampler(const AttemptState *self, pid_t job)
+/* Returns whether the command ended before the window did. Either way, the collector has then written it. */
+static gboolean follow_window(AttemptState *self, RlsJobProcess *job)
 {
-    if (!self->attempt->config->samples_utilization || self->series->plan->no_utilization)
-        return 0;
-    g_autofree char *program = rls_find_command("rls-util-sampler");
-    const char *shared = self->env.scope == RLS_SCOPE_HOST ? NULL : RLS_SHARED_FLAG;
-    return rls_sampler_start(
-        (const char *[]){program, "--rlscope-directory", self->attempt->folder, shared, NULL}, job);
-}
-
-/* Until that time of the run's clock. */
-static gboolean await_job(const AttemptState *self, RlsJobProcess *job, gint64 until_ns)
-{
-    return rls_job_runner_wait(self->series->runner, job,
-                               until_ns == RLS_NEVER ? RLS_NEVER : until_ns - self->env.shift_ns);
-}
-
-/* Returns whether the command ended before the window did. */
-static gboolean follow_window(const AttemptState *self, RlsJobProcess *job)
-{
-    if (self->series->plan->delay_ns && await_job(self, job, self->env.window.start_ns))
-        return TRUE;
-    pid_t sampler = start_sampler(self, job->pid);
-    gboolean ended = await_job(self, job, self->env.window.end_ns);
-    if (self->series->rendezvous && ended && !job->outcome.exit_status)
-        rls_sampler_release(sampler);
-    else
-        rls_sampler_stop(sampler);
+    gint64 end_ns = self->env.window.end_ns;
+    gboolean ended = rls_job_runner_wait(self->series->runner, job,
+                                         end_ns == RLS_NEVER ? RLS_NEVER : end_ns - self->env.shift_ns);
+    rls_collector_link_finish(&self->collector);
     return ended;
 }
 
@@ -227,6 +209,7 @@ void rls_attempt_run(RlsAttempt *self, const RlsRunSeries *series)
         self->outcome = rls_run_series_give_up(series->runner, self->folder);
         return;
     }
+    state.env.job = start_ns;
     start_ns += plan->delay_ns;
     state.env.window = (RlsRunWindow){start_ns, plan->duration_ns ? start_ns + plan->duration_ns : RLS_NEVER};
     state.env.shift_ns = series->rendezvous ? rls_host_clocks_align(self->folder) : 0;

@@ -8,7 +8,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "capture/recorder/environment.h"
+#include "capture/channel/environment.h"
 #include "common/message.h"
 #include "common/output.h"
 
@@ -75,7 +75,7 @@ static int find_foreign_entry(const char *path, const struct stat *status G_GNUC
 {
     return type != FTW_D &&
            !g_regex_match_simple("\\.rls$|/utilization_[0-9]+\\.tsv$|/(" RLS_UNFLUSHED_FOLDER
-                                 "|" RLS_NAMES_FOLDER "|" RLS_HOSTS_FOLDER ")/([^/]+/)?[^/]+$",
+                                 "|" RLS_PROBLEMS_FOLDER "|\\.names|" RLS_HOSTS_FOLDER ")/([^/]+/)?[^/]+$",
                                  path, G_REGEX_RAW, 0);
 }
 

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "capture/recorder/environment.h"
+#include "capture/channel/environment.h"
+#include "capture/channel/socket.h"
 #include "common/message.h"
 
 #define BOOT "python/rlscope/_boot"
@@ -73,13 +74,14 @@ static GStrv put_time(GStrv environment, const char *name, gint64 ns, gboolean w
     return put(environment, name, text);
 }
 
-static GStrv put_host(GStrv environment, const RlsJobEnv *self, gboolean samples_utilization)
+static GStrv put_collector(GStrv environment, const RlsJobEnv *self, gboolean samples_utilization)
 {
-    g_autofree char *usher = self->scope == RLS_SCOPE_REMOTE ? find_beside_self("rls-util-sampler") : NULL;
+    g_autofree char *collector = find_beside_self(RLS_COLLECTOR_PROGRAM);
+    environment = put(environment, RLS_ENV_COLLECTOR, collector);
+    environment = put_time(environment, RLS_ENV_JOB, self->job, TRUE);
     environment = put(environment, RLS_ENV_HOST, self->scope == RLS_SCOPE_HOST ? NULL : g_get_host_name());
     environment = put_time(environment, RLS_ENV_SHIFT, self->shift_ns, self->shift_ns != 0);
-    environment = put(environment, RLS_ENV_UTILIZATION, usher && samples_utilization ? "1" : NULL);
-    return put(environment, RLS_ENV_USHER, usher);
+    return put(environment, RLS_ENV_UTILIZATION, samples_utilization ? "1" : NULL);
 }
 
 GStrv rls_job_env_build(const RlsJobEnv *self, const RlsPlan *plan, const RlsConfig *config)
@@ -93,7 +95,7 @@ GStrv rls_job_env_build(const RlsJobEnv *self, const RlsPlan *plan, const RlsCon
     environment = put(environment, RLS_ENV_ONLY, config->only);
     environment = put_time(environment, RLS_ENV_WINDOW_START, window.start_ns, plan->delay_ns > 0);
     environment = put_time(environment, RLS_ENV_WINDOW_END, window.end_ns, plan->duration_ns > 0);
-    environment = put_host(environment, self, config->samples_utilization && !plan->no_utilization);
+    environment = put_collector(environment, self, config->samples_utilization && !plan->no_utilization);
     gboolean records_gpu = config != &rls_configs[RLS_CONFIG_OFF] &&
                            config != &rls_configs[RLS_CONFIG_OPERATIONS] &&
                            config != &rls_configs[RLS_CONFIG_HOOKS] && !plan->no_gpu;

@@ -14,6 +14,7 @@ typedef struct {
     const char *folder; /* the run's */
     RlsRunWindow window;
     RlsJobScope scope;
+    gint64 job;      /* the same in all tasks of the run, and in no other run */
     gint64 shift_ns; /* from this host's clock to the run's */
 } RlsJobEnv;
 

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "capture/recorder/clock.h"
+#include "capture/channel/clock.h"
 #include "common/message.h"
 
 #define EXIT_SIGNALLED 128

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "capture/channel/environment.h"
 #include "capture/launch/folder.h"
 #include "capture/launch/rlscope-flags.h"
-#include "capture/recorder/environment.h"
 #include "common/cli.h"
 #include "common/format.h"
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "capture/channel/clock.h"
 #include "capture/cluster/launcher-rank.h"
-#include "capture/recorder/clock.h"
 #include "common/cli.h"
 
 #define FILE_NAME "run.json"

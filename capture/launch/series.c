@@ -145,6 +145,8 @@ RlsOutcome rls_run_series_run(RlsRunSeries *self)
         prepares ? prepare(self, names, &lock) : rls_rendezvous_await(self->rendezvous, preparation);
     if (prepares)
         rls_rendezvous_post(self->rendezvous, preparation, prepared);
+    if (rls_rendezvous_cannot_write(self->rendezvous))
+        return (RlsOutcome){.exit_status = RLS_EXIT_FAILED};
     const char *escaped, *message;
     json_t *done;
     int status;

@@ -1,6 +1,6 @@
 #include "capture/launch/window.h"
 
-#include "capture/recorder/environment.h"
+#include "capture/channel/environment.h"
 #include "capture/utilization/tree.h"
 
 #define FLUSH_PATIENCE_US (5 * G_USEC_PER_SEC)

@@ -6,12 +6,6 @@
 #define SLOT_BITS 15
 #define SLOTS (1 << SLOT_BITS)
 
-/* How a PyCFunctionObject begins in every version. */
-typedef struct {
-    PyObject ob_base;
-    const PyMethodDef *definition;
-} Builtin;
-
 RlsChoice rls_choice;
 
 static RlsCallee slots[SLOTS];
@@ -117,7 +111,7 @@ RlsCallee *rls_callees_find_code(PyObject *code)
     RlsCallee *slot = find_slot(code);
     if (slot->kept)
         return slot;
-    RlsCallee callee = {.key = code, .category = rls_python};
+    RlsCallee callee = {.key = code, .category = RLS_PYTHON_LABEL};
     if (!ask(&callee, code))
         return NULL;
     callee.kept = Py_NewRef(code);
@@ -137,14 +131,14 @@ static bool is_wait(PyObject *function)
 
 RlsCallee *rls_callees_find_builtin(PyObject *function)
 {
-    const PyMethodDef *definition = ((Builtin *)function)->definition;
+    const PyMethodDef *definition = ((RlsBuiltin *)function)->definition;
     RlsCallee *slot = find_slot(definition);
     if (slot->code == definition->ml_meth)
         return slot;
     RlsCallee callee = {definition, definition->ml_meth,
                         .category = rlscope_binding_categorise(definition->ml_meth)};
-    if (callee.category == rls_python && is_wait(function))
-        callee.category = rls_blocked;
+    if (callee.category == RLS_PYTHON_LABEL && is_wait(function))
+        callee.category = RLS_BLOCKED_LABEL;
     if (rls_choice.choose && rls_choice.c_calls && !ask(&callee, function))
         return NULL;
     return store(callee);

@@ -3,6 +3,12 @@
 
 #include "capture/python/core.h"
 
+/* How a PyCFunctionObject begins in every version. */
+typedef struct {
+    PyObject ob_base;
+    const PyMethodDef *definition;
+} RlsBuiltin;
+
 typedef struct {
     const void *key;  /* the code object, or the function's PyMethodDef */
     PyCFunction code; /* tells a PyMethodDef from an earlier one at its address */

@@ -32,7 +32,7 @@ static inline PyObject *rls_import(const char *module, const char *attribute)
 /* operation.c */
 
 typedef struct {
-    uint32_t label, tint; /* either may be RLS_NO_LABEL */
+    uint32_t label, category; /* either may be RLS_NO_LABEL */
     bool absorb, outermost, weak;
 } RlsMark;
 
@@ -59,13 +59,15 @@ PyObject *rls_wrapper_new(PyObject *function, PyObject *operation, PyObject *bef
 
 /* Installs the profile hook in every thread, if the recorder wants it and it is not there yet. */
 void rls_hook_sync(void);
-/* The calling thread's tint has changed. */
-void rls_hook_retint(void);
+/* For a thread that has just started. */
+void rls_hook_add_thread(void);
+/* The calling thread's category override has changed. */
+void rls_hook_follow_override(void);
 /* Notes it if another profiler has taken the calling thread's hook. */
 void rls_hook_check(void);
 bool rls_hook_set_functions_active(bool active);
 
 /* guards.c */
 
-/* Makes the trace survive the ways out that skip exit(). Once is enough; more does no harm. */
-bool rls_guards_install(void);
+/* Guards os._exit() and signal.signal(). Once is enough; more does no harm. */
+void rls_guards_install(void);

@@ -1,78 +1,59 @@
-/* os._exit(), which ends every multiprocessing child, os.exec*() and SIGTERM all skip the C library's exit
- * handlers, and signal.signal() can take the sampler's signal. */
+/* os._exit(), which ends every multiprocessing child, skips the C library's exit handlers, and
+ * signal.signal() can take the sampler's signal. Both stay the objects that they were, and only the C
+ * function behind each changes, so the job cannot tell. */
 #include "capture/python/core.h"
 
-#include <signal.h>
+#include "capture/python/callees.h"
 
-#include "rlscope.h"
+typedef PyObject *Positional(PyObject *module, PyObject *const *args, Py_ssize_t count);
+typedef PyObject *WithKeywords(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *keywords);
 
-static PyObject *stop_and_call(PyObject *original, PyObject *args, PyObject *kwargs)
+static WithKeywords *original_exit;
+static Positional *original_signal;
+
+/* Without a status that it can use, the call only raises. */
+static PyObject *stop_and_exit(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *keywords)
 {
-    rlscope_binding_stop();
-    return PyObject_Call(original, args, kwargs);
+    if (count + (keywords ? PyTuple_Size(keywords) : 0) == 1 && PyLong_Check(args[0]))
+        rlscope_binding_stop();
+    return original_exit(module, args, count, keywords);
 }
 
-/* Recording goes on, as an exec can fail. */
-static PyObject *flush_and_call(PyObject *original, PyObject *args, PyObject *kwargs)
+static PyObject *yield_and_set_handler(PyObject *module, PyObject *const *args, Py_ssize_t count)
 {
-    rlscope_await_dump();
-    return PyObject_Call(original, args, kwargs);
-}
-
-static PyObject *yield_and_call(PyObject *original, PyObject *args, PyObject *kwargs)
-{
-    PyObject *number = PyTuple_Size(args) > 0 ? PyTuple_GetItem(args, 0) : Py_None;
     int overflow;
-    if (PyLong_Check(number))
-        rlscope_binding_yield_signal((int)PyLong_AsLongAndOverflow(number, &overflow));
-    return PyObject_Call(original, args, kwargs);
+    if (count > 0 && PyLong_Check(args[0]))
+        rlscope_binding_yield_signal((int)PyLong_AsLongAndOverflow(args[0], &overflow));
+    return original_signal(module, args, count);
 }
 
-static bool replace(PyObject *module, PyMethodDef *definition)
+/* Returns the function that was there. One that is not as expected, as the job has replaced it, stays. */
+static PyCFunction redirect(const char *module, const char *name, int flags, PyMethodDef *copy,
+                            PyCFunction guard)
 {
-    RLS_OWNED *original = PyObject_GetAttrString(module, definition->ml_name);
-    RLS_OWNED *guarded = original ? PyCFunction_New(definition, original) : NULL;
-    return guarded && PyObject_SetAttrString(module, definition->ml_name, guarded) == 0;
+    RLS_OWNED *function = rls_import(module, name);
+    PyErr_Clear();
+    if (!function || !PyCFunction_CheckExact(function) || PyCFunction_GetFlags(function) != flags)
+        return NULL;
+    RlsBuiltin *builtin = (RlsBuiltin *)function;
+    *copy = *builtin->definition;
+    PyCFunction original = copy->ml_meth;
+    copy->ml_meth = guard;
+    builtin->definition = copy;
+    return original;
 }
 
-/* Stands in for the default action. A later handler that chains to it would not have called that. */
-static void on_terminate(int number)
-{
-    struct sigaction current;
-    if (sigaction(number, NULL, &current) != 0 || current.sa_handler != on_terminate)
-        return;
-    rlscope_binding_stop_from_handler();
-    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    raise(number);
-}
+#define CAST(TYPE, FUNCTION) ((TYPE)(void (*)(void))(FUNCTION))
 
-bool rls_guards_install(void)
+void rls_guards_install(void)
 {
-#define GUARD(NAME, FUNCTION)                                                       \
-    {                                                                               \
-        NAME, (PyCFunction)(void (*)(void))(FUNCTION), METH_VARARGS | METH_KEYWORDS \
-    }
-    static PyMethodDef definitions[] = {
-        GUARD("_exit", stop_and_call),
-        GUARD("execv", flush_and_call),
-        GUARD("execve", flush_and_call),
-    };
-    static PyMethodDef set_handler = GUARD("signal", yield_and_call);
-    static bool guarded;
-    if (guarded)
-        return true;
-    guarded = true;
-
-    /* The signal module notes each disposition when it is first imported, and must go on saying SIG_DFL. */
-    RLS_OWNED *signals = PyImport_ImportModule("_signal");
-    RLS_OWNED *os = signals ? PyImport_ImportModule("os") : NULL;
-    if (!os)
-        return false;
-    struct sigaction current;
-    if (getpid() != 1 && sigaction(SIGTERM, NULL, &current) == 0 && current.sa_handler == SIG_DFL)
-        sigaction(SIGTERM, &(struct sigaction){.sa_handler = on_terminate, .sa_flags = SA_ONSTACK}, NULL);
-    for (size_t i = 0; i < sizeof definitions / sizeof *definitions; i++)
-        if (!replace(os, &definitions[i]))
-            return false;
-    return replace(signals, &set_handler);
+    static PyMethodDef exit_definition, signal_definition;
+    /* Importing _signal also has it note each disposition, before any is ours. */
+    if (!original_signal)
+        original_signal = CAST(Positional *, redirect("_signal", "signal", METH_FASTCALL, &signal_definition,
+                                                      CAST(PyCFunction, yield_and_set_handler)));
+    if (!original_exit)
+        original_exit = CAST(WithKeywords *, redirect("posix", "_exit", METH_FASTCALL | METH_KEYWORDS,
+                                                      &exit_definition, CAST(PyCFunction, stop_and_exit)));
+    rlscope_binding_guard_sigterm();
 }

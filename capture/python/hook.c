@@ -20,11 +20,11 @@ PyAPI_FUNC(void) PyEval_SetProfile(Hook *hook, PyObject *object);
 static PyObject *bootstrap; /* what sys.getprofile() gives */
 static bool installed;
 
-static inline uint32_t apply_tint(const RlsThread *thread, uint32_t category)
+static inline uint32_t apply_override(const RlsThread *thread, uint32_t category)
 {
-    bool tints =
-        thread->tint && thread->tint != rls_python && (category == rls_python || category == rls_native);
-    return tints ? thread->tint : category;
+    bool applies = thread->override && thread->override != RLS_PYTHON_LABEL &&
+                   (category == RLS_PYTHON_LABEL || category == RLS_NATIVE_LABEL);
+    return applies ? thread->override : category;
 }
 
 static inline void set_leaf(RlsThread *thread, uint32_t leaf)
@@ -32,10 +32,10 @@ static inline void set_leaf(RlsThread *thread, uint32_t leaf)
     if (leaf == thread->leaf)
         return;
     if (!leaf)
-        rlscope_binding_pop(RLS_STACK_CATEGORIES, 0);
+        rlscope_binding_pop_category();
     else if (thread->leaf)
-        rlscope_binding_switch(leaf);
-    else if (!rlscope_binding_push(RLS_STACK_CATEGORIES, leaf))
+        rlscope_binding_switch_category(leaf);
+    else if (!rlscope_binding_push_category(leaf))
         return;
     thread->leaf = leaf;
 }
@@ -43,7 +43,7 @@ static inline void set_leaf(RlsThread *thread, uint32_t leaf)
 static inline void run(RlsThread *thread, uint32_t category)
 {
     thread->running = category;
-    category = apply_tint(thread, category);
+    category = apply_override(thread, category);
     set_leaf(thread, category == thread->base || rls_records(RLS_RECORDS_PAUSED) ? RLS_NO_LABEL : category);
 }
 
@@ -67,7 +67,7 @@ static void close_calls(RlsThread *thread, uint32_t kept)
         const RlsOpenCall *call = &thread->calls[--thread->call_count];
         if (call->pushed) {
             set_leaf(thread, RLS_NO_LABEL);
-            rlscope_binding_pop(RLS_STACK_CATEGORIES, 0);
+            rlscope_binding_pop_category();
         }
         thread->base = call->base;
         thread->running = call->caller;
@@ -78,7 +78,7 @@ static void close_calls(RlsThread *thread, uint32_t kept)
 /* The call is missing if it began before the hook did, and covered if a greenlet switched away. */
 static inline void leave(RlsThread *thread, uintptr_t key)
 {
-    thread->running = rls_python;
+    thread->running = RLS_PYTHON_LABEL;
     for (uint32_t i = thread->call_count; i-- > 0;) {
         if (thread->calls[i].key == key) {
             close_calls(thread, i);
@@ -97,17 +97,17 @@ static inline bool wants_functions(const RlsThread *thread)
 static bool enter_function(RlsThread *thread, uintptr_t key, RlsCallee *callee, PyFrameObject *frame)
 {
     bool skips = callee->skips;
-    uint32_t category = apply_tint(thread, callee->category);
+    uint32_t category = apply_override(thread, callee->category);
     uint32_t label = callee->name ? rls_callees_label(callee, category, (PyObject *)frame) : RLS_NO_LABEL;
     if (!label && PyErr_Occurred())
         return false;
-    RlsOpenCall *call = label || skips || thread->running != rls_python ? open_call(thread, key) : NULL;
+    RlsOpenCall *call = label || skips || thread->running != RLS_PYTHON_LABEL ? open_call(thread, key) : NULL;
     if (!call)
         return true;
     thread->skipping = call->skips = skips;
     if (label) {
         set_leaf(thread, RLS_NO_LABEL);
-        call->pushed = rlscope_binding_push(RLS_STACK_CATEGORIES, label);
+        call->pushed = rlscope_binding_push_category(label);
         thread->base = call->pushed ? category : thread->base;
     }
     return true;
@@ -120,10 +120,10 @@ static inline int on_call(RlsThread *thread, PyFrameObject *frame)
         RlsCallee *callee = rls_callees_find_code(code);
         if (!callee || !enter_function(thread, (uintptr_t)frame, callee, frame))
             return -1;
-    } else if (thread->running != rls_python) {
+    } else if (thread->running != RLS_PYTHON_LABEL) {
         open_call(thread, (uintptr_t)frame);
     }
-    run(thread, rls_python);
+    run(thread, RLS_PYTHON_LABEL);
     return 0;
 }
 
@@ -178,8 +178,8 @@ static int hook(PyObject *Py_UNUSED(object), PyFrameObject *frame, int event, Py
     }
 }
 
-/* A profile function that puts the hook in its own place. New threads get it, and so does a job that saves
- * and restores sys.getprofile(). */
+/* A profile function that puts the hook in its own place, for a job that saves and restores
+ * sys.getprofile(). */
 static PyObject *take_over(PyObject *Py_UNUSED(self), PyObject *args)
 {
     PyObject *frame, *argument;
@@ -214,15 +214,19 @@ void rls_hook_sync(void)
     installed = true;
     static PyMethodDef definition = {"rlscope_hook", take_over, METH_VARARGS};
     bootstrap = bootstrap ? bootstrap : PyCFunction_New(&definition, NULL);
-    RLS_OWNED *set_profile = bootstrap ? rls_import("threading", "setprofile") : NULL;
-    RLS_OWNED *done = set_profile ? PyObject_CallFunctionObjArgs(set_profile, bootstrap, NULL) : NULL;
-    if (done)
+    if (bootstrap)
         hook_running_threads();
     rlscope_binding_note(PyErr_Occurred() ? RLS_NOTE_HOOK_REPLACED : RLS_NOTE_HOOK_BLIND);
     PyErr_Clear();
 }
 
-void rls_hook_retint(void)
+void rls_hook_add_thread(void)
+{
+    if (installed && bootstrap)
+        PyEval_SetProfile(hook, bootstrap);
+}
+
+void rls_hook_follow_override(void)
 {
     RlsThread *thread = rls_thread_self;
     if (thread->hooked)

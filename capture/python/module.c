@@ -81,8 +81,7 @@ static PyObject *core_start(PyObject *Py_UNUSED(module), PyObject *args, PyObjec
         Py_RETURN_FALSE;
     if (errno)
         return PyErr_SetFromErrnoWithFilenameObject(PyExc_OSError, directory);
-    if (!rls_guards_install())
-        return NULL;
+    rls_guards_install();
     rls_hook_sync();
     Py_RETURN_TRUE;
 }
@@ -165,6 +164,8 @@ static PyObject *core_resume(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(no
 
 static PyObject *core_adopt_thread(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
 {
+    rlscope_binding_adopt_thread();
+    rls_hook_add_thread();
     Py_RETURN_NONE;
 }
 
@@ -243,12 +244,13 @@ static PyObject *after_fork(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(non
 
 static int sync_hook(void *Py_UNUSED(none))
 {
+    rlscope_binding_get_mode();
     rls_hook_sync();
     return 0;
 }
 
-/* Runs without the GIL. Before 3.12 the call can wait until the main thread next takes that, so operations
- * and progress reports install the hook too. */
+/* Runs in a signal handler, as CPython's own call of this function can. Before 3.12 the call can wait until
+ * the main thread next takes that, so operations and progress reports install the hook too. */
 static void on_window(void)
 {
     Py_AddPendingCall(sync_hook, NULL);
@@ -276,15 +278,13 @@ static bool follow_process(void)
 {
     static PyMethodDef fork_callback = {"after_fork", after_fork, METH_NOARGS};
     static PyMethodDef exit_callback = {"at_exit", at_exit, METH_NOARGS};
-    rls_python = rlscope_binding_label_call(RLSCOPE_PYTHON, "");
-    rls_native = rlscope_binding_label_call(RLSCOPE_NATIVE, "");
-    rls_blocked = rlscope_binding_label_call(RLSCOPE_BLOCKED, "");
     rlscope_binding_claim_library(Py_IsInitialized, RLSCOPE_PYTHON);
     rlscope_binding_claim_library(follow_process, RLSCOPE_PYTHON);
     if (!register_callback("os", "register_at_fork", "after_in_child", &fork_callback) ||
-        !register_callback("atexit", "register", NULL, &exit_callback) ||
-        (rlscope_binding_get_mode() != RLS_MODE_NONE && !rls_guards_install()))
+        !register_callback("atexit", "register", NULL, &exit_callback))
         return false;
+    if (rlscope_binding_get_mode() != RLS_MODE_NONE)
+        rls_guards_install();
     rlscope_binding_on_window(on_window);
     rlscope_binding_attach();
     rls_hook_sync();

@@ -62,7 +62,7 @@ static PyObject *operation_new(PyTypeObject *type, PyObject *args, PyObject *kwa
                                      &outermost, &weak))
         return NULL;
     RlsMark mark = {.absorb = absorb, .outermost = outermost, .weak = weak};
-    if (!find_label(name, false, &mark.label) || !find_label(category, true, &mark.tint))
+    if (!find_label(name, false, &mark.label) || !find_label(category, true, &mark.category))
         return NULL;
     Operation *self = (Operation *)PyType_GenericAlloc(type, 0);
     if (!self)

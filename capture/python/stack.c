@@ -1,68 +1,114 @@
-/* A thread's marks lie in one array, in the order of their entries. A task sees its own and those that were
- * entered outside any task. */
+/* Each thread, asyncio task and greenlet has a stack of marks. A task runs inside what its thread has open,
+ * as the event loop does. A greenlet runs beside the main one, as a thread would, and inherits nothing. */
 #include "capture/python/thread.h"
 
 #define ENTRIES_PER_HOOK_CHECK 256
 
-/* Costs a lookup in sys.modules until the job imports asyncio, and then one C call outside an event loop. */
+/* What is running in the thread. */
+typedef struct {
+    const void *owner; /* NULL for the thread itself */
+    bool inherits;
+} Runner;
+
+/* NULL until the job has imported the module. */
+static PyObject *get_loop, *get_task, *get_greenlet;
+
+static PyObject *find_function(PyObject *modules, const char *module_name, const char *name)
+{
+    PyObject *module = PyDict_GetItemString(modules, module_name);
+    PyObject *function = module ? PyObject_GetAttrString(module, name) : NULL;
+    if (module && !function)
+        PyErr_Clear();
+    return function;
+}
+
+/* Looks only when the number of modules has changed, or one was still being imported. */
+static inline void find_schedulers(void)
+{
+    static PyObject *modules;
+    static Py_ssize_t known;
+    modules = modules ? modules : Py_NewRef(PyImport_GetModuleDict());
+    if (PyDict_Size(modules) == known)
+        return;
+    get_loop = get_loop ? get_loop : find_function(modules, "asyncio", "_get_running_loop");
+    get_task = get_task ? get_task : find_function(modules, "asyncio", "current_task");
+    get_greenlet = get_greenlet ? get_greenlet : find_function(modules, "greenlet._greenlet", "getcurrent");
+    bool is_importing = (!get_loop || !get_task) && PyDict_GetItemString(modules, "asyncio");
+    known = is_importing ? 0 : PyDict_Size(modules);
+}
+
+/* Before 3.12 finding the task runs Python code, where Ctrl-C can strike. */
+static void forgive_error(void)
+{
+    if (PyErr_ExceptionMatches(PyExc_KeyboardInterrupt))
+        PyErr_SetInterrupt();
+    PyErr_Clear();
+}
+
 static const void *find_task(void)
 {
-    static PyObject *modules, *module_name, *get_loop, *get_task;
-    if (!module_name) {
-        modules = Py_XNewRef(PyImport_GetModuleDict());
-        module_name = PyUnicode_InternFromString("asyncio");
-    }
-    if (!get_task) {
-        PyObject *asyncio = module_name ? PyDict_GetItem(modules, module_name) : NULL;
-        if (!asyncio)
-            return NULL;
-        get_loop = get_loop ? get_loop : PyObject_GetAttrString(asyncio, "_get_running_loop");
-        get_task = get_loop ? PyObject_GetAttrString(asyncio, "current_task") : NULL;
-    }
-    RLS_OWNED *loop = get_task ? PyObject_CallNoArgs(get_loop) : NULL;
+    RLS_OWNED *loop = PyObject_CallNoArgs(get_loop);
     if (loop == Py_None)
         return NULL;
     RLS_OWNED *task = loop ? PyObject_CallFunctionObjArgs(get_task, loop, NULL) : NULL;
-    if (!task) {
-        /* Before 3.12 this runs Python code, where Ctrl-C can strike. */
-        if (PyErr_ExceptionMatches(PyExc_KeyboardInterrupt))
-            PyErr_SetInterrupt();
-        PyErr_Clear();
-    }
+    if (!task)
+        forgive_error();
     return task == Py_None ? NULL : task;
 }
 
-static inline bool is_visible(const RlsOpenMark *open, const void *task)
+/* NULL in the main one. */
+static const void *find_greenlet(RlsThread *thread)
 {
-    return !open->task || open->task == task;
+    RLS_OWNED *current = PyObject_CallNoArgs(get_greenlet);
+    if (current && current == thread->main_greenlet)
+        return NULL;
+    RLS_OWNED *parent = current ? PyObject_GetAttrString(current, "parent") : NULL;
+    if (!parent)
+        forgive_error();
+    if (parent == Py_None)
+        thread->main_greenlet = current;
+    return parent && parent != Py_None ? current : NULL;
 }
 
-static inline RlsOpenMark find_innermost(const RlsThread *thread, const void *task)
+static inline Runner find_runner(RlsThread *thread)
 {
-    for (uint32_t i = thread->mark_count; i-- > 0;)
-        if (is_visible(&thread->marks[i], task))
-            return thread->marks[i];
-    return (RlsOpenMark){0};
+    find_schedulers();
+    const void *task = get_loop && get_task ? find_task() : NULL;
+    return task ? (Runner){task, true} : (Runner){get_greenlet ? find_greenlet(thread) : NULL};
 }
 
-static bool is_open(const RlsThread *thread, const void *task, uint32_t label)
+static inline RlsMarkStack *find_stack(RlsThread *thread, Runner runner)
 {
-    for (uint32_t i = 0; i < thread->mark_count; i++)
-        if (thread->marks[i].operation == label && is_visible(&thread->marks[i], task))
+    return runner.owner ? rls_thread_find_stack(thread, runner.owner) : &thread->own;
+}
+
+/* stack is the runner's, or NULL if it has none. */
+static inline RlsOpenMark find_innermost(const RlsThread *thread, Runner runner, const RlsMarkStack *stack)
+{
+    if ((!stack || !stack->count) && runner.inherits)
+        stack = &thread->own;
+    return stack && stack->count ? stack->marks[stack->count - 1] : (RlsOpenMark){0};
+}
+
+static bool is_open(const RlsMarkStack *stack, uint32_t label)
+{
+    for (uint32_t i = 0; i < stack->count; i++)
+        if (stack->marks[i].operation == label)
             return true;
     return false;
 }
 
-static inline void set_tint(RlsThread *thread, uint32_t tint)
+static inline void set_override(RlsThread *thread, uint32_t override)
 {
-    if (tint == thread->tint)
+    if (override == thread->override)
         return;
-    thread->tint = tint;
-    rlscope_binding_set_tint(tint);
-    rls_hook_retint();
+    thread->override = override;
+    rlscope_binding_override_category(override);
+    rls_hook_follow_override();
 }
 
-static inline bool push(RlsThread *thread, uint32_t label, uint32_t parent, const void *task)
+/* Where tasks or greenlets interleave, the order of the spans does not tell an operation's parent. */
+static inline RlsSpanHandle begin(RlsThread *thread, uint32_t label, uint32_t parent)
 {
     if (rls_records(RLS_RECORDS_CALLS)) {
         rls_hook_sync();
@@ -70,25 +116,34 @@ static inline bool push(RlsThread *thread, uint32_t label, uint32_t parent, cons
             rls_hook_check();
     }
     if (rls_records(RLS_RECORDS_OPERATIONS))
-        return rlscope_binding_push(RLS_STACK_OPERATIONS,
-                                    task ? rlscope_binding_label_task_operation(label, parent) : label);
+        return rlscope_binding_begin(thread->stack_count ? rlscope_binding_label_task_operation(label, parent)
+                                                         : label);
     if (!parent && rls_records(RLS_RECORDS_LOOP))
         rlscope_binding_mark_loop();
-    return false;
+    return RLS_NO_SPAN;
 }
 
 bool rls_stack_needs(const RlsMark *mark)
 {
     if (!rls_records(RLS_RECORDS_OPERATIONS | RLS_RECORDS_CATEGORIES | RLS_RECORDS_LOOP | RLS_RECORDS_PAUSED))
         return false;
-    const RlsThread *thread = rls_thread_self;
-    if (!thread || !thread->mark_count)
+    RlsThread *thread = rls_thread_self;
+    if (!thread || !thread->own.count || thread->stack_count)
         return true;
-    const RlsOpenMark *outer = &thread->marks[thread->mark_count - 1];
+    const RlsOpenMark *outer = &thread->own.marks[thread->own.count - 1];
     bool is_covered = !mark->label || outer->absorbing || (mark->weak && outer->operation) ||
                       (mark->outermost && outer->operation == mark->label);
-    return outer->task || !is_covered || (mark->tint && mark->tint != outer->tinted) ||
-           (mark->absorb && !outer->absorbing);
+    return !is_covered || (mark->category && mark->category != outer->override) ||
+           (mark->absorb && !outer->absorbing) || (get_greenlet && find_greenlet(thread));
+}
+
+static inline bool make_room(RlsMarkStack *stack)
+{
+    if (stack->count < stack->room)
+        return true;
+    RlsOpenMark *marks = rls_thread_grow(stack->marks, &stack->room, sizeof *marks);
+    stack->marks = marks ? marks : stack->marks;
+    return marks != NULL;
 }
 
 void rls_stack_enter(const RlsMark *mark)
@@ -96,75 +151,81 @@ void rls_stack_enter(const RlsMark *mark)
     RlsThread *thread = rls_records(RLS_RECORDS_PROGRESS) ? rls_thread_get() : NULL;
     if (!thread)
         return;
-    const void *task = find_task();
-    if (thread->mark_count == thread->mark_room) {
-        RlsOpenMark *marks = rls_thread_grow(thread->marks, &thread->mark_room, sizeof *marks);
-        if (!marks)
-            return;
-        thread->marks = marks;
-    }
-    RlsOpenMark outer = find_innermost(thread, task);
-    bool counts = mark->label && !outer.absorbing && !(mark->weak && outer.operation) &&
-                  !(mark->outermost && is_open(thread, task, mark->label));
+    Runner runner = find_runner(thread);
+    RlsMarkStack *stack = find_stack(thread, runner);
+    stack = stack ? stack : rls_thread_add_stack(thread, runner.owner);
+    if (!stack || !make_room(stack))
+        return;
+    RlsOpenMark outer = find_innermost(thread, runner, stack);
+    bool repeats = mark->outermost &&
+                   (is_open(stack, mark->label) || (runner.inherits && is_open(&thread->own, mark->label)));
+    bool counts = mark->label && !outer.absorbing && !(mark->weak && outer.operation) && !repeats;
     RlsOpenMark open = {
         .label = mark->label,
-        .tint = mark->tint,
+        .category = mark->category,
         .operation = counts ? mark->label : outer.operation,
-        .tinted = mark->tint ? mark->tint : outer.tinted,
-        .task = task,
+        .override = mark->category ? mark->category : outer.override,
         .absorbing = outer.absorbing || mark->absorb,
     };
-    uint32_t at = thread->mark_count++;
-    thread->marks[at] = open;
-    if (counts) {
-        bool pushed = push(thread, mark->label, outer.operation, task);
-        thread->marks[at].pushed = pushed;
+    uint32_t at = stack->count++;
+    stack->marks[at] = open;
+    if (counts && at >= RLS_MAX_DEPTH) {
+        rlscope_binding_note(RLS_NOTE_TOO_DEEP);
+    } else if (counts) {
+        RlsSpanHandle span = begin(thread, mark->label, outer.operation);
+        stack->marks[at].span = span;
     }
-    set_tint(thread, open.tinted);
+    set_override(thread, open.override);
 }
 
-/* The latest entry of the mark by this task, else by any: a generator can be finished by another. */
-static inline RlsOpenMark *find_entry(const RlsThread *thread, const RlsMark *mark, const void *task)
+static inline RlsOpenMark *find_entry(const RlsMarkStack *stack, const RlsMark *mark)
 {
-    RlsOpenMark *found = NULL;
-    for (uint32_t i = thread->mark_count; i-- > 0;) {
-        RlsOpenMark *open = &thread->marks[i];
-        if (open->label != mark->label || open->tint != mark->tint)
-            continue;
-        if (open->task == task)
-            return open;
-        found = found ? found : open;
-    }
-    return found;
+    for (uint32_t i = stack ? stack->count : 0; i-- > 0;)
+        if (stack->marks[i].label == mark->label && stack->marks[i].category == mark->category)
+            return &stack->marks[i];
+    return NULL;
+}
+
+/* A generator can be finished by another task than the one that started it. */
+static RlsMarkStack *find_stack_with(RlsThread *thread, const RlsMark *mark)
+{
+    for (uint32_t i = 0; i < thread->bucket_count; i++)
+        for (RlsMarkStack *stack = thread->buckets[i]; stack; stack = stack->next)
+            if (find_entry(stack, mark))
+                return stack;
+    return &thread->own;
 }
 
 void rls_stack_exit(const RlsMark *mark)
 {
     RlsThread *thread = rls_thread_self;
-    if (!thread || !thread->mark_count)
+    if (!thread)
         return;
-    const void *task = thread->marks[thread->mark_count - 1].task ? find_task() : NULL;
-    RlsOpenMark *open = find_entry(thread, mark, task);
+    Runner runner = thread->stack_count ? find_runner(thread) : (Runner){0};
+    RlsMarkStack *stack = find_stack(thread, runner);
+    RlsOpenMark *open = find_entry(stack, mark);
+    if (!open && thread->stack_count)
+        open = find_entry(stack = find_stack_with(thread, mark), mark);
     if (!open)
         return;
-    bool pushed = open->pushed;
-    uint32_t above = 0;
-    for (const RlsOpenMark *last = &thread->marks[--thread->mark_count]; open < last; open++) {
+    RlsSpanHandle span = open->span;
+    for (const RlsOpenMark *last = &stack->marks[--stack->count]; open < last; open++)
         open[0] = open[1];
-        above += open->pushed;
-    }
-    RlsOpenMark outer = find_innermost(thread, task);
-    set_tint(thread, outer.tinted);
-    if (pushed)
-        rlscope_binding_pop(RLS_STACK_OPERATIONS, above);
+    if (!stack->count && stack->owner)
+        rls_thread_remove_stack(thread, stack);
+    RlsOpenMark outer = find_innermost(thread, runner, find_stack(thread, runner));
+    set_override(thread, outer.override);
+    if (span != RLS_NO_SPAN)
+        rlscope_binding_end(span);
     else if (mark->label && !outer.operation && rls_records(RLS_RECORDS_LOOP))
         rlscope_binding_mark_loop();
 }
 
 uint32_t rls_stack_get_operation(void)
 {
-    const RlsThread *thread = rls_thread_self;
-    if (!thread || !thread->mark_count)
+    RlsThread *thread = rls_thread_self;
+    if (!thread)
         return RLS_NO_LABEL;
-    return find_innermost(thread, thread->marks[thread->mark_count - 1].task ? find_task() : NULL).operation;
+    Runner runner = thread->stack_count || get_greenlet ? find_runner(thread) : (Runner){0};
+    return find_innermost(thread, runner, find_stack(thread, runner)).operation;
 }

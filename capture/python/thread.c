@@ -2,18 +2,26 @@
 
 #include <pthread.h>
 
-#define FIRST_ROOM 16
+#define FIRST_ROOM 4
 
 _Thread_local RlsThread *rls_thread_self;
-uint32_t rls_python, rls_native, rls_blocked;
 
 static pthread_key_t key;
+
+static void remove_stacks(RlsThread *self)
+{
+    for (uint32_t i = 0; i < self->bucket_count; i++)
+        while (self->buckets[i])
+            rls_thread_remove_stack(self, self->buckets[i]);
+}
 
 static void thread_free(void *data)
 {
     RlsThread *self = data;
     rls_thread_self = NULL;
-    free(self->marks);
+    remove_stacks(self);
+    free(self->buckets);
+    free(self->own.marks);
     free(self->calls);
     free(self);
 }
@@ -27,7 +35,7 @@ RlsThread *rls_thread_new(void)
         free(self);
         return NULL;
     }
-    self->running = rls_python;
+    self->running = RLS_PYTHON_LABEL;
     return rls_thread_self = self;
 }
 
@@ -36,10 +44,11 @@ void rls_thread_forget(void)
     RlsThread *self = rls_thread_self;
     if (!self)
         return;
-    self->mark_count = self->call_count = 0;
-    self->tint = self->base = self->leaf = RLS_NO_LABEL;
+    remove_stacks(self);
+    self->own.count = self->call_count = 0;
+    self->override = self->base = self->leaf = RLS_NO_LABEL;
     self->skipping = false;
-    rlscope_binding_set_tint(RLS_NO_LABEL);
+    rlscope_binding_override_category(RLS_NO_LABEL);
 }
 
 void *rls_thread_grow(void *array, uint32_t *room, size_t size)
@@ -49,4 +58,65 @@ void *rls_thread_grow(void *array, uint32_t *room, size_t size)
     if (grown)
         *room = wanted;
     return grown;
+}
+
+static RlsMarkStack **find_bucket(RlsMarkStack **buckets, uint32_t count, const void *owner)
+{
+    return &buckets[((uint64_t)(uintptr_t)owner * UINT64_C(0x9e3779b97f4a7c15) >> 32) & (count - 1)];
+}
+
+static void link_stack(RlsMarkStack **buckets, uint32_t count, RlsMarkStack *stack)
+{
+    RlsMarkStack **bucket = find_bucket(buckets, count, stack->owner);
+    stack->next = *bucket;
+    *bucket = stack;
+}
+
+RlsMarkStack *rls_thread_find_stack(const RlsThread *self, const void *owner)
+{
+    RlsMarkStack *stack = self->stack_count ? *find_bucket(self->buckets, self->bucket_count, owner) : NULL;
+    while (stack && stack->owner != owner)
+        stack = stack->next;
+    return stack;
+}
+
+static bool double_buckets(RlsThread *self)
+{
+    uint32_t count = self->bucket_count ? 2 * self->bucket_count : FIRST_ROOM;
+    RlsMarkStack **buckets = calloc(count, sizeof *buckets);
+    if (!buckets)
+        return false;
+    for (uint32_t i = 0; i < self->bucket_count; i++) {
+        for (RlsMarkStack *stack = self->buckets[i], *next; stack; stack = next) {
+            next = stack->next;
+            link_stack(buckets, count, stack);
+        }
+    }
+    free(self->buckets);
+    self->buckets = buckets;
+    self->bucket_count = count;
+    return true;
+}
+
+RlsMarkStack *rls_thread_add_stack(RlsThread *self, const void *owner)
+{
+    RlsMarkStack *stack =
+        self->stack_count < self->bucket_count || double_buckets(self) ? calloc(1, sizeof *stack) : NULL;
+    if (!stack)
+        return NULL;
+    stack->owner = owner;
+    link_stack(self->buckets, self->bucket_count, stack);
+    self->stack_count++;
+    return stack;
+}
+
+void rls_thread_remove_stack(RlsThread *self, RlsMarkStack *stack)
+{
+    RlsMarkStack **link = find_bucket(self->buckets, self->bucket_count, stack->owner);
+    while (*link != stack)
+        link = &(*link)->next;
+    *link = stack->next;
+    self->stack_count--;
+    free(stack->marks);
+    free(stack);
 }

@@ -4,11 +4,20 @@
 #include "capture/python/core.h"
 
 typedef struct {
-    uint32_t label, tint;       /* of the mark, by which its exit finds it */
-    uint32_t operation, tinted; /* in force inside it */
-    const void *task;           /* NULL outside asyncio; only ever compared */
-    bool absorbing, pushed;
+    uint32_t label, category;     /* of the mark, by which its exit finds it */
+    uint32_t operation, override; /* in force inside it */
+    RlsSpanHandle span;
+    bool absorbing;
 } RlsOpenMark;
+
+/* The marks that a thread, an asyncio task or a greenlet has open, in the order of their entries. */
+typedef struct RlsMarkStack RlsMarkStack;
+struct RlsMarkStack {
+    RlsOpenMark *marks;
+    uint32_t count, room;
+    const void *owner;  /* the task or greenlet, which is only ever compared */
+    RlsMarkStack *next; /* in its bucket */
+};
 
 /* A call whose return the hook has to act on. */
 typedef struct {
@@ -18,13 +27,15 @@ typedef struct {
 } RlsOpenCall;
 
 typedef struct {
-    RlsOpenMark *marks;
-    uint32_t mark_count, mark_room;
-    uint32_t tint, entries;
+    RlsMarkStack own;
+    RlsMarkStack **buckets; /* the stacks of its tasks and greenlets, while they are not empty */
+    uint32_t bucket_count, stack_count;
+    const void *main_greenlet;
+    uint32_t override, entries; /* the category that stands in for Python and Native */
 
     RlsOpenCall *calls;
     uint32_t call_count, call_room;
-    uint32_t running; /* the category of the code that runs, before the tint */
+    uint32_t running; /* the category of the code that runs, before the override */
     uint32_t base;    /* that of the innermost recorded function */
     uint32_t leaf;    /* that of the span above it, if they differ */
     bool hooked, skipping;
@@ -33,14 +44,17 @@ typedef struct {
 
 extern _Thread_local RlsThread *rls_thread_self;
 
-/* Labels of categories. */
-extern uint32_t rls_python, rls_native, rls_blocked;
-
 RlsThread *rls_thread_new(void);
 /* In a forked child, which starts with nothing open. */
 void rls_thread_forget(void);
 /* Gives an array room for one more element. Returns NULL, leaving it alone, if there is no memory. */
 void *rls_thread_grow(void *array, uint32_t *room, size_t size);
+
+/* The stack of a task or greenlet. The first gives NULL if it has none, and the second if there is no memory.
+ */
+RlsMarkStack *rls_thread_find_stack(const RlsThread *self, const void *owner);
+RlsMarkStack *rls_thread_add_stack(RlsThread *self, const void *owner);
+void rls_thread_remove_stack(RlsThread *self, RlsMarkStack *stack);
 
 /* NULL if there is no memory. */
 static inline RlsThread *rls_thread_get(void)

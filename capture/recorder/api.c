@@ -6,17 +6,13 @@
 #include <errno.h>
 #include <string.h>
 
-#include "capture/recorder/libraries.h"
-#include "capture/recorder/lock.h"
-#include "capture/recorder/notes.h"
-#include "capture/recorder/samples.h"
+#include "capture/recorder/connection.h"
+#include "capture/recorder/definitions.h"
 #include "capture/recorder/session.h"
+#include "capture/recorder/threads.h"
 
 #define NS_PER_US 1000
 #define MAX_EVENT_US (INT64_MAX / NS_PER_US / 2)
-
-/* How soon an edge looks again whether its thread is sampled. */
-#define UNSAMPLED_NS RLS_CLOCK_MILLISECOND
 
 static bool is_recording(void)
 {
@@ -28,17 +24,12 @@ static bool is_tracing(void)
     return rls_records(RLS_RECORDS_OPERATIONS);
 }
 
-/* Returns the thread's track, with room for an edge, or NULL when not recording. */
+/* NULL when not recording. */
 static inline RlsTrack *get_track(void)
 {
     if (!is_recording())
         return NULL;
-    RlsTrack *track = rls_session_track;
-    if (!track)
-        return rls_session_attach();
-    if (rls_track_is_full(track))
-        rls_session_drain(track);
-    return track;
+    return rls_current_track ? rls_current_track : rls_threads_attach();
 }
 
 static const char *or_null(const char *text)
@@ -50,40 +41,25 @@ static const char *or_null(const char *text)
  */
 static inline uint32_t find_label(RlsTrack *track, RlsStack stack, const char *text)
 {
-    RlsLabel **cached = &track->cache[stack][((uintptr_t)text * 0x9e3779b1U >> 16) % RLS_LABEL_CACHE];
+    uint32_t *cached = &track->cache[stack][((uintptr_t)text * 0x9e3779b1U >> 16) % RLS_LABEL_CACHE];
+    const RlsLabelText *known = rls_label_get(*cached);
     if (stack == RLS_STACK_OPERATIONS) {
-        if (!*cached || strcmp((*cached)->message.name, text) != 0)
-            *cached = rls_label_intern(RLS_OPERATION, "", text);
-    } else if (!*cached || strcmp((*cached)->message.category, text) != 0) {
-        *cached = rls_label_intern(RLS_CALL, text, "");
+        if (strcmp(known->name, text) != 0)
+            *cached = rls_label_intern(RLS_KIND_OPERATION, "", text);
+    } else if (strcmp(known->category, text) != 0) {
+        *cached = rls_label_intern(RLS_KIND_CALL, text, "");
     }
-    return (*cached)->id;
+    return *cached;
 }
 
-static __attribute__((noinline)) uint64_t read_clocks(RlsTrack *track)
+static inline uint32_t get_slot(RlsStack stack, uint64_t depth)
 {
-    RlsSamples *samples = track->samples;
-    if (samples && rls_samples_need_drain(samples))
-        rls_session_drain(track);
-    int64_t pause_ns = samples ? rls_samples_read_clocks(samples) : UNSAMPLED_NS;
-    uint64_t ticks = rls_clock_ticks();
-    track->reading_due = ticks + rls_clock_ticks_in(pause_ns);
-    track->long_wait = rls_clock_ticks_in(RLS_LONG_WAIT_NS);
-    return ticks;
+    return depth * RLS_STACKS + stack;
 }
 
-static inline void put_edge(RlsTrack *track, RlsEdge edge, RlsStack stack, uint32_t label)
+static inline void mark_loop(RlsTrack *track)
 {
-    uint64_t ticks = rls_clock_ticks();
-    if (ticks >= track->reading_due || ticks - track->last_edge >= track->long_wait)
-        ticks = read_clocks(track);
-    track->last_edge = ticks;
-    rls_track_put(track, ticks, edge, stack, label, NULL);
-}
-
-static void put_values(RlsTrack *track, RlsEdge edge, uint32_t label, const int64_t *values)
-{
-    rls_track_put(track, rls_clock_ticks(), edge, 0, label, values);
+    rls_track_put(track, RLS_EVENT_ACTIVE, 0, RLS_NO_LABEL, NULL);
 }
 
 static inline unsigned get_flag(RlsStack stack)
@@ -91,28 +67,22 @@ static inline unsigned get_flag(RlsStack stack)
     return stack == RLS_STACK_OPERATIONS ? RLS_RECORDS_OPERATIONS : RLS_RECORDS_CATEGORIES;
 }
 
-/* While paused, edges still keep their places on the stack. */
-static inline void put_at_depth(RlsTrack *track, RlsEdge edge, RlsStack stack, uint64_t depth, uint32_t label)
-{
-    if (rls_records(get_flag(stack) | RLS_RECORDS_PAUSED)) {
-        if (depth < RLS_MAX_DEPTH)
-            put_edge(track, edge, stack, label);
-        else if (edge == RLS_EDGE_PUSH)
-            rls_notes_add(RLS_NOTE_TOO_DEEP);
-    }
-    if (rls_records(RLS_RECORDS_LOOP) && stack == RLS_STACK_OPERATIONS && depth == 0)
-        put_edge(track, RLS_EDGE_ACTIVE, stack, RLS_NO_LABEL);
-}
-
-/* A push with no name still takes a place, so that its pop does not end the one around it. */
+/* A push that is not recorded still takes a place, so that its pop does not end the one around it. */
 static inline int push(RlsStack stack, const char *text)
 {
     RlsTrack *track = get_track();
     if (!track)
         return 0;
     bool named = or_null(text);
-    uint32_t label = named && rls_records(get_flag(stack)) ? find_label(track, stack, text) : RLS_NO_LABEL;
-    put_at_depth(track, RLS_EDGE_PUSH, stack, track->depth[stack]++, label);
+    uint64_t depth = track->depth[stack]++;
+    if (named && rls_records(get_flag(stack))) {
+        if (depth < RLS_MAX_DEPTH)
+            rls_track_begin(track, get_slot(stack, depth), find_label(track, stack, text));
+        else
+            rls_connection_note(RLS_NOTE_TOO_DEEP, 1);
+    }
+    if (rls_records(RLS_RECORDS_LOOP) && stack == RLS_STACK_OPERATIONS && depth == 0)
+        mark_loop(track);
     return named ? 0 : EINVAL;
 }
 
@@ -122,10 +92,14 @@ static inline int pop(RlsStack stack)
     if (!track)
         return 0;
     if (!track->depth[stack]) {
-        rls_notes_add(RLS_NOTE_UNMATCHED_POP);
+        rls_connection_note(RLS_NOTE_UNMATCHED_POP, 1);
         return EINVAL;
     }
-    put_at_depth(track, RLS_EDGE_POP, stack, --track->depth[stack], RLS_NO_LABEL);
+    uint64_t depth = --track->depth[stack];
+    if (depth < RLS_MAX_DEPTH)
+        rls_track_end(track, get_slot(stack, depth));
+    if (rls_records(RLS_RECORDS_LOOP) && stack == RLS_STACK_OPERATIONS && depth == 0)
+        mark_loop(track);
     return 0;
 }
 
@@ -149,60 +123,77 @@ int rlscope_pop_category(void)
     return pop(RLS_STACK_CATEGORIES);
 }
 
-bool rlscope_binding_push(RlsStack stack, uint32_t label)
+RlsSpanHandle rlscope_binding_begin(uint32_t label)
+{
+    RlsTrack *track = get_track();
+    if (!track)
+        return RLS_NO_SPAN;
+    uint32_t slot = track->free_slot ? track->free_slot : rls_track_add_slot(track);
+    if (slot == RLS_NO_SPAN) {
+        rls_connection_note(RLS_NOTE_TOO_DEEP, 1);
+        return RLS_NO_SPAN;
+    }
+    track->free_slot = track->slots[slot].next_free;
+    rls_track_begin(track, slot, label);
+    return slot;
+}
+
+/* A forked child may hold a handle of its parent's. */
+void rlscope_binding_end(RlsSpanHandle span)
+{
+    RlsTrack *track = rls_current_track;
+    if (!track || span < RLS_STACK_SLOTS || span >= track->slot_count || !track->slots[span].label)
+        return;
+    rls_track_end(track, span);
+    track->slots[span].next_free = track->free_slot;
+    track->free_slot = span;
+}
+
+bool rlscope_binding_push_category(uint32_t label)
 {
     RlsTrack *track = get_track();
     if (!track)
         return false;
-    if (track->depth[stack] >= RLS_MAX_DEPTH) {
-        rls_notes_add(RLS_NOTE_TOO_DEEP);
+    if (track->depth[RLS_STACK_CATEGORIES] >= RLS_MAX_DEPTH) {
+        rls_connection_note(RLS_NOTE_TOO_DEEP, 1);
         return false;
     }
-    track->depth[stack]++;
-    put_edge(track, RLS_EDGE_PUSH, stack, label);
+    rls_track_begin(track, get_slot(RLS_STACK_CATEGORIES, track->depth[RLS_STACK_CATEGORIES]++), label);
     return true;
 }
 
-/* What was pushed is popped even after recording has stopped, as it can start again. */
-static inline RlsTrack *get_track_with_open(RlsStack stack)
+static inline RlsTrack *get_track_in_category(void)
 {
-    RlsTrack *track = rls_session_track;
-    if (!track || !track->depth[stack])
-        return NULL;
-    if (rls_track_is_full(track))
-        rls_session_drain(track);
-    return track;
+    RlsTrack *track = rls_current_track;
+    return track && track->depth[RLS_STACK_CATEGORIES] - 1 < RLS_MAX_DEPTH ? track : NULL;
 }
 
-void rlscope_binding_pop(RlsStack stack, uint32_t above)
+void rlscope_binding_pop_category(void)
 {
-    RlsTrack *track = get_track_with_open(stack);
-    if (!track)
-        return;
-    track->depth[stack]--;
-    put_edge(track, RLS_EDGE_POP, stack, above);
-}
-
-void rlscope_binding_switch(uint32_t label)
-{
-    RlsTrack *track = get_track_with_open(RLS_STACK_CATEGORIES);
+    RlsTrack *track = get_track_in_category();
     if (track)
-        put_edge(track, RLS_EDGE_SWITCH, RLS_STACK_CATEGORIES, label);
+        rls_track_end(track, get_slot(RLS_STACK_CATEGORIES, --track->depth[RLS_STACK_CATEGORIES]));
+}
+
+void rlscope_binding_switch_category(uint32_t label)
+{
+    RlsTrack *track = get_track_in_category();
+    if (track)
+        rls_track_begin(track, get_slot(RLS_STACK_CATEGORIES, track->depth[RLS_STACK_CATEGORIES] - 1), label);
 }
 
 void rlscope_binding_mark_loop(void)
 {
     RlsTrack *track = get_track();
     if (track)
-        put_edge(track, RLS_EDGE_ACTIVE, RLS_STACK_OPERATIONS, RLS_NO_LABEL);
+        mark_loop(track);
 }
 
 int rlscope_add_library(const char *pattern, const char *category)
 {
     if (!or_null(pattern) || !or_null(category))
         return EINVAL;
-    RLS_LOCKED;
-    return rls_libraries_add_pattern(pattern, rls_label_intern(RLS_CALL, category, "")->id);
+    return rls_definitions_add_rule(rls_label_intern(RLS_KIND_CALL, category, ""), 0, pattern);
 }
 
 int rlscope_record_event(const char *category, int64_t start_us, int64_t duration_us, const char *name)
@@ -217,17 +208,15 @@ int rlscope_record_event(const char *category, int64_t start_us, int64_t duratio
     bool is_operation = strcmp(category, "Operation") == 0;
     if (is_operation && !*name)
         return EINVAL;
-    if (is_operation && *name == '[' && rls_session_names_process(name))
-        return 0;
 
-    const int64_t values[] = {start_us * NS_PER_US + rls_clock_shift_ns, duration_us * NS_PER_US};
+    const int64_t values[] = {start_us * NS_PER_US, duration_us * NS_PER_US};
     if (rls_records(get_flag(is_operation ? RLS_STACK_OPERATIONS : RLS_STACK_CATEGORIES))) {
-        const RlsLabel *label = is_operation                   ? rls_label_intern(RLS_OPERATION, "", name)
-                                : strcmp(category, "GPU") == 0 ? rls_label_intern(RLS_KERNEL, "", name)
-                                                               : rls_label_intern(RLS_CALL, category, name);
-        put_values(track, RLS_EDGE_SPAN, label->id, values);
+        uint32_t label = is_operation                   ? rls_label_intern(RLS_KIND_OPERATION, "", name)
+                         : strcmp(category, "GPU") == 0 ? rls_label_intern(RLS_KIND_KERNEL, "", name)
+                                                        : rls_label_intern(RLS_KIND_CALL, category, name);
+        rls_track_put(track, RLS_EVENT_SPAN, 0, label, values);
     } else if (is_operation && rls_records(RLS_RECORDS_LOOP)) {
-        put_values(track, RLS_EDGE_SPAN, RLS_NO_LABEL, values);
+        rls_track_put(track, RLS_EVENT_SPAN, 0, RLS_NO_LABEL, values);
     }
     return 0;
 }
@@ -239,8 +228,8 @@ static int count_overhead(const char *type, const char *operation, int count)
         return 0;
     if (!or_null(type) || count < 0)
         return EINVAL;
-    const RlsLabel *label = rls_label_intern(RLS_COUNTER, type, operation ? operation : "");
-    put_values(track, RLS_EDGE_COUNT, label->id, (int64_t[]){count, !operation});
+    uint32_t label = rls_label_intern(RLS_KIND_COUNTER, type, operation ? operation : "");
+    rls_track_put(track, RLS_EVENT_COUNT, 0, label, (int64_t[]){count, !operation});
     return 0;
 }
 
@@ -264,7 +253,7 @@ int rlscope_report_progress(int64_t steps, int64_t total_steps)
     static _Atomic int64_t previous_steps = INT64_MAX;
     if (rls_records(RLS_RECORDS_LOOP) && atomic_exchange(&previous_steps, steps) < steps)
         rls_session_see_progress();
-    put_values(track, RLS_EDGE_PROGRESS, RLS_NO_LABEL, (int64_t[]){steps, total_steps});
+    rls_track_put(track, RLS_EVENT_PROGRESS, 0, RLS_NO_LABEL, (int64_t[]){steps, total_steps});
     return 0;
 }
 
@@ -279,7 +268,10 @@ int rlscope_add_metadata(const char *key, const char *value)
 {
     if (!is_recording())
         return 0;
-    return or_null(key) && value ? rls_session_add_metadata(key, value) : EINVAL;
+    if (!or_null(key) || !value)
+        return EINVAL;
+    rls_session_add_metadata(key, value);
+    return 0;
 }
 
 int rlscope_set_metadata(const char *directory, const char *process_name, const char *machine_name,

@@ -4,14 +4,8 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <stdint.h>
 
-typedef enum {
-    RLS_MODE_NONE, /* not recording */
-    RLS_MODE_OFF,
-    RLS_MODE_SAMPLE,
-    RLS_MODE_TRACE,
-} RlsMode;
+#include "capture/channel/vocabulary.h"
 
 /* What the process records at this moment. */
 enum {
@@ -24,33 +18,12 @@ enum {
     RLS_RECORDS_PAUSED = 1 << 6,
 };
 
-typedef enum {
-    RLS_STACK_OPERATIONS,
-    RLS_STACK_CATEGORIES,
-    RLS_STACKS,
-} RlsStack;
+/* Of one stack of operations or categories. */
+#define RLS_MAX_DEPTH 1024
 
-typedef enum {
-    RLS_NOTE_TOO_MANY_NAMES,
-    RLS_NOTE_TOO_DEEP,
-    RLS_NOTE_UNMATCHED_POP,
-    RLS_NOTE_LOST_SAMPLES,
-    RLS_NOTE_UNSAMPLED_THREADS,
-    RLS_NOTE_SIGNAL_TAKEN,
-    RLS_NOTE_HOOK_BLIND,
-    RLS_NOTE_HOOK_REPLACED,
-    RLS_NOTE_GPU_DROPPED,
-    RLS_NOTE_GPU_UNTIMED,
-    RLS_NOTE_GPU_LOST_BUFFERS,
-    RLS_NOTE_GPU_NO_KERNELS,
-    RLS_NOTE_GPU_STUCK,
-    /* From here on, a state that lasts. */
-    RLS_NOTE_GPU_NOT_RECORDED,
-    RLS_NOTE_GPU_TAKEN,
-    RLS_NOTE_KINDS,
-} RlsNote;
-
-#define RLS_NO_LABEL 0
+/* An open operation of the calling thread. */
+typedef uint32_t RlsSpanHandle;
+#define RLS_NO_SPAN 0
 
 #pragma GCC visibility push(default)
 
@@ -67,20 +40,24 @@ char *rlscope_binding_dup_process(void);
 /* Gives EALREADY while recording or under rls-prof. NULL names are chosen here. */
 int rlscope_binding_start(const char *directory, RlsMode mode, const char *process, const char *machine,
                           const char *phase);
-/* Completes the trace. */
+/* Returns once the trace is complete. */
 void rlscope_binding_stop(void);
-/* The same for a signal handler that is about to end the process. Waits a second at most. */
-void rlscope_binding_stop_from_handler(void);
 /* Records the calling thread, and in a forked child the process, without waiting for its first event. */
 void rlscope_binding_attach(void);
-/* The recorder's own thread calls this when a window opens. It may call nothing here. */
+/* Samples the calling thread, which may never open an operation. Without this, the work of such a thread
+ * counts as that of the library that started it. */
+void rlscope_binding_adopt_thread(void);
+/* In mode "trace", this is called once when a window opens, perhaps by a signal handler. It is to have
+ * rlscope_binding_get_mode() called soon, which brings rlscope_binding_records up to date. */
 void rlscope_binding_on_window(void (*opened)(void));
 /* The job is about to set a handler for this signal, so the sampler must move to another. */
 void rlscope_binding_yield_signal(int number);
+/* Once a GPU plug-in is loaded, a SIGTERM that the job does not handle first waits for its records. */
+void rlscope_binding_guard_sigterm(void);
 void rlscope_binding_note(RlsNote note);
 
 /* Labels last as long as the process. A task's operation states its parent, or RLS_NO_LABEL, because tasks
- * interleave on their thread's stack. */
+ * interleave on their thread. */
 uint32_t rlscope_binding_label_operation(const char *name);
 uint32_t rlscope_binding_label_task_operation(uint32_t operation, uint32_t parent);
 uint32_t rlscope_binding_label_call(const char *category, const char *name);
@@ -91,15 +68,18 @@ uint32_t rlscope_binding_categorise(const void *code);
 /* Gives the library that holds this code a category, which patterns do not change. */
 void rlscope_binding_claim_library(const void *code, const char *category);
 
-/* For the calling thread. Only a push that returned true is popped; above counts the later ones that stay. */
-bool rlscope_binding_push(RlsStack stack, uint32_t label);
-void rlscope_binding_pop(RlsStack stack, uint32_t above);
+/* The rest is for the calling thread. Operations may end in any order. RLS_NO_SPAN needs no end. */
+RlsSpanHandle rlscope_binding_begin(uint32_t label);
+void rlscope_binding_end(RlsSpanHandle span);
+/* Only a push that returned true is popped. */
+bool rlscope_binding_push_category(uint32_t label);
+void rlscope_binding_pop_category(void);
 /* Ends the innermost category and begins another. */
-void rlscope_binding_switch(uint32_t label);
+void rlscope_binding_switch_category(uint32_t label);
 /* Under RLS_RECORDS_LOOP: an operation began or ended. */
 void rlscope_binding_mark_loop(void);
 /* Samples of Python and Native code count as this category. RLS_NO_LABEL ends that. */
-void rlscope_binding_set_tint(uint32_t label);
+void rlscope_binding_override_category(uint32_t label);
 
 #pragma GCC visibility pop
 

@@ -1,162 +1,137 @@
 #include "capture/recorder/gpu.h"
 
 #include <link.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "capture/recorder/environment.h"
-#include "capture/recorder/lock.h"
-#include "capture/recorder/notes.h"
-#include "capture/recorder/session.h"
-#include "capture/recorder/window.h"
-#include "capture/recorder/writer.h"
+#include "capture/channel/environment.h"
+#include "capture/recorder/connection.h"
+#include "capture/recorder/definitions.h"
+#include "capture/recorder/session-private.h"
+#include "capture/recorder/threads.h"
 #include "rlscope.h"
 
-#define STREAM_IDS (UINT64_C(1) << 48) /* and up, clear of those of threads */
-
-_Static_assert(RLS_GPU_MAX_SPANS <= RLS_MAX_BATCH_LABELS, "each span may have a label of its own");
+#define SPANS_IN_RECORD (RLS_CONTROL_WORDS / RLS_WORDS(sizeof(RlsGpuSpan)))
 
 static _Atomic(RlsGpuCollect) plugin;
 static _Atomic pid_t plugin_pid; /* a forked child has no plug-in */
-static atomic_bool was_asked;
+static atomic_bool was_asked, guards_sigterm;
+static enum {
+    INJECTS_NOTHING,
+    INJECTS_PLUGIN,
+    INJECTS_OTHER,
+} injection;
 
-/* The columns being made. The lock allows one batch at a time. */
-static struct {
-    uint32_t labels[RLS_GPU_MAX_SPANS];
-    int64_t start_deltas[RLS_GPU_MAX_SPANS];
-    uint64_t durations[RLS_GPU_MAX_SPANS], correlations[RLS_GPU_MAX_SPANS];
-} batch;
+void rls_gpu_read_environment(void)
+{
+    const char *injected = getenv(RLS_ENV_INJECTION);
+    injection = !injected                           ? INJECTS_NOTHING
+                : strstr(injected, RLS_CUDA_PLUGIN) ? INJECTS_PLUGIN
+                                                    : INJECTS_OTHER;
+}
 
 static bool is_wanted(void)
 {
-    return rlscope_binding_get_mode() >= RLS_MODE_SAMPLE && !getenv(RLS_ENV_NO_GPU);
+    return rlscope_binding_get_mode() != RLS_MODE_NONE && rls_session.settings.wants_gpu;
 }
 
 bool rlscope_gpu_get_plan(RlsGpuPlan *plan)
 {
     was_asked = true;
-    if (!is_wanted() || !rls_session_attach())
+    if (!is_wanted() || !rls_threads_attach())
         return false;
-    const char *only = getenv(RLS_ENV_ONLY);
-    *plan = (RlsGpuPlan){rls_window_start_ns, rls_window_end_ns ? rls_window_end_ns : INT64_MAX,
-                         only && strcmp(only, RLS_ONLY_CUDA) == 0};
+    *plan =
+        (RlsGpuPlan){rls_session.opens_ns, rls_session.closes_ns, rls_session.settings.wants_cuda_calls_only};
     return true;
 }
 
-void rlscope_gpu_join(RlsGpuCollect collect)
-{
-    plugin = collect;
-    plugin_pid = getpid();
-}
-
-void rlscope_gpu_leave(void)
-{
-    plugin_pid = 0;
-}
-
-bool rls_gpu_has_plugin(void)
+static bool has_plugin(void)
 {
     return plugin_pid == getpid();
 }
 
 void rls_gpu_collect(bool last, int64_t patience_ns)
 {
-    if (rls_gpu_has_plugin())
+    if (has_plugin())
         plugin(last, patience_ns);
+}
+
+/* Stands in for the default action. A later handler that chains to it would not have called that. */
+static void on_terminate(int number)
+{
+    struct sigaction current;
+    if (sigaction(number, NULL, &current) != 0 || current.sa_handler != on_terminate)
+        return;
+    rls_gpu_collect(true, RLS_CLOCK_SECOND);
+    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    raise(number);
+}
+
+void rlscope_binding_guard_sigterm(void)
+{
+    guards_sigterm = true;
+}
+
+void rls_gpu_follow_connection(void)
+{
+    rls_connection_area->has_gpu_plugin = has_plugin();
+}
+
+void rlscope_gpu_join(RlsGpuCollect collect)
+{
+    RLS_LOCKED;
+    plugin = collect;
+    plugin_pid = getpid();
+    rls_gpu_follow_connection();
+    /* The first process of a container ignores a signal that it does not handle. */
+    struct sigaction current;
+    if (guards_sigterm && getpid() != 1 && sigaction(SIGTERM, NULL, &current) == 0 &&
+        current.sa_handler == SIG_DFL)
+        sigaction(SIGTERM, &(struct sigaction){.sa_handler = on_terminate, .sa_flags = SA_ONSTACK}, NULL);
+}
+
+void rlscope_gpu_leave(void)
+{
+    RLS_LOCKED;
+    plugin_pid = 0;
+    rls_gpu_follow_connection();
+    rls_connection_wake();
 }
 
 uint64_t rlscope_gpu_read_clock(void)
 {
-    return rls_clock_read(CLOCK_MONOTONIC) + rls_clock_epoch_offset_ns;
+    return rls_clock_read(CLOCK_MONOTONIC);
 }
 
 uint32_t rlscope_gpu_label(RlsGpuKind kind, const char *name)
 {
-    static const Rls__Trace__Label__Kind kinds[] = {[RLS_GPU_CALL] = RLS_CALL,
-                                                    [RLS_GPU_KERNEL] = RLS_KERNEL,
-                                                    [RLS_GPU_MEMCPY] = RLS__TRACE__LABEL__KIND__MEMCPY,
-                                                    [RLS_GPU_MEMSET] = RLS__TRACE__LABEL__KIND__MEMSET};
-    return rls_label_intern(kinds[kind], kind == RLS_GPU_CALL ? RLSCOPE_CUDA : "", name)->id;
+    static const RlsLabelKind kinds[] = {[RLS_GPU_CALL] = RLS_KIND_CALL,
+                                         [RLS_GPU_KERNEL] = RLS_KIND_KERNEL,
+                                         [RLS_GPU_MEMCPY] = RLS_KIND_MEMCPY,
+                                         [RLS_GPU_MEMSET] = RLS_KIND_MEMSET};
+    return rls_label_intern(kinds[kind], kind == RLS_GPU_CALL ? RLSCOPE_CUDA : "", name);
 }
 
 void rlscope_gpu_count(RlsNote note, uint64_t count)
 {
-    rls_notes_add_many(note, count);
+    rls_connection_note(note, count);
 }
 
 void rlscope_gpu_excuse(const char *reason)
 {
     RLS_LOCKED;
-    rls_notes_excuse_gpu(reason);
+    static RlsName cut;
+    rls_name_set(cut, reason);
+    rls_connection_control(RLS_CONTROL_GPU_EXCUSE, cut, strlen(cut) + 1);
 }
 
-static void write_batch(const RlsGpuSpan *first, size_t count, Rls__Trace__Batch *head)
+void rlscope_gpu_add(const RlsGpuSpan *spans, size_t count)
 {
-    char device[16] = "";
-    Rls__Trace__Track track = RLS__TRACE__TRACK__INIT;
-    track.kind = RLS__TRACE__TRACK__KIND__CALLER;
-    track.system_id = first->lane;
-    track.device = device;
-    if (first->device != RLS_GPU_HOST) {
-        track.kind = RLS__TRACE__TRACK__KIND__STREAM;
-        track.id = STREAM_IDS + ((uint64_t)first->device << 32 | first->lane);
-        snprintf(device, sizeof device, "GPU %u", first->device);
+    rls_session_poll(rls_clock_read(CLOCK_MONOTONIC));
+    for (size_t done = 0; done < count; done += SPANS_IN_RECORD) {
+        RLS_LOCKED;
+        size_t part = count - done < SPANS_IN_RECORD ? count - done : SPANS_IN_RECORD;
+        rls_connection_control(RLS_CONTROL_GPU_SPANS, spans + done, part * sizeof *spans);
     }
-
-    Rls__Trace__Spans spans = RLS__TRACE__SPANS__INIT;
-    spans.n_label = spans.n_start_delta_ns = spans.n_duration_ns = spans.n_correlation = count;
-    spans.label = batch.labels;
-    spans.start_delta_ns = batch.start_deltas;
-    spans.duration_ns = batch.durations;
-    spans.correlation = batch.correlations;
-
-    Rls__Trace__Events events = RLS__TRACE__EVENTS__INIT;
-    events.track = &track;
-    events.labels = rls_label_get_indexed(&events.n_labels);
-    events.spans = &spans;
-    head->written_ns = rls_clock_now().ns;
-    head->late = true;
-    head->caller = first->device == RLS_GPU_HOST ? first->lane : 0;
-    rls_writer_add(head, &events);
-}
-
-/* Writes the spans of the first one's track. Returns how many others there are, now at the front. */
-static size_t write_track(RlsGpuSpan *spans, size_t count)
-{
-    RlsGpuSpan first = spans[0];
-    Rls__Trace__Batch head = RLS__TRACE__BATCH__INIT;
-    head.start_ns = first.start_ns;
-    rls_label_begin_batch();
-    size_t rows = 0, others = 0;
-    int64_t previous_ns = 0;
-    for (const RlsGpuSpan *span = spans; span < spans + count; span++) {
-        if (span->device != first.device || span->lane != first.lane) {
-            spans[others++] = *span;
-            continue;
-        }
-        batch.labels[rows] = rls_label_index(rls_label_get(span->label));
-        batch.start_deltas[rows] = span->start_ns - previous_ns;
-        batch.durations[rows] = span->end_ns - span->start_ns;
-        batch.correlations[rows++] = span->correlation;
-        previous_ns = span->start_ns;
-        head.start_ns = span->start_ns < head.start_ns ? span->start_ns : head.start_ns;
-        head.end_ns = span->end_ns > head.end_ns ? span->end_ns : head.end_ns;
-    }
-    write_batch(&first, rows, &head);
-    return others;
-}
-
-void rlscope_gpu_add(RlsGpuSpan *spans, size_t count)
-{
-    RLS_LOCKED;
-    if (!rls_writer_get_path())
-        return;
-    while (count)
-        count = write_track(spans, count);
-    rls_session_keep_writing();
-    rls_writer_await_room();
 }
 
 typedef struct {
@@ -179,10 +154,9 @@ void rls_gpu_excuse_absence(void)
     was_asked = true;
     Loaded loaded = {0};
     dl_iterate_phdr(find_cuda, &loaded);
-    const char *injected = getenv(RLS_ENV_INJECTION);
-    if (loaded.driver && injected && !strstr(injected, RLS_CUDA_PLUGIN))
+    if (loaded.driver && injection == INJECTS_OTHER)
         rlscope_gpu_excuse(RLS_ENV_INJECTION " names another tool's library; run without it");
-    else if (loaded.driver && !injected)
+    else if (loaded.driver && injection == INJECTS_NOTHING)
         rlscope_gpu_excuse(
             "the process was not started by rls-prof, or its launcher dropped " RLS_ENV_INJECTION);
     else if (loaded.runtime && !loaded.driver && !rls_has_gpu_driver())

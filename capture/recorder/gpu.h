@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#include "capture/channel/layout.h"
 #include "capture/recorder/binding.h"
 
 typedef enum {
@@ -13,18 +14,7 @@ typedef enum {
     RLS_GPU_MEMSET,
 } RlsGpuKind;
 
-#define RLS_GPU_HOST UINT32_MAX
 #define RLS_GPU_MAX_SPANS 4096
-/* How long the end of a trace waits for a plug-in. */
-#define RLS_GPU_PATIENCE_NS INT64_C(3000000000)
-
-/* A call that a thread made, or work that a stream did. */
-typedef struct {
-    int64_t start_ns, end_ns;
-    uint32_t label, correlation;
-    uint32_t device; /* RLS_GPU_HOST for a call */
-    uint32_t lane;   /* the stream, or the kernel's id of the thread */
-} RlsGpuSpan;
 
 typedef struct {
     int64_t start_ns, end_ns; /* INT64_MAX if it lasts as long as the process */
@@ -43,11 +33,11 @@ bool rlscope_gpu_get_plan(RlsGpuPlan *plan);
 void rlscope_gpu_join(RlsGpuCollect collect);
 void rlscope_gpu_leave(void);
 
-/* In trace time. Takes no lock. */
+/* CLOCK_MONOTONIC, on which all times here are. Takes no lock. */
 uint64_t rlscope_gpu_read_clock(void);
 uint32_t rlscope_gpu_label(RlsGpuKind kind, const char *name);
-/* Spans may come late and in any order. Overwrites them. */
-void rlscope_gpu_add(RlsGpuSpan *spans, size_t count);
+/* Spans may come late and in any order. */
+void rlscope_gpu_add(const RlsGpuSpan *spans, size_t count);
 /* Takes no lock. */
 void rlscope_gpu_count(RlsNote note, uint64_t count);
 /* Has the trace say why it lacks the GPU. */
@@ -59,4 +49,8 @@ void rlscope_gpu_excuse(const char *reason);
 void rls_gpu_collect(bool last, int64_t patience_ns);
 /* Explains a process that has CUDA's libraries but never loaded a plug-in. */
 void rls_gpu_excuse_absence(void);
-bool rls_gpu_has_plugin(void);
+
+/* These two need the lock. */
+void rls_gpu_read_environment(void);
+/* Tells a new collector of the plug-in. */
+void rls_gpu_follow_connection(void);

@@ -1,53 +1,157 @@
 #include "capture/recorder/sampler.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <unistd.h>
+#include <sys/resource.h>
+#include <sys/single_threaded.h>
+#include <ucontext.h>
 
-#include "capture/recorder/libraries.h"
-#include "capture/recorder/notes.h"
-#include "capture/recorder/samples.h"
+#include "capture/recorder/connection.h"
+#include "capture/recorder/session-private.h"
+#include "capture/recorder/signal-stack.h"
+#include "capture/recorder/stack-scan.h"
+#include "capture/recorder/threads.h"
 
-_Static_assert(RLS_SAMPLER_MAX_HZ == RLS_CLOCK_SECOND / RLS_SAMPLE_PERIOD_NS, "one sample in each period");
+/* A wait of RLS_LONG_WAIT_NS is followed by a reading at the very next edge, so it is placed rightly. A
+ * shorter one may not be, and so buys ALERT_FACTOR times its length of readings every ALERT_NS. */
+#define ALERT_NS 20000
+#define ALERT_FACTOR 200
+#define MAX_ALERT_NS RLS_CLOCK_SECOND
+/* Until shortly before a window. */
+#define WAITING_STRIDE 25
+#define WAITING_LEAD_NS RLS_CLOCK_SECOND
+/* Beyond the time that a sample was due. */
+#define SILENT_CPU_NS (100 * RLS_CLOCK_MILLISECOND)
 
-#define MAX_THREADS 512
-#define WATCH_NS (100 * RLS_CLOCK_MILLISECOND)
-/* An unloaded library's place can go to another without any sample noticing. */
-#define REFRESH_NS (5 * RLS_CLOCK_SECOND)
-/* Most helpers never work, and get no timer. */
-#define HELPER_WORK_NS (8 * RLS_CLOCK_MILLISECOND)
-/* A signal costs some 30 µs of a job whose caches are full, however little the handler does. */
-#define SETTLED_STRIDE 5
+_Thread_local uint32_t rls_sampler_category_override;
 
-/* Rings are reused and never freed, as a signal can still be on its way to one. */
-static _Atomic(RlsSamples *) rings[MAX_THREADS];
+static _Thread_local RlsTrack *sampled_track;
+static _Thread_local uint64_t woken_at_tail = UINT64_MAX;
+static int sampler_signal; /* 0 if none has been taken */
 
-static struct {
-    bool started;
-    int signal;   /* 0 if none is free */
-    size_t count; /* of rings */
-    uint32_t fixed_stride;
-    timer_t timers[MAX_THREADS];
-    bool armed[MAX_THREADS];
-    int64_t watch_due_ns, refresh_due_ns;
-} sampler;
+bool rls_sampler_is_wanted(void)
+{
+    RlsMode mode = rls_session.settings.mode;
+    return mode == RLS_MODE_SAMPLE ? rls_session_is_active()
+                                   : mode == RLS_MODE_TRACE && rls_session.state == RLS_STATE_WAITING;
+}
+
+/* The kernel's id for a thread's CPU time as its ticks count it. On this clock a sample is the tick's own. */
+static clockid_t get_tick_clock(pid_t tid)
+{
+    return (clockid_t)(~(unsigned)tid << 3 | 4);
+}
+
+/* Only waits of the thread's own choice are worth placing. Time that other processes or a hypervisor take
+ * from it favours no operation. */
+static void note_wait(RlsThreadSampler *self, RlsClockReading *reading, int64_t wait_ns,
+                      const struct rusage *usage)
+{
+    long waits = usage->ru_nvcsw - self->waits;
+    reading->waits = waits;
+    if (waits && wait_ns < waits * RLS_LONG_WAIT_NS) {
+        int64_t ahead_ns = self->alert_until_ns > reading->ns ? self->alert_until_ns - reading->ns : 0;
+        ahead_ns += ALERT_FACTOR * wait_ns;
+        self->alert_until_ns = reading->ns + (ahead_ns < MAX_ALERT_NS ? ahead_ns : MAX_ALERT_NS);
+    }
+}
+
+/* usage is NULL unless the caller has just read it. The process's clock tells when its other threads worked.
+ */
+static void take_reading(RlsTrack *track, RlsClockReading *reading, RlsReadingKind kind,
+                         const struct rusage *usage)
+{
+    RlsThreadSampler *self = &track->sampler;
+    unsigned flags =
+        (track->is_helper ? RLS_READING_IS_HELPER : 0) | (self->has_timer ? RLS_READING_HAS_TIMER : 0);
+    *reading = (RlsClockReading){{kind, flags, RLS_WORDS(sizeof *reading)}};
+    reading->cpu_ns = rls_clock_read(CLOCK_THREAD_CPUTIME_ID);
+    reading->ns = rls_clock_read(CLOCK_MONOTONIC);
+    int64_t wait_ns = reading->ns - reading->cpu_ns - self->off_cpu_ns;
+    self->off_cpu_ns += wait_ns;
+    if (track->is_helper)
+        return;
+    struct rusage own = {0};
+    if (!usage && (kind == RLS_READING_FIRST || wait_ns >= RLS_LEAST_WAIT_NS) &&
+        getrusage(RUSAGE_THREAD, &own) == 0)
+        usage = &own;
+    if (usage && kind != RLS_READING_FIRST && wait_ns >= RLS_LEAST_WAIT_NS)
+        note_wait(self, reading, wait_ns, usage);
+    if (usage) {
+        self->waits = usage->ru_nvcsw;
+        self->preemptions = usage->ru_nivcsw;
+    }
+    if (!__libc_single_threaded && !rls_connection_area->skips_process_clock)
+        reading->process_cpu_ns = rls_clock_read(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+static bool write_reading(RlsTrack *track, const RlsClockReading *reading)
+{
+    return rls_ring_write(RLS_RING(track->area->readings), reading, reading->head.words);
+}
+
+/* Samples come at chance places in a stride, so a loop of that length cannot hide from them. */
+static void set_timer(RlsTrack *track, int64_t now_ns)
+{
+    RlsThreadSampler *self = &track->sampler;
+    uint32_t stride = rls_session.settings.fixed_stride;
+    stride = stride ? stride : atomic_load_explicit(&track->area->stride, memory_order_relaxed);
+    if (now_ns < rls_session.opens_ns)
+        stride = now_ns < rls_session.opens_ns - WAITING_LEAD_NS ? WAITING_STRIDE : 1;
+    self->stride = stride >= 1 && stride <= RLS_MAX_SAMPLE_HZ ? stride : 1;
+    self->random = self->random * 1664525 + 1013904223;
+    uint32_t spread = self->stride / 2;
+    self->due_ns += (self->stride - spread + (self->random >> 16) % (2 * spread + 1)) * RLS_SAMPLE_PERIOD_NS;
+    timer_settime(self->timer, TIMER_ABSTIME,
+                  &(struct itimerspec){.it_value = rls_clock_to_timespec(self->due_ns)}, NULL);
+}
+
+static void write_sample(RlsTrack *track, const ucontext_t *context, int64_t ticked_ns, uint32_t periods)
+{
+    RlsSampleRecord *record = &track->sampler.record;
+    size_t stack_words = rls_stack_scan(&track->sampler, context);
+    take_reading(track, &record->reading, RLS_READING_SAMPLE, NULL);
+    track->sampler.sampled_cpu_ns = record->reading.cpu_ns;
+    record->reading.head.words = RLS_WORDS(offsetof(RlsSampleRecord, stack)) + stack_words;
+    record->reading.head.label = rls_sampler_category_override;
+    record->reading.head.flags |= rls_records(RLS_RECORDS_PAUSED) ? RLS_READING_IS_PAUSED : 0;
+    record->reading.periods = periods;
+    record->ticked_ns = ticked_ns;
+    if (!write_reading(track, &record->reading))
+        rls_connection_note(RLS_NOTE_LOST_SAMPLES, 1);
+}
+
+static void on_timer(RlsTrack *track, const ucontext_t *context)
+{
+    RlsThreadSampler *self = &track->sampler;
+    int64_t ticked_ns = rls_clock_read(get_tick_clock(0)), now_ns = rls_clock_read(CLOCK_MONOTONIC);
+    int64_t overrun = ticked_ns > self->due_ns ? (ticked_ns - self->due_ns) / RLS_SAMPLE_PERIOD_NS : 0;
+    self->due_ns += overrun * RLS_SAMPLE_PERIOD_NS;
+    if (now_ns >= rls_session.opens_ns && rls_session.settings.mode == RLS_MODE_TRACE) {
+        void (*opened)(void) = atomic_exchange(&rls_session.on_window, NULL);
+        if (opened)
+            opened();
+        return;
+    }
+    if (now_ns >= rls_session.opens_ns && self->is_started && !self->is_reading) /* or the time is ours */
+        write_sample(track, context, ticked_ns, self->stride + overrun);
+    if (now_ns < rls_session.closes_ns && context->uc_stack.ss_size)
+        set_timer(track, now_ns);
+}
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     (void)number;
-    unsigned index = info->si_value.sival_int;
-    RlsSamples *samples = info->si_code == SI_TIMER && index < MAX_THREADS ? rings[index] : NULL;
+    RlsTrack *track = sampled_track;
     int saved_errno = errno;
-    if (samples && samples->tid == rls_probe_get_tid())
-        rls_samples_take(samples, context, 1 + info->si_overrun);
+    if (track && track->sampler.has_timer && info->si_code == SI_TIMER && info->si_value.sival_ptr == track)
+        on_timer(track, context);
     errno = saved_errno;
 }
 
-static bool is_ours(const struct sigaction *action)
+static bool is_ours(int number)
 {
-    return action->sa_sigaction == on_signal;
+    struct sigaction current;
+    return number && sigaction(number, NULL, &current) == 0 && current.sa_sigaction == on_signal;
 }
 
 static bool take_signal(int number)
@@ -55,7 +159,8 @@ static bool take_signal(int number)
     struct sigaction current,
         wanted = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
     sigfillset(&wanted.sa_mask);
-    return sigaction(number, NULL, &current) == 0 && (current.sa_handler == SIG_DFL || is_ours(&current)) &&
+    return sigaction(number, NULL, &current) == 0 &&
+           (current.sa_handler == SIG_DFL || current.sa_sigaction == on_signal) &&
            sigaction(number, &wanted, NULL) == 0;
 }
 
@@ -63,221 +168,172 @@ static bool take_signal(int number)
 static void choose_signal(int avoided)
 {
     if (!avoided && take_signal(SIGURG)) {
-        sampler.signal = SIGURG;
+        sampler_signal = SIGURG;
         return;
     }
     int number = avoided >= SIGRTMIN ? avoided - 1 : SIGRTMAX - 1;
     while (number >= SIGRTMIN && !take_signal(number))
         number--;
-    sampler.signal = number >= SIGRTMIN ? number : 0;
-    if (!sampler.signal)
-        rls_notes_add(RLS_NOTE_SIGNAL_TAKEN);
+    if (number < SIGRTMIN && (sampler_signal || !rls_connection_area->notes[RLS_NOTE_SIGNAL_TAKEN]))
+        rls_connection_note(RLS_NOTE_SIGNAL_TAKEN, 1);
+    sampler_signal = number >= SIGRTMIN ? number : 0;
 }
 
-/* The first sample comes at a chance place in the stride, so a loop of that length cannot hide from them. */
-static void set_timer(size_t index)
+/* The thread must have an alternate stack. */
+static bool create_timer(RlsTrack *track)
 {
-    int64_t stride = rings[index]->stride, place = rls_clock_read(CLOCK_MONOTONIC) / 1000 % stride;
-    int64_t period_ns = stride * RLS_SAMPLE_PERIOD_NS;
-    struct itimerspec times = {{period_ns / RLS_CLOCK_SECOND, period_ns % RLS_CLOCK_SECOND},
-                               {0, place * RLS_SAMPLE_PERIOD_NS + RLS_SAMPLE_PERIOD_NS / 2}};
-    timer_settime(sampler.timers[index], 0, &times, NULL);
-}
-
-static void arm(size_t index)
-{
-    const RlsTrack *track = rings[index]->track;
-    if (!sampler.signal || !track || !track->takes_signals)
-        return;
-    pid_t tid = rings[index]->tid;
+    RlsThreadSampler *self = &track->sampler;
     struct sigevent event = {
-        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = sampler.signal, .sigev_value.sival_int = (int)index};
-    event._sigev_un._tid = tid;
-    sampler.armed[index] = timer_create(rls_samples_tick_clock(tid), &event, &sampler.timers[index]) == 0;
-    if (sampler.armed[index])
-        set_timer(index);
-    else if (rings[index]->track || errno != EINVAL) /* which a helper that has just ended gives */
-        rls_notes_add(RLS_NOTE_UNSAMPLED_THREADS);
+        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = sampler_signal, .sigev_value.sival_ptr = track};
+    event._sigev_un._tid = track->tid;
+    if (!sampler_signal || timer_create(get_tick_clock(track->tid), &event, &self->timer) != 0)
+        return false;
+    int64_t now_ns = rls_clock_read(CLOCK_MONOTONIC);
+    self->due_ns = rls_clock_read(get_tick_clock(track->tid)) - RLS_SAMPLE_PERIOD_NS / 2;
+    self->random = (uint32_t)now_ns;
+    self->has_timer = true;
+    set_timer(track, now_ns);
+    return true;
 }
 
-static void disarm(size_t index)
+void rls_sampler_stop(RlsTrack *track)
 {
-    if (sampler.armed[index])
-        timer_delete(sampler.timers[index]);
-    sampler.armed[index] = false;
+    if (atomic_exchange(&track->sampler.has_timer, false))
+        timer_delete(track->sampler.timer);
 }
 
-/* A free ring has the tid 0. Gives sampler.count if there is no such ring. */
-static size_t find_ring(pid_t tid)
+static void move_timer(RlsTrack *track)
 {
-    size_t index = 0;
-    while (index < sampler.count && rings[index]->tid != tid)
-        index++;
-    return index;
-}
-
-static RlsSamples *add_thread(pid_t tid, RlsTrack *track)
-{
-    size_t index = find_ring(0);
-    if (index == MAX_THREADS)
-        return NULL;
-    RlsSamples *samples = rings[index];
-    samples = samples ? samples : calloc(1, sizeof *samples);
-    if (!samples)
-        return NULL;
-    rings[index] = samples;
-    sampler.count += index == sampler.count;
-    samples->stride = sampler.fixed_stride ? sampler.fixed_stride : 1;
-    rls_samples_begin(samples, tid, track);
-    arm(index);
-    return samples;
-}
-
-static void remove_thread(size_t index)
-{
-    RlsSamples *samples = rings[index];
-    disarm(index);
-    if (samples->track)
-        samples->track->samples = NULL;
-    samples->track = NULL;
-    samples->tid = 0;
-}
-
-void rls_sampler_start(int hertz)
-{
-    sampler.fixed_stride = hertz ? (RLS_SAMPLER_MAX_HZ + hertz / 2) / hertz : 0;
-    sampler.started = true;
-    sampler.watch_due_ns = 0;
-    sampler.refresh_due_ns = rls_clock_now().ns + REFRESH_NS;
-    rls_libraries_refresh();
-    choose_signal(0);
-}
-
-void rls_sampler_stop(void)
-{
-    for (size_t i = 0; i < sampler.count; i++)
-        remove_thread(i);
-    sampler.started = false;
-}
-
-void rls_sampler_forget(void)
-{
-    rls_probe_tid = 0;
-    for (size_t i = 0; i < sampler.count; i++)
-        sampler.armed[i] = false;
-    rls_sampler_stop();
-}
-
-void rls_sampler_add_track(RlsTrack *track)
-{
-    if (!sampler.started)
+    if (!track->sampler.has_timer)
         return;
-    pid_t tid = (pid_t)track->message.system_id;
-    size_t index = find_ring(tid);
-    if (index < sampler.count) {
-        rls_samples_drain(rings[index], rls_clock_now().ns);
-        remove_thread(index);
-    }
-    track->samples = add_thread(tid, track);
-    if (!track->samples)
-        rls_notes_add(RLS_NOTE_UNSAMPLED_THREADS);
-}
-
-void rls_sampler_remove_track(RlsTrack *track, int64_t now_ns)
-{
-    RlsSamples *samples = track->samples;
-    if (!samples)
-        return;
-    rls_samples_drain(samples, now_ns);
-    remove_thread(find_ring(samples->tid));
-}
-
-static void refresh_libraries(int64_t now_ns)
-{
-    if (atomic_exchange(&rls_samples_met_stranger, false) || rls_libraries_are_outdated() ||
-        now_ns >= sampler.refresh_due_ns) {
-        rls_libraries_refresh();
-        sampler.refresh_due_ns = now_ns + REFRESH_NS;
-    }
-}
-
-static void pace(size_t index, bool has_news)
-{
-    RlsSamples *samples = rings[index];
-    uint32_t before = samples->stride;
-    if (!sampler.fixed_stride)
-        samples->stride = rls_samples_have_settled(samples, has_news) ? SETTLED_STRIDE : 1;
-    if (sampler.armed[index] && (before > 1 || samples->stride > 1))
-        set_timer(index);
-}
-
-void rls_sampler_drain(int64_t now_ns, bool has_news)
-{
-    if (sampler.started)
-        refresh_libraries(now_ns);
-    for (size_t i = 0; i < sampler.count; i++) {
-        if (!rings[i]->tid)
-            continue;
-        if (rls_samples_drain(rings[i], now_ns))
-            pace(i, has_news);
-        else
-            remove_thread(i);
-    }
-}
-
-static void find_helpers(void)
-{
-    DIR *folder = opendir("/proc/self/task");
-    if (!folder)
-        return;
-    pid_t own = gettid();
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
-        struct timespec cpu;
-        if (tid > 0 && tid != own && find_ring(tid) == sampler.count &&
-            clock_gettime(rls_samples_cpu_clock(tid), &cpu) == 0 &&
-            (cpu.tv_sec || cpu.tv_nsec >= HELPER_WORK_NS))
-            add_thread(tid, NULL);
-    }
-    closedir(folder);
+    rls_sampler_stop(track);
+    create_timer(track);
 }
 
 void rls_sampler_yield_signal(int number)
 {
-    if (!sampler.started || !number || number != sampler.signal)
+    if (!rls_sampler_is_wanted() || !number || number != sampler_signal)
         return;
     choose_signal(number);
-    for (size_t i = 0; i < sampler.count; i++) {
-        disarm(i);
-        if (rings[i]->tid)
-            arm(i);
-    }
+    rls_threads_for_each(move_timer);
 }
 
-/* Any thread with a track may be the lead. */
-static bool has_job_settled(void)
+static bool start_timer(RlsTrack *track)
 {
-    bool any = false;
-    for (size_t i = 0; i < sampler.count; i++) {
-        if (rings[i]->track && rings[i]->stride < SETTLED_STRIDE)
-            return false;
-        any = any || rings[i]->track;
-    }
-    return any;
+    rls_sampler_stop(track);
+    if (!sampler_signal)
+        choose_signal(0);
+    else if (!is_ours(sampler_signal))
+        rls_sampler_yield_signal(sampler_signal);
+    sampled_track = track;
+    return sampler_signal && rls_signal_stack_install(&track->sampler.signal_stack) && create_timer(track);
 }
 
-int64_t rls_sampler_watch(int64_t now_ns)
+void rls_sampler_start(RlsTrack *track)
 {
-    if (!sampler.started)
+    if (!rls_sampler_is_wanted())
+        return;
+    RlsThreadSampler *self = &track->sampler;
+    bool has_timer = start_timer(track);
+    if (rls_session.settings.mode != RLS_MODE_SAMPLE || (track->is_helper && !has_timer))
+        return;
+    if (!has_timer && sampler_signal)
+        rls_connection_note(RLS_NOTE_UNSAMPLED_THREADS, 1);
+    rls_stack_scan_prepare(self);
+    self->alert_until_ns = 0;
+    RlsClockReading first;
+    take_reading(track, &first, RLS_READING_FIRST, NULL);
+    first.head.label = track->tid;
+    self->sampled_cpu_ns = first.cpu_ns;
+    self->is_started = write_reading(track, &first);
+    if (!self->is_started)
+        rls_connection_note(RLS_NOTE_LOST_SAMPLES, 1);
+}
+
+/* A signal that the lock has held back must not arrive once the stack is gone. */
+void rls_sampler_finish(RlsTrack *track, bool is_connected)
+{
+    RlsThreadSampler *self = &track->sampler;
+    sigset_t pending;
+    bool had_timer = self->has_timer;
+    rls_sampler_stop(track);
+    if (had_timer && sigpending(&pending) == 0 && sigismember(&pending, sampler_signal) &&
+        is_ours(sampler_signal)) {
+        sigemptyset(&pending);
+        sigaddset(&pending, sampler_signal);
+        sigtimedwait(&pending, NULL, &(struct timespec){0});
+    }
+    rls_signal_stack_remove(self->signal_stack);
+    sampled_track = NULL;
+    if (self->is_started && is_connected) {
+        RlsClockReading last;
+        take_reading(track, &last, RLS_READING_LAST, NULL);
+        write_reading(track, &last);
+        RlsRing ring = RLS_RING(track->area->readings);
+        if (rls_ring_count(ring) > ring.size / 2)
+            rls_connection_wake();
+    }
+    self->is_started = false;
+}
+
+void rls_sampler_forget(RlsTrack *track)
+{
+    track->sampler.has_timer = track->sampler.is_started = false;
+    if (track != sampled_track)
+        return;
+    rls_signal_stack_remove(track->sampler.signal_stack);
+    sampled_track = NULL;
+}
+
+static int64_t count_ns(struct timeval time)
+{
+    return time.tv_sec * RLS_CLOCK_SECOND + time.tv_usec * 1000;
+}
+
+static void revive_timer(RlsTrack *track, int64_t now_ns, int64_t cpu_ns)
+{
+    RlsThreadSampler *self = &track->sampler;
+    if (!self->has_timer || now_ns < rls_session.opens_ns ||
+        cpu_ns - self->sampled_cpu_ns < 2 * self->stride * RLS_SAMPLE_PERIOD_NS + SILENT_CPU_NS)
+        return;
+    RLS_LOCKED;
+    self->sampled_cpu_ns = cpu_ns;
+    if (rls_sampler_is_wanted())
+        start_timer(track);
+}
+
+/* Reading a CPU clock makes the scheduler check whether the thread's turn is over. Between ticks that would
+ * shorten the turns on a busy core, so it is read only if the thread has been off the CPU. A kernel that
+ * counts no switches at all is not believed. */
+int64_t rls_sampler_read_clocks(RlsTrack *track, int64_t now_ns)
+{
+    RlsThreadSampler *self = &track->sampler;
+    if (!self->is_started || self->is_reading || track->generation != rls_connection_generation)
         return INT64_MAX;
-    if (now_ns >= sampler.watch_due_ns) {
-        sampler.watch_due_ns = now_ns + WATCH_NS;
-        struct sigaction current;
-        if (sampler.signal && sigaction(sampler.signal, NULL, &current) == 0 && !is_ours(&current))
-            rls_sampler_yield_signal(sampler.signal);
-        refresh_libraries(now_ns);
-        find_helpers();
+    atomic_store_explicit(&self->is_reading, true, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    if (usage.ru_nvcsw != self->waits || usage.ru_nivcsw != self->preemptions ||
+        !(usage.ru_nvcsw + usage.ru_nivcsw)) {
+        RlsClockReading reading;
+        take_reading(track, &reading, RLS_READING_PLAIN, &usage);
+        write_reading(track, &reading);
     }
-    /* Helpers count only while the lead waits, so a settled job is not worth a wake-up of its own. */
-    return has_job_settled() ? INT64_MAX : sampler.watch_due_ns - now_ns;
+    atomic_signal_fence(memory_order_seq_cst);
+    atomic_store_explicit(&self->is_reading, false, memory_order_relaxed);
+    revive_timer(track, now_ns, count_ns(usage.ru_utime) + count_ns(usage.ru_stime));
+    return now_ns < self->alert_until_ns ? ALERT_NS
+                                         : (self->stride ? self->stride : 1) * RLS_SAMPLE_PERIOD_NS;
+}
+
+void rls_sampler_check_room(RlsTrack *track)
+{
+    RlsRing ring = RLS_RING(track->area->readings);
+    if (!track->sampler.is_started || rls_ring_count(ring) < ring.size / 2 ||
+        woken_at_tail == rls_ring_get_tail(ring))
+        return;
+    woken_at_tail = rls_ring_get_tail(ring);
+    RLS_LOCKED;
+    rls_connection_wake();
 }

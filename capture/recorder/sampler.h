@@ -1,24 +1,38 @@
-/* Keeps a timer on the CPU clock of every thread that works. Such a timer leaves a waiting thread alone.
- * Every function needs the lock, and all but the first do nothing unless the sampler has been started. */
+/* Samples a thread by a timer on its own CPU clock, which leaves it alone while it waits, and reads its
+ * clocks to find those waits. Only a thread with an alternate stack gets a timer, and only the thread itself
+ * can see to that. The collector watches all others from outside.
+ *
+ * A timer fires once, and our handler sets it again. So a job that takes the signal for itself, or removes
+ * the alternate stack, gets one signal in a thread at most. */
 #pragma once
 
 #include "capture/recorder/track.h"
 
-#define RLS_SAMPLER_MAX_HZ 250
+/* An edge reads the clocks if this much has passed since the edge before. Reading them at every edge would
+ * cost too much. */
+#define RLS_LONG_WAIT_NS 500000
 
-/* With 0 hertz, each thread starts at the highest rate and slows down once it has settled. */
-void rls_sampler_start(int hertz);
-void rls_sampler_stop(void);
-/* In a forked child, which has none of the timers. */
-void rls_sampler_forget(void);
+/* See rlscope_binding_override_category(). */
+extern _Thread_local uint32_t rls_sampler_category_override;
 
-void rls_sampler_add_track(RlsTrack *track);
-void rls_sampler_remove_track(RlsTrack *track, int64_t now_ns);
-/* has_news: a new operation or phase has begun. */
-void rls_sampler_drain(int64_t now_ns, bool has_news);
+/* Whether threads are to have timers now. Mode "trace" uses them to notice that its window has opened. */
+bool rls_sampler_is_wanted(void);
 
-/* For the writer's thread: looks for new threads, new libraries and a job that has taken the signal. Returns
- * the nanoseconds until it should be called again. */
-int64_t rls_sampler_watch(int64_t now_ns);
+/* For the track's own thread, with the lock. */
+void rls_sampler_start(RlsTrack *track);
+void rls_sampler_finish(RlsTrack *track, bool is_connected);
+
+/* For any thread, with the lock. */
+void rls_sampler_stop(RlsTrack *track);
+/* In a forked child. */
+void rls_sampler_forget(RlsTrack *track);
 /* The job is about to set a handler for this signal. */
 void rls_sampler_yield_signal(int number);
+
+/* For the track's own thread, without the lock. */
+
+/* Also starts a timer again that has fallen silent. Returns the nanoseconds until an edge should call it
+ * again. */
+int64_t rls_sampler_read_clocks(RlsTrack *track, int64_t now_ns);
+/* Wakes the collector if the ring of readings is half full. */
+void rls_sampler_check_room(RlsTrack *track);

@@ -1,47 +1,64 @@
-/* What the parts of the session share. All of it is for the holder of the lock. */
+/* What the parts of the recorder know of the session. Functions, and writing, are for the holder of the lock.
+ */
 #pragma once
 
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "capture/recorder/kin.h"
+#include "capture/channel/layout.h"
+#include "capture/recorder/binding.h"
 #include "capture/recorder/lock.h"
 #include "capture/recorder/session.h"
-#include "capture/recorder/writer.h"
 
-typedef struct {
-    RlsName machine, process, phase; /* an empty process or phase is chosen here */
-} RlsNames;
+/* session.c has the table of the ways between these. */
+typedef enum {
+    RLS_STATE_IDLE,
+    RLS_STATE_HELPER,   /* such as torchrun: it records nothing itself, but its forked children do */
+    RLS_STATE_UNOPENED, /* connects at its first call, so a forked child that only calls exec() leaves nothing
+                         */
+    RLS_STATE_WAITING,  /* for the window. Operations are recorded and thrown away, so open ones carry over */
+    RLS_STATE_RECORDING,
+    RLS_STATE_CLOSING, /* the window is over, and a GPU plug-in may still add to it */
+    RLS_STATES,
+} RlsState;
 
+/* What was asked for. It is read once, at the start. */
 typedef struct {
-    char *directory; /* set once recording has started */
-    _Atomic RlsMode mode;
-    unsigned left_out; /* of RLS_RECORDS_*, for calibration */
-    bool announces;    /* its name, to programs that it starts */
-    bool by_launcher, paused, has_progress;
-    bool underway; /* the window has opened, or there is none */
-    void (*on_window)(void);
-    pid_t pid;
+    char *directory;
+    RlsMode mode;
+    unsigned left_out;     /* of RLS_RECORDS_*, for calibration */
+    uint32_t fixed_stride; /* of the sampler, or 0 */
+    bool is_launched;      /* by rls-prof, or by a parent that records */
+    bool uses_tsc, wants_gpu, wants_cuda_calls_only;
+    int64_t window_start_ns, window_end_ns; /* on the run's clock; 0 where there is no bound */
     struct stat standard_error;
-    RlsNames names;
-    unsigned file_count;
-    RlsMilestones milestones;
-    RlsTrack *tracks;
-    uint64_t thread_count; /* besides the main one, whose track is number 0 */
-    pthread_key_t track_key;
-    atomic_bool ending; /* the next tick is the last */
-    bool window_closed;
+} RlsSettings;
 
-    /* A forked child opens its file at its first call, so one that only calls exec() leaves nothing. */
-    bool unopened;
-    RlsInstant forked;
-    RlsKin kin;
-    unsigned birth_order, fork_count;
-    uint64_t inherited_depth[RLS_STACKS];
-    RlsLock fork_lock;
+typedef struct {
+    _Atomic RlsState state;
+    RlsSettings settings;
+    /* The window on CLOCK_MONOTONIC. The end is INT64_MAX if there is none. */
+    _Atomic int64_t opens_ns, closes_ns;
+    void (*_Atomic on_window)(void);
+
+    pid_t pid;
+    RlsLineage lineage;
+    RlsPartNames names; /* as the program gave them */
+    RlsInstant start;
 } RlsSession;
 
 extern RlsSession rls_session;
+
+static inline bool rls_session_is_connected(void)
+{
+    return rls_session.state >= RLS_STATE_WAITING;
+}
+
+static inline bool rls_session_is_active(void)
+{
+    RlsState state = rls_session.state;
+    return state == RLS_STATE_WAITING || state == RLS_STATE_RECORDING;
+}
 
 static inline void rls_name_set(RlsName name, const char *text)
 {
@@ -50,24 +67,23 @@ static inline void rls_name_set(RlsName name, const char *text)
 }
 
 /* session.c */
+
+/* Writes to standard error, unless the job has put another file in its place. */
 __attribute__((format(printf, 1, 2))) void rls_session_say(const char *format, ...);
-void rls_session_publish(void);
-void rls_session_set_mode(RlsMode mode);
-void rls_session_drain_tracks(RlsInstant now);
-void rls_session_cut(RlsInstant now, Rls__Trace__End *end);
-void rls_session_get_underway(void);
-bool rls_session_is_past_window(int64_t now_ns);
-int rls_session_start_writer(void);
+/* From RLS_STATE_IDLE, with the settings made. */
+void rls_session_begin(RlsState state);
+/* Connects if the state is RLS_STATE_UNOPENED. On failure the state is RLS_STATE_IDLE. */
+int rls_session_open(void);
+void rls_session_warn_unrecorded(const char *directory, int error);
+/* From the run's clock to CLOCK_MONOTONIC, this is subtracted. */
+void rls_session_place_window(int64_t epoch_offset_ns);
+/* In a forked child. order counts the parent's forks. */
+void rls_session_follow_fork(uint32_t order);
+/* These two must not have the lock. The first waits until all so far is on disk. */
+int rls_session_flush(void);
+void rls_session_end(void);
 
-/* session-files.c */
-int rls_session_give_up(const char *directory, int error);
-int rls_session_open_first_file(RlsNames *names);
-RlsNames rls_session_rename_parts(RlsNames names, const char *process, const char *machine,
-                                  const char *phase);
+/* startup.c */
 
-/* session-threads.c */
-RlsTrack *rls_session_add_thread(void);
-int rls_session_follow_threads(void);
-
-/* session-start.c */
-int rls_session_start(const char *directory, RlsMode mode, RlsNames *names);
+/* For a program that names a directory itself. */
+int rls_session_start(const char *directory, RlsMode mode);

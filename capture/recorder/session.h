@@ -1,19 +1,14 @@
-/* The recording of this process: its start, names, phases, threads, forks and end.
+/* The recording of this process: its state, its names, and its way to a new collector if one dies.
  * Functions take the lock themselves. Those that return int give 0 or an errno value. */
 #pragma once
 
-#include "capture/recorder/track.h"
+#include <stdbool.h>
+#include <stdint.h>
 
-/* NULL until the thread has called rls_session_attach(). */
-extern _Thread_local RlsTrack *rls_session_track;
-
-/* Returns the calling thread's new track, or NULL if it cannot record. */
-RlsTrack *rls_session_attach(void);
-/* Empties the calling thread's rings. */
-void rls_session_drain(RlsTrack *track);
-
-/* For the holder of the lock, who has queued frames: the threads with tracks may all have ended. */
-void rls_session_keep_writing(void);
+/* Does what has fallen due: a window opens or closes, or a lost collector is replaced. Nothing else does, as
+ * the recorder has no thread. Cheap when there is nothing to do. Returns the nanoseconds until there may be.
+ */
+int64_t rls_session_poll(int64_t now_ns);
 
 /* Whether operations and categories are left out, from now on. */
 void rls_session_pause(bool paused);
@@ -22,9 +17,6 @@ void rls_session_see_progress(void);
 
 /* Starts recording into directory if need be, and goes on under these names. NULL keeps what there is. */
 int rls_session_move(const char *directory, const char *process, const char *machine, const char *phase);
-int rls_session_add_metadata(const char *key, const char *value);
-/* Whether the operation is "[PROCESS]", which RL-Scope puts around a whole process and leaves out of
- * analysis. */
-bool rls_session_names_process(const char *operation);
+void rls_session_add_metadata(const char *key, const char *value);
 int rls_session_dump(bool wait);
 void rls_session_print(void);

@@ -38,9 +38,3 @@ void rls_signal_stack_remove(void *stack)
     if (stack && sigaltstack(NULL, &current) == 0 && current.ss_sp == stack)
         sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
 }
-
-void rls_signal_stack_free(void *stack)
-{
-    if (stack)
-        munmap((char *)stack - getpagesize(), getpagesize() + STACK_BYTES);
-}

@@ -9,4 +9,3 @@
 bool rls_signal_stack_install(void **stack);
 /* The calling thread stops using the stack, if it does. */
 void rls_signal_stack_remove(void *stack);
-void rls_signal_stack_free(void *stack);

@@ -1,103 +1,134 @@
-/* One thread's events. The thread writes edges into a ring with no lock; the lock's holder drains the ring,
- * pairs the edges and hands the writer a batch. */
+/* One thread's events. The thread writes them into its area with no lock, and now and then passes a
+ * checkpoint, where all else that it has to do gets done. */
 #pragma once
 
-#include <stdatomic.h>
+#include "capture/channel/layout.h"
+#include "capture/recorder/binding.h"
 
-#include "capture/recorder/clock.h"
-#include "capture/recorder/labels.h"
-
-#define RLS_RING_SLOTS 4096
-#define RLS_MAX_DEPTH 1024
 #define RLS_LABEL_CACHE 64
+#define RLS_SCAN_CHUNK_WORDS 512
 
 typedef enum {
-    RLS_EDGE_PUSH,   /* of RLS_NO_LABEL, only keeps a place on the stack */
-    RLS_EDGE_POP,    /* in place of a label, how many later pushes stay open */
-    RLS_EDGE_SWITCH, /* a pop and a push */
-    RLS_EDGE_ACTIVE, /* an operation began or ended that is not itself recorded */
-    /* The slot after each of these holds its two values. */
-    RLS_EDGE_SPAN,     /* start and duration in ns. Of RLS_NO_LABEL, counts as RLS_EDGE_ACTIVE does */
-    RLS_EDGE_PROGRESS, /* steps and total */
-    RLS_EDGE_COUNT,    /* amount, and whether it belongs to the innermost operation */
-} RlsEdge;
+    RLS_STACK_OPERATIONS,
+    RLS_STACK_CATEGORIES,
+    RLS_STACKS,
+} RlsStack;
 
-typedef union {
-    struct {
-        uint64_t ticks;
-        uint32_t label;
-        uint16_t edge;
-        uint16_t stack;
-    };
-    int64_t values[2];
+/* The slots below these belong to the two stacks, in turns. The others are handed out one by one. */
+#define RLS_STACK_SLOTS (RLS_STACKS * RLS_MAX_DEPTH)
+
+/* Kept so that a span can be opened again after a gap. */
+typedef struct {
+    uint64_t ticks;
+    uint32_t label; /* RLS_NO_LABEL while it is closed */
+    uint32_t next_free;
 } RlsSlot;
 
+/* What sampler.c keeps for a thread. */
 typedef struct {
-    uint32_t label;
-    uint32_t row; /* in the batch being made */
-    int64_t start_ns;
-} RlsOpenSpan;
+    atomic_bool has_timer, is_reading;
+    bool is_started; /* readings are being written */
+    timer_t timer;
+    void *signal_stack;
+    uintptr_t stack_start, stack_end;
+    int64_t due_ns; /* of the next sample, on the clock that counts ticks */
+    uint32_t stride, random;
+    int64_t sampled_cpu_ns, off_cpu_ns, alert_until_ns;
+    long waits, preemptions; /* as of the last reading that found a wait */
+    RlsSampleRecord record;  /* these two spare the handler's stack, which may be the job's and small */
+    uintptr_t chunk[RLS_SCAN_CHUNK_WORDS];
+} RlsThreadSampler;
 
-typedef struct RlsSamples RlsSamples;
 typedef struct RlsTrack RlsTrack;
 struct RlsTrack {
-    /* Written by the thread alone. */
-    _Atomic uint64_t head;
+    /* An edge passes a checkpoint when the ring's head reaches the first, the ticks reach the second, or the
+     * ticks since the last edge reach the third. */
+    uint64_t head_limit;
+    _Atomic uint64_t checkpoint_ticks;
+    uint64_t long_gap_ticks, last_edge_ticks;
+    RlsThreadArea *area;
+    RlsSlot *slots;
+    uint32_t slot_count, slot_room, free_slot;
+    bool uses_tsc;
     uint64_t depth[RLS_STACKS];
-    void *signal_stack;
-    bool takes_signals;
-    uint64_t reading_due, last_edge, long_wait;   /* in ticks: see samples.h */
-    RlsLabel *cache[RLS_STACKS][RLS_LABEL_CACHE]; /* by the address of the caller's string */
+    uint32_t cache[RLS_STACKS][RLS_LABEL_CACHE]; /* labels, by the address of the caller's string */
+
+    uint32_t generation; /* of the connection that has the area, or 0 */
+    int64_t retry_due_ns;
+    bool is_announced; /* the collector knows which thread this is */
+    bool has_gap;      /* events are being dropped */
 
     /* Written by the lock's holder. */
-    _Atomic uint64_t tail;
-    _Atomic(RlsSamples *) samples; /* NULL unless sampled */
-    RlsTrack *next, **link;
-    Rls__Trace__Track message;
-    char name[16];
-    RlsInstant drained;
-    uint32_t open_count[RLS_STACKS];
-    RlsOpenSpan open[RLS_STACKS][RLS_MAX_DEPTH];
+    RlsTrack *next, *next_free;
+    pid_t tid;       /* 0 while it is free */
+    bool is_helper;  /* the thread has not called the library, and is only sampled */
+    uint32_t number; /* in the trace. 0 for the main thread, and for a track that only helpers have used */
+    char name[RLS_THREAD_NAME_BYTES];
 
-    RlsSlot ring[RLS_RING_SLOTS];
+    RlsThreadSampler sampler;
 };
 
-/* What draining learns about the process as a whole. Times are 0 until known. */
-typedef struct {
-    Rls__Trace__Progress first_progress, last_progress, window_progress;
-    int64_t first_operation_ns, last_operation_ns;
-    bool has_pushed, has_reported;
-    bool has_new_operation;      /* since the sampler last asked */
-    Rls__Trace__Bounds reported; /* of the spans that the program timed itself */
-} RlsMilestones;
+/* For any holder of the lock: the thread's next edge passes a checkpoint. */
+void rls_track_interrupt(RlsTrack *self);
 
-typedef enum {
-    RLS_DRAIN_UNTIL_NOW, /* the thread may be running: its later edges stay in the ring */
-    RLS_DRAIN_ALL,
-    RLS_DRAIN_AND_CLOSE, /* the thread is ending, and so is what it has open */
-} RlsDrain;
+/* The rest is for the track's own thread. */
 
-/* These need the lock. */
-/* Makes a zeroed track the calling thread's. */
-void rls_track_init(RlsTrack *self, uint64_t id, RlsInstant now);
-void rls_track_drain(RlsTrack *self, RlsInstant now, RlsDrain how, RlsMilestones *milestones);
+/* With the lock: sees that the collector has the area and knows the thread, and starts the sampler. */
+void rls_track_connect(RlsTrack *self);
+/* With the lock: the thread is ending, and so is what it has open. */
+void rls_track_finish(RlsTrack *self);
+/* Returns whether an event can be written. */
+bool rls_track_checkpoint(RlsTrack *self);
+/* Counts an event that could not. */
+void rls_track_drop(void);
+/* RLS_NO_SPAN if there are too many. */
+uint32_t rls_track_add_slot(RlsTrack *self);
 
-/* These are for the track's own thread. */
-static inline bool rls_track_is_full(const RlsTrack *self)
+/* values is NULL for a kind that has none. */
+static inline void rls_track_write(RlsTrack *self, RlsEventHead head, const int64_t *values)
 {
-    return atomic_load_explicit(&self->head, memory_order_relaxed) -
-               atomic_load_explicit(&self->tail, memory_order_acquire) >
-           RLS_RING_SLOTS - 2;
+    struct {
+        RlsEventHead head;
+        int64_t values[2];
+    } event = {head, {values ? values[0] : 0, values ? values[1] : 0}};
+    rls_ring_append(RLS_RING(self->area->events), &event, RLS_WORDS(values ? sizeof event : sizeof head));
 }
 
-/* values is NULL for an edge that has none. */
-static inline void rls_track_put(RlsTrack *self, uint64_t ticks, RlsEdge edge, RlsStack stack, uint32_t label,
-                                 const int64_t *values)
+/* Returns the event's ticks. */
+static inline uint64_t rls_track_put(RlsTrack *self, RlsEventKind kind, uint32_t slot, uint32_t label,
+                                     const int64_t *values)
 {
-    uint64_t head = atomic_load_explicit(&self->head, memory_order_relaxed);
-    self->ring[head++ % RLS_RING_SLOTS] =
-        (RlsSlot){.ticks = ticks, .label = label, .edge = edge, .stack = stack};
-    if (values)
-        self->ring[head++ % RLS_RING_SLOTS] = (RlsSlot){.values = {values[0], values[1]}};
-    atomic_store_explicit(&self->head, head, memory_order_release);
+    uint64_t ticks = rls_clock_ticks(self->uses_tsc);
+    if (__builtin_expect(ticks >= atomic_load_explicit(&self->checkpoint_ticks, memory_order_relaxed) ||
+                             ticks - self->last_edge_ticks >= self->long_gap_ticks ||
+                             atomic_load_explicit(&self->area->events.ends.head, memory_order_relaxed) >=
+                                 self->head_limit,
+                         false)) {
+        if (!rls_track_checkpoint(self)) {
+            rls_track_drop();
+            return ticks;
+        }
+        ticks = rls_clock_ticks(self->uses_tsc);
+    }
+    self->last_edge_ticks = ticks;
+    rls_track_write(self, (RlsEventHead){ticks, label, kind, slot}, values);
+    return ticks;
+}
+
+/* Ends what was in the slot. With RLS_NO_LABEL it begins nothing. */
+static inline void rls_track_begin(RlsTrack *self, uint32_t slot, uint32_t label)
+{
+    self->slots[slot].label = RLS_NO_LABEL;
+    uint64_t ticks = rls_track_put(self, RLS_EVENT_BEGIN, slot, label, NULL);
+    self->slots[slot] = (RlsSlot){ticks, label};
+}
+
+/* What was begun is ended even after recording has stopped, as it can start again. */
+static inline void rls_track_end(RlsTrack *self, uint32_t slot)
+{
+    if (self->slots[slot].label == RLS_NO_LABEL)
+        return;
+    self->slots[slot].label = RLS_NO_LABEL;
+    if (rls_records(RLS_RECORDS_PROGRESS))
+        rls_track_put(self, RLS_EVENT_END, slot, RLS_NO_LABEL, NULL);
 }

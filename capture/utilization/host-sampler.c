@@ -1,96 +1,91 @@
 #include "capture/utilization/host-sampler.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
+#include <math.h>
 
-#include "capture/cluster/host-clocks.h"
-#include "capture/recorder/clock.h"
-#include "capture/recorder/environment.h"
+#include "capture/channel/clock.h"
+#include "capture/utilization/gpus.h"
+#include "capture/utilization/limits.h"
 
-#define LOCK_NAME "sampler"
-#define LONGEST_PAUSE_MS 500
+#define PSS_PAUSE 1000 /* times what the last reading cost */
 
-struct RlsShare {
-    char *own;
-    int lock;
-    gint64 shift_ns;
-    GHashTable *known; /* pids */
-    GArray *roots;     /* pid_t */
+struct RlsHostSampler {
+    RlsTree *tree;
+    GArray *roots; /* pid_t, the latest first */
+    RlsLimits limits;
+    RlsGpus *gpus;
+    double sampled, pss_due;
 };
 
-RlsShare *rls_share_claim(const char *folder)
+RlsHostSampler *rls_host_sampler_new(pid_t root)
 {
-    g_autofree char *own = rls_host_dup_folder(folder), *path = g_build_filename(own, LOCK_NAME, NULL);
-    int lock = rls_shared_dir_claim(own, LOCK_NAME);
-    gboolean is_first = lock >= 0;
-    lock = is_first ? lock : open(path, O_WRONLY | O_CLOEXEC);
-    if (lock < 0)
+    RlsTree *tree = rls_tree_new(root);
+    if (!tree)
         return NULL;
-    /* Only this host takes the lock, so a local one will do. It lets a later step of the job have a sampler
-     * again; without locks, only the first does. */
-    if (flock(lock, LOCK_EX | LOCK_NB) != 0 && (errno == EWOULDBLOCK || !is_first)) {
-        close(lock);
-        return NULL;
-    }
-    RlsShare *self = g_new(RlsShare, 1);
-    *self = (RlsShare){g_steal_pointer(&own), lock, rls_host_clocks_align(folder),
-                       g_hash_table_new(NULL, NULL), g_array_new(FALSE, FALSE, sizeof(pid_t))};
+    RlsHostSampler *self = g_new(RlsHostSampler, 1);
+    *self = (RlsHostSampler){tree, g_array_new(FALSE, FALSE, sizeof(pid_t)), rls_limits_read(&root, 1)};
+    g_array_append_val(self->roots, root);
     return self;
 }
 
-void rls_share_free(RlsShare *self)
+void rls_host_sampler_free(RlsHostSampler *self)
 {
-    close(self->lock);
+    g_clear_pointer(&self->gpus, rls_gpus_free);
     g_array_unref(self->roots);
-    g_hash_table_unref(self->known);
-    g_free(self->own);
+    rls_tree_free(self->tree);
     g_free(self);
 }
 
-gint64 rls_share_get_shift(const RlsShare *self)
+void rls_host_sampler_add_root(RlsHostSampler *self, pid_t root)
 {
-    return self->shift_ns;
+    for (guint i = self->roots->len; i-- > 0;)
+        if (g_array_index(self->roots, pid_t, i) == root ||
+            !rls_process_is_alive(g_array_index(self->roots, pid_t, i)))
+            g_array_remove_index(self->roots, i);
+    if (!rls_tree_add_root(self->tree, root))
+        return;
+    g_array_prepend_val(self->roots, root);
+    self->limits.cores =
+        MAX(self->limits.cores, rls_limits_read((pid_t *)self->roots->data, self->roots->len).cores);
 }
 
-void rls_share_admit(RlsShare *self, RlsTree *tree, RlsLimits *limits)
+RlsTree *rls_host_sampler_get_tree(RlsHostSampler *self)
 {
-    g_autoptr(GHashTable) listed = rls_shared_dir_list_numbers(self->own, "");
-    guint before = self->roots->len;
-    GHashTableIter iter;
-    g_hash_table_iter_init(&iter, listed);
-    for (gpointer key = NULL; g_hash_table_iter_next(&iter, &key, NULL);) {
-        pid_t pid = GPOINTER_TO_INT(key);
-        if (g_hash_table_add(self->known, key) && rls_tree_add_root(tree, pid))
-            g_array_prepend_val(self->roots, pid);
-    }
-    if (self->roots->len > before)
-        limits->cores =
-            MAX(limits->cores, rls_limits_read((pid_t *)self->roots->data, self->roots->len).cores);
+    return self->tree;
 }
 
-/* 0 if the variable is not set. */
-static gint64 count_down(const RlsShare *self, const char *variable)
+static double read_seconds(clockid_t clock)
 {
-    const char *text = g_getenv(variable);
-    return text ? g_ascii_strtoll(text, NULL, 10) - self->shift_ns - rls_clock_read(CLOCK_REALTIME) : 0;
+    return (double)rls_clock_read(clock) / RLS_CLOCK_SECOND;
 }
 
-gboolean rls_share_await_window(RlsShare *self, RlsTree *tree, RlsLimits *limits, struct pollfd *stop)
+void rls_host_sampler_start(RlsHostSampler *self)
 {
-    for (;;) {
-        rls_share_admit(self, tree, limits);
-        gboolean is_alive = rls_tree_read(tree).live_root != 0;
-        gint64 left_ms = count_down(self, RLS_ENV_WINDOW_START) / RLS_CLOCK_MILLISECOND;
-        if (left_ms <= 0)
-            return is_alive && !rls_share_is_past_window(self);
-        if (!is_alive || poll(stop, 1, (int)MIN(left_ms, LONGEST_PAUSE_MS)) > 0)
-            return FALSE;
-    }
+    rls_tree_read(self->tree);
+    self->sampled = read_seconds(CLOCK_MONOTONIC);
+    self->gpus = rls_gpus_open();
 }
 
-gboolean rls_share_is_past_window(const RlsShare *self)
+static double read_pss(RlsHostSampler *self)
 {
-    return count_down(self, RLS_ENV_WINDOW_END) < 0;
+    if (self->sampled < self->pss_due)
+        return NAN;
+    double before = read_seconds(CLOCK_THREAD_CPUTIME_ID);
+    gint64 bytes = rls_tree_read_pss(self->tree);
+    self->pss_due = self->sampled + PSS_PAUSE * (read_seconds(CLOCK_THREAD_CPUTIME_ID) - before);
+    return bytes > 0 ? (double)bytes : NAN;
+}
+
+pid_t rls_host_sampler_sample(RlsHostSampler *self, RlsLog *log)
+{
+    RlsTreeReading tree = rls_tree_read(self->tree);
+    double now = read_seconds(CLOCK_MONOTONIC), elapsed = now - self->sampled;
+    self->sampled = now;
+    /* An ended job has given its memory back and, once its parent has waited for it, its CPU time too. */
+    if (elapsed >= RLS_MIN_SAMPLE_SECONDS / 2 && tree.root_is_visible)
+        rls_log_add(log, &(RlsReading){"CPU", NULL, self->limits.cores, self->limits.memory_bytes,
+                                       fmin(100 * tree.cpu_seconds / elapsed / self->limits.cores, 100),
+                                       tree.rss_bytes ? (double)tree.rss_bytes : NAN, read_pss(self), NAN});
+    if (self->gpus)
+        rls_gpus_sample(self->gpus, log);
+    return tree.live_root;
 }

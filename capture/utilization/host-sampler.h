@@ -1,23 +1,23 @@
-/* What makes a sampler the only one of its host in a run: it follows all the tasks there, on the run's clock.
- */
+/* Samples the use of CPU and memory by some processes and their descendants, and the load of the GPUs. */
 #pragma once
 
-#include <poll.h>
-
-#include "capture/utilization/limits.h"
+#include "capture/utilization/log.h"
 #include "capture/utilization/tree.h"
 
-typedef struct RlsShare RlsShare;
+/* CPU time moves in ticks of 10 ms. */
+#define RLS_MIN_SAMPLE_SECONDS 0.1
 
-/* folder is the run's. NULL while another sampler serves this host. */
-RlsShare *rls_share_claim(const char *folder);
-void rls_share_free(RlsShare *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsShare, rls_share_free)
+typedef struct RlsHostSampler RlsHostSampler;
 
-gint64 rls_share_get_shift(const RlsShare *self);
-/* Makes roots of the processes that have arrived since the last call, and widens the limits to theirs. */
-void rls_share_admit(RlsShare *self, RlsTree *tree, RlsLimits *limits);
-/* The window is in the environment where no rls-prof starts and stops the sampler. FALSE if it is over, or if
- * the roots end or stop becomes ready before it opens. */
-gboolean rls_share_await_window(RlsShare *self, RlsTree *tree, RlsLimits *limits, struct pollfd *stop);
-gboolean rls_share_is_past_window(const RlsShare *self);
+/* NULL if there is no such process. */
+RlsHostSampler *rls_host_sampler_new(pid_t root);
+void rls_host_sampler_free(RlsHostSampler *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsHostSampler, rls_host_sampler_free)
+
+/* The cores that the job may use widen to those of this process. */
+void rls_host_sampler_add_root(RlsHostSampler *self, pid_t root);
+RlsTree *rls_host_sampler_get_tree(RlsHostSampler *self);
+/* The first sample covers the time from here on. */
+void rls_host_sampler_start(RlsHostSampler *self);
+/* Returns a root that is alive, or 0. */
+pid_t rls_host_sampler_sample(RlsHostSampler *self, RlsLog *log);

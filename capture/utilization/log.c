@@ -1,20 +1,13 @@
 #include "capture/utilization/log.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <math.h>
-#include <unistd.h>
 
 #include "common/format.h"
-#include "common/message.h"
 #include "common/output.h"
 
 #define HEADER "rls-utilization\t1"
 
 struct RlsLog {
-    char *path;
-    int fd;
-    off_t size;
     GString *pending;
     GPtrArray *devices; /* their keys, by number */
     gint64 shift_us;
@@ -33,28 +26,13 @@ static void put_number(RlsLog *self, const char *format, double number)
         g_string_append_printf(self->pending, format, number);
 }
 
-RlsLog *rls_log_new(const char *folder, GError **error)
+RlsLog *rls_log_new(void)
 {
-    if (!rls_make_folders(folder)) {
-        rls_fail_errno(error, folder, "create");
-        return NULL;
-    }
-    for (guint number = 0;; number++) {
-        g_autofree char *path = g_strdup_printf("%s/utilization_%u.tsv", folder, number);
-        int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (fd < 0 && errno == EEXIST)
-            continue;
-        if (fd < 0) {
-            rls_fail_errno(error, path, "create");
-            return NULL;
-        }
-        RlsLog *self = g_new(RlsLog, 1);
-        *self = (RlsLog){g_steal_pointer(&path), fd, 0, g_string_new(HEADER),
-                         g_ptr_array_new_with_free_func(g_free)};
-        put_text(self, g_get_host_name());
-        g_string_append_c(self->pending, '\n');
-        return self;
-    }
+    RlsLog *self = g_new(RlsLog, 1);
+    *self = (RlsLog){g_string_new(HEADER), g_ptr_array_new_with_free_func(g_free)};
+    put_text(self, g_get_host_name());
+    g_string_append_c(self->pending, '\n');
+    return self;
 }
 
 void rls_log_set_shift(RlsLog *self, gint64 shift_ns)
@@ -91,27 +69,16 @@ void rls_log_add(RlsLog *self, const RlsReading *reading)
     g_string_append_c(self->pending, '\n');
 }
 
-gboolean rls_log_flush(RlsLog *self, GError **error)
+GBytes *rls_log_take(RlsLog *self)
 {
-    for (gsize done = 0; done < self->pending->len;) {
-        gssize written = write(self->fd, self->pending->str + done, self->pending->len - done);
-        if (written < 0) {
-            rls_fail_errno(error, self->path, "write");
-            G_GNUC_UNUSED int ignored = self->size ? ftruncate(self->fd, self->size) : unlink(self->path);
-            return FALSE;
-        }
-        done += written;
-    }
-    self->size += (off_t)self->pending->len;
-    g_string_truncate(self->pending, 0);
-    return TRUE;
+    GBytes *lines = g_string_free_to_bytes(self->pending);
+    self->pending = g_string_new(NULL);
+    return lines;
 }
 
 void rls_log_free(RlsLog *self)
 {
-    close(self->fd);
     g_ptr_array_unref(self->devices);
     g_string_free(self->pending, TRUE);
-    g_free(self->path);
     g_free(self);
 }

@@ -1,4 +1,4 @@
-/* utilization_<n>.tsv, the sampler's file. docs/utilization.md describes it. */
+/* The lines of utilization_<n>.tsv. docs/utilization.md describes it. */
 #pragma once
 
 #include <glib.h>
@@ -12,14 +12,16 @@ typedef struct {
     double percent, memory_bytes, pss_bytes, watts;
 } RlsReading;
 
-/* Makes the folder, and in it the file with the first free number. */
-RlsLog *rls_log_new(const char *folder, GError **error);
+#define RLS_LOG_NAME "utilization_%u.tsv"
+
+/* It starts with the file's first line. */
+RlsLog *rls_log_new(void);
 /* Adds this to the times of later readings. */
 void rls_log_set_shift(RlsLog *self, gint64 shift_ns);
 /* Devices are told apart by their UUIDs, else by their names. A device's first reading describes it, and
  * so does one with other cores. */
 void rls_log_add(RlsLog *self, const RlsReading *reading);
-/* Writes whole lines or none. */
-gboolean rls_log_flush(RlsLog *self, GError **error);
+/* The lines since the last call. */
+GBytes *rls_log_take(RlsLog *self);
 void rls_log_free(RlsLog *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsLog, rls_log_free)

@@ -1,9 +1,11 @@
 #include "capture/utilization/tree.h"
 
-#include <fcntl.h>
-#include <stdio.h>
+#include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "capture/channel/procfs.h"
 
 #define PSS_LABEL "\nPss:"
 
@@ -17,22 +19,8 @@ typedef struct {
 
 struct RlsTree {
     GArray *members;  /* Process, parents before their children. Their times are those counted so far */
-    GHashTable *seen; /* the pids of the last scan, so that a stranger is looked at once */
+    GHashTable *seen; /* the pids of the last scan, so that another program is looked at once */
 };
-
-/* A process can vanish at any moment. */
-static gboolean read_entry(pid_t pid, const char *name, char *text, gsize size)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return FALSE;
-    gssize got = read(fd, text, size - 1);
-    close(fd);
-    text[MAX(got, 0)] = '\0';
-    return got > 0;
-}
 
 static gboolean read_process(pid_t pid, Process *process)
 {
@@ -49,7 +37,7 @@ static gboolean read_process(pid_t pid, Process *process)
     };
     char text[1024];
     /* The name before the fields may hold anything, parentheses too. */
-    char *next = read_entry(pid, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
+    char *next = rls_procfs_read(pid, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
     if (!next || strlen(next) < strlen(") S"))
         return FALSE;
     char state = next[2];
@@ -158,6 +146,20 @@ RlsTreeReading rls_tree_read(RlsTree *self)
     return result;
 }
 
+GArray *rls_tree_list(RlsTree *self)
+{
+    admit_descendants(self);
+    GArray *pids = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    for (guint i = self->members->len; i-- > 0;) {
+        pid_t pid = g_array_index(self->members, Process, i).pid;
+        if (kill(pid, 0) != 0 && errno == ESRCH)
+            forget(self, i);
+        else
+            g_array_append_val(pids, pid);
+    }
+    return pids;
+}
+
 gint64 rls_tree_read_pss(const RlsTree *self)
 {
     gint64 kib = 0;
@@ -165,7 +167,7 @@ gint64 rls_tree_read_pss(const RlsTree *self)
         const Process *member = &g_array_index(self->members, Process, i);
         char text[2048];
         const char *line =
-            read_entry(member->pid, "smaps_rollup", text, sizeof text) ? strstr(text, PSS_LABEL) : NULL;
+            rls_procfs_read(member->pid, "smaps_rollup", text, sizeof text) ? strstr(text, PSS_LABEL) : NULL;
         if (line)
             kib += g_ascii_strtoll(line + strlen(PSS_LABEL), NULL, 10);
         else if (rls_process_is_alive(member->pid))
@@ -181,7 +183,7 @@ gboolean rls_tree_add_root(RlsTree *self, pid_t root)
         return FALSE;
     if (!find_member(self, root)) {
         g_array_append_val(self->members, process);
-        g_hash_table_remove_all(self->seen); /* its children were strangers */
+        g_hash_table_remove_all(self->seen); /* its children were passed over */
     }
     find_member(self, root)->is_root = TRUE;
     return TRUE;

@@ -23,6 +23,8 @@ gboolean rls_tree_add_root(RlsTree *self, pid_t root);
 
 /* A process that has been seen stays in the tree when its parent dies. */
 RlsTreeReading rls_tree_read(RlsTree *self);
+/* The pids, as pid_t, with those of processes that have come since the last reading. */
+GArray *rls_tree_list(RlsTree *self);
 /* Walks every page table, so it is slow. Negative if any process does not tell. */
 gint64 rls_tree_read_pss(const RlsTree *self);
 

@@ -100,6 +100,18 @@ static void check_clocks(const json_t *clocks, const char *path, RlsSummary *sum
         machine ? machine : "one", shift, worst_ns < 0 ? "ahead" : "behind", error);
 }
 
+static void add_problems(const json_t *problems, const char *path, RlsSummary *summary)
+{
+    for (gsize i = 0; i < json_array_size(problems) && !summary->excess; i++) {
+        const json_t *problem = json_array_get(problems, i);
+        const char *kind = rls_json_get_text(problem, "kind"),
+                   *message = rls_json_get_text(problem, "message");
+        if (kind && message)
+            rls_summary_add_problem(summary, path, NULL, kind, MAX(get_number(problem, "count"), 1), "%s",
+                                    message);
+    }
+}
+
 static gboolean read_record(const RlsUnit *unit, GError **error)
 {
     const char *path = unit->paths[0];
@@ -129,6 +141,7 @@ static gboolean read_record(const RlsUnit *unit, GError **error)
                                 "%s; it enters no mean, and rls-prof --resume repeats it",
                                 describe_failure(record, summary));
     check_tasks(record, path, summary);
+    add_problems(json_object_get(record, "problems"), path, summary);
     check_clocks(json_object_get(record, "clocks"), path, summary);
     rls_json_copy_metadata(json_object_get(record, "metadata"), summary);
     if (workload)

@@ -48,8 +48,8 @@ static void report_losses(const Scan *scan, const Rls__Trace__Status *status, co
     if (!status->end && !scan->broken)
         rls_summary_add_problem(
             summary, path, NULL, "unfinished", 1,
-            "the trace has no end: its process is still running, was killed, left by _exit() or "
-            "exec(), or ran out of disk; all that it wrote was read");
+            "the trace has no end: its process is still running, its collector was killed, or the disk "
+            "was full; all that was written was read");
     if (scan->missing)
         rls_summary_add_problem(
             summary, path, NULL, "lost-batches", scan->missing,
@@ -101,7 +101,7 @@ static gboolean has_exited(const Rls__Trace__Status *status)
     const Rls__Trace__Progress *last = status->last_progress;
     if (status->end && status->end->window_closed)
         return last && last->total_steps > 0 && last->steps >= last->total_steps;
-    return status->end && !*status->end->next_process;
+    return status->end && !status->end->killed && !*status->end->next_process;
 }
 
 static void split(GArray *stays, RlsStay whole, const Rls__Trace__Status *status,

@@ -1,4 +1,4 @@
-/* The traces that librlscope writes. All those of a run are read together, as a process that returns to a
+/* The traces that rls-collector writes. All those of a run are read together, as a process that returns to a
  * phase, or renames itself, spreads one part over several files. */
 #include <string.h>
 
@@ -156,13 +156,14 @@ static Track *find_track(Builder *self, const Rls__Trace__Track *source)
 {
     guint64 id = identify_track(self, source);
     Track *track = g_hash_table_lookup(self->tracks, &id);
-    if (track)
-        return track;
-    g_autofree char *name = name_track(self, source, id);
-    track = g_new(Track, 1);
-    *track =
-        (Track){rls_timeline_add_track(self->timeline, name, 0), g_array_new(FALSE, FALSE, sizeof(RlsEvent))};
-    g_hash_table_insert(self->tracks, g_memdup2(&id, sizeof id), track);
+    if (!track) {
+        g_autofree char *name = name_track(self, source, id);
+        track = g_new(Track, 1);
+        *track = (Track){rls_timeline_add_track(self->timeline, name, 0),
+                         g_array_new(FALSE, FALSE, sizeof(RlsEvent))};
+        g_hash_table_insert(self->tracks, g_memdup2(&id, sizeof id), track);
+    }
+    /* A track passes from a thread that has ended to a later one. */
     if (source->kind == RLS__TRACE__TRACK__KIND__THREAD)
         g_hash_table_insert(self->threads, GUINT_TO_POINTER(source->system_id), track);
     return track;

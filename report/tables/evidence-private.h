@@ -13,6 +13,7 @@ typedef struct {
     const char *workload, *config;
     double total, steps, events, samples;
     gboolean has_gpu, gpu_missed; /* it worked; it was given work that the trace lacks */
+    gboolean is_own;              /* rls recorded it */
     double gpu_busy, exposed_communication, kernels, kernel_seconds, gpu_wait;
     /* These four are with the GPU idle, and exclude each other. */
     double input, simulation, host, blocked;

@@ -40,7 +40,8 @@ static void gather_parts(Gathering *self)
         "events),"
         " total(weight * gpu_busy_ns), total(weight * (gpu_busy_ns - gpu_compute_ns)),"
         " max(unit IN (SELECT unit FROM problems WHERE kind = 'launches-without-kernels' AND count >"
-        "  (SELECT total(count) FROM kernels WHERE kernels.part = driving.part)))"
+        "  (SELECT total(count) FROM kernels WHERE kernels.part = driving.part))),"
+        " max(format GLOB 'rls*')"
         " FROM driving GROUP BY bar ORDER BY bar",
         "");
     while (rls_db_next(self->dataset->db, row)) {
@@ -51,6 +52,7 @@ static void gather_parts(Gathering *self)
                                 sqlite3_column_double(row, 5),
                                 .has_gpu = seconds_at(row, 6) > 0,
                                 .gpu_missed = sqlite3_column_int(row, 8),
+                                .is_own = sqlite3_column_int(row, 9),
                                 .gpu_busy = seconds_at(row, 6),
                                 .exposed_communication = seconds_at(row, 7)};
         g_array_append_val(self->all, evidence);

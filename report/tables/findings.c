@@ -226,7 +226,11 @@ static void ask_data(Inquiry *self)
                  "in the trace");
     else if (share_of(self, is->unexplained) >= 0.7)
         caveat = find(
-            self, kind, NAN, NULL, "Annotate the training loop, or record it with rls-prof.",
+            self, kind, NAN, NULL,
+            is->is_own ? "Look among the problems for a process that was not recorded; else annotate the "
+                         "training loop, "
+                         "and record it in mode sample."
+                       : "Annotate the training loop, or record it with rls-prof.",
             "There is too little data to tell what limits the job: the trace says nothing of %s of its time",
             percent(self, is->unexplained));
     else if (is->samples > 0 && is->samples < 100)

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "capture/recorder/clock.h"
+#include "capture/channel/clock.h"
 #include "rlscope.h"
 
 enum {

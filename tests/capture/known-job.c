@@ -1,4 +1,5 @@
 /* Jobs of known behaviour for the tests to record: known-job NAME [COUNT]. */
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -12,8 +13,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "capture/recorder/clock.h"
-#include "rlscope.h"
+#include "capture/channel/clock.h"
+#include "tests/capture/released-api.h"
 
 #define CHECK(condition) check(condition, #condition)
 
@@ -203,6 +204,9 @@ static void job_misuse(void)
     CHECK(rlscope_pop_operation() == 0 && errno == ERANGE);
 }
 
+static pthread_barrier_t barrier;
+
+/* Waits for the others before it ends, or a later one would get its track. */
 static void *act(void *unused)
 {
     for (long i = 0; i < count; i++) {
@@ -211,19 +215,19 @@ static void *act(void *unused)
         rlscope_pop_operation();
     }
     rlscope_push_operation("never popped");
+    pthread_barrier_wait(&barrier);
     return unused;
 }
 
 static void job_threads(void)
 {
     pthread_t threads[4];
+    pthread_barrier_init(&barrier, NULL, 4);
     for (int i = 0; i < 4; i++)
         threads[i] = spawn(act);
     for (int i = 0; i < 4; i++)
         pthread_join(threads[i], NULL);
 }
-
-static pthread_barrier_t barrier;
 
 static void *act_once_recording(void *unused)
 {
@@ -283,7 +287,6 @@ static void job_main_thread_ends(void)
 /* Four workers are forked inside an operation, and each ends in its own way. */
 static void job_forks(void)
 {
-    rlscope_await_dump(); /* AddressSanitizer does not survive a fork while another thread is starting */
     repeat("before fork", 7);
     rlscope_push_operation("parent");
     pid_t workers[4];
@@ -296,7 +299,6 @@ static void job_forks(void)
         repeat("work", 100L * (i + 1));
         if (i == 0)
             exit(0);
-        CHECK(rlscope_await_dump() == 0);
         if (i > 1)
             raise(i == 2 ? SIGTERM : SIGKILL);
         _exit(0);
@@ -319,7 +321,7 @@ static void job_fork_while_busy(void)
             if (i % 2)
                 execlp("true", "true", NULL);
             repeat("child", 3);
-            _exit(rlscope_await_dump());
+            _exit(0);
         }
         int status;
         CHECK(waitpid(child, &status, 0) == child && status == 0);
@@ -349,23 +351,7 @@ static void job_close_descriptors(void)
     CHECK(rlscope_await_dump() == 0 && write(15, "mine", 4) == 4);
 }
 
-static void job_full_disk(void)
-{
-    struct rlimit limit;
-    getrlimit(RLIMIT_FSIZE, &limit);
-    repeat("before", 100);
-    CHECK(rlscope_await_dump() == 0);
-    setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, limit.rlim_max});
-    repeat("while full", 100000);
-    CHECK(rlscope_await_dump() == EFBIG);
-    if (count == 2) {
-        setrlimit(RLIMIT_FSIZE, &limit);
-        repeat("after", 100);
-    }
-    puts("trained");
-}
-
-/* Records once the test has had its turn with the trace file. */
+/* Records once the test says so. */
 static void job_on_cue(void)
 {
     rlscope_await_dump();
@@ -373,6 +359,130 @@ static void job_on_cue(void)
     fflush(stdout);
     CHECK(getchar() != EOF);
     job_many();
+}
+
+/* Does what each line says, and answers it: "OPERATION COUNT", "push NAME", "pop -", "phase NAME", "sleep MS"
+ * or "dump -", which answers with its result. */
+static void job_obey(void)
+{
+    puts("ready");
+    char word[64], argument[64];
+    for (fflush(stdout); scanf("%63s %63s", word, argument) == 2; fflush(stdout)) {
+        int result = 0;
+        if (strcmp(word, "dump") == 0)
+            result = rlscope_await_dump();
+        else if (strcmp(word, "push") == 0)
+            result = rlscope_push_operation(argument);
+        else if (strcmp(word, "pop") == 0)
+            result = rlscope_pop_operation();
+        else if (strcmp(word, "phase") == 0)
+            result = rlscope_set_phase(argument);
+        else if (strcmp(word, "sleep") == 0)
+            sleep_ms(strtol(argument, NULL, 10));
+        else
+            repeat(word, strtol(argument, NULL, 10));
+        printf("%d\n", result);
+    }
+}
+
+static void *serve_request(void *unused)
+{
+    repeat("request", 1);
+    return unused;
+}
+
+static void job_short_threads(void)
+{
+    for (long i = 0; i < count; i++)
+        pthread_join(spawn(serve_request), NULL);
+}
+
+static long count_entries(const char *path)
+{
+    DIR *folder = opendir(path);
+    long entries = 0;
+    while (readdir(folder))
+        entries++;
+    closedir(folder);
+    return entries;
+}
+
+/* Starts recording by itself, unless rls-prof has, and finds nothing new in its process. */
+static void job_alone(void)
+{
+    sigset_t child_signal, pending;
+    sigemptyset(&child_signal);
+    sigaddset(&child_signal, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &child_signal, NULL);
+    long descriptors = count_entries("/proc/self/fd");
+    CHECK(rlscope_set_metadata("out", NULL, NULL, NULL) == 0);
+    repeat("step", 100000);
+    CHECK(rlscope_await_dump() == 0);
+    CHECK(count_entries("/proc/self/task") == 3); /* with . and .. */
+    CHECK(count_entries("/proc/self/fd") == descriptors);
+    CHECK(waitpid(-1, NULL, WNOHANG | __WALL) == -1 && errno == ECHILD);
+    CHECK(sigpending(&pending) == 0 && !sigismember(&pending, SIGCHLD));
+}
+
+static void burn_ms(long ms)
+{
+    int64_t end = rls_clock_read(CLOCK_THREAD_CPUTIME_ID) + ms * RLS_CLOCK_MILLISECOND;
+    while (rls_clock_read(CLOCK_THREAD_CPUTIME_ID) < end)
+        for (volatile int i = 0; i < 100000; i++)
+            ;
+}
+
+static void *work_on_cue(void *unused)
+{
+    for (long i = 0; i < count; i++) {
+        pthread_barrier_wait(&barrier);
+        burn_ms(20);
+        pthread_barrier_wait(&barrier);
+    }
+    stack_t stack;
+    CHECK(sigaltstack(NULL, &stack) == 0 && (stack.ss_flags & SS_DISABLE || getenv("RLS_ASAN_RUNTIME")));
+    pthread_barrier_wait(&barrier);
+    return unused;
+}
+
+/* A thread that never calls the library works for 20 ms during one operation, and not at all during the
+ * other. */
+static void job_pool(void)
+{
+    CHECK(rlscope_add_library("*/known-job", RLSCOPE_BACKEND) == 0);
+    pthread_barrier_init(&barrier, NULL, 2);
+    pthread_t worker = spawn(work_on_cue);
+    for (long i = 0; i < count; i++) {
+        rlscope_push_operation("dispatch");
+        pthread_barrier_wait(&barrier);
+        pthread_barrier_wait(&barrier);
+        rlscope_pop_operation();
+        rlscope_push_operation("nap");
+        sleep_ms(20);
+        rlscope_pop_operation();
+    }
+    rlscope_await_dump();
+    pthread_barrier_wait(&barrier);
+    pthread_join(worker, NULL);
+}
+
+static volatile sig_atomic_t urgent_signals;
+
+static void count_signal(int number)
+{
+    urgent_signals += number == SIGURG;
+}
+
+/* Takes the sampler's signal without telling it. */
+static void job_own_signal(void)
+{
+    signal(SIGURG, count_signal);
+    for (int i = 0; i < 200; i++) {
+        rlscope_push_operation("work");
+        burn_ms(5);
+        rlscope_pop_operation();
+    }
+    printf("%d\n", urgent_signals);
 }
 
 static void exit_now(int number)
@@ -388,7 +498,7 @@ static void job_exit_in_handler(void)
         repeat("step", 1);
 }
 
-/* A signal that the job blocks must wait for it, not land on a thread of the recorder. */
+/* A signal that the job blocks must wait for it. */
 static void job_blocked_signal(void)
 {
     sigset_t set;
@@ -425,7 +535,11 @@ int main(int argc, char **argv)
         {"fork-while-busy", job_fork_while_busy},
         {"hang", job_hang},
         {"close-descriptors", job_close_descriptors},
-        {"full-disk", job_full_disk},
+        {"obey", job_obey},
+        {"short-threads", job_short_threads},
+        {"alone", job_alone},
+        {"pool", job_pool},
+        {"own-signal", job_own_signal},
         {"on-cue", job_on_cue},
         {"exit-in-handler", job_exit_in_handler},
         {"blocked-signal", job_blocked_signal},

@@ -97,6 +97,75 @@ with operation("train"):
     assert set(counts(rls, "kind", table="problems")) <= {"hook-blind"}
 
 
+def test_thousands_of_tasks_are_open_at_once(rls, run_python):
+    script = """
+import asyncio
+async def request(everyone):
+    with operation("request"):
+        await everyone.wait()
+async def main():
+    everyone = asyncio.Event()
+    asyncio.get_running_loop().call_later(0.7, everyone.set)
+    await asyncio.gather(*(request(everyone) for _ in range(50_000)))
+asyncio.run(main())
+"""
+    run_python(HEAD + script)
+    assert counts(rls, "parent", "operation") == {("", "request"): 50_000}
+    assert not rls.table("problems", "out")
+
+
+def test_each_greenlet_has_its_own_stack(rls, run_python):
+    script = """
+from greenlet import greenlet, getcurrent
+main = getcurrent()
+def loop(name):
+    for _ in range(10):
+        with operation(name):
+            main.switch()
+            with operation(name + " inner"):
+                main.switch()
+others = [greenlet(lambda name=name: loop(name)) for name in ("a", "b")]
+while not others[0].dead:
+    with operation("main"):
+        for other in others:
+            other.switch()
+"""
+    run_python(HEAD + script)
+    inner = {(name, f"{name} inner"): 10 for name in "ab"}
+    assert counts(rls, "parent", "operation") == {("", "a"): 10, ("", "b"): 10, ("", "main"): 21} | inner
+    assert not rls.table("problems", "out")
+
+
+def test_threads_that_follow_each_other_share_a_row(rls, run_python):
+    script = """
+def serve():
+    with operation("request"):
+        pass
+for _ in range(3000):
+    (thread := threading.Thread(target=serve)).start()
+    thread.join()
+"""
+    run_python(HEAD + script)
+    # A thread has not quite ended when join() returns, so the next may get another track.
+    found = counts(rls, "thread")
+    assert sum(found.values()) == 3000 and len(found) < 50
+
+
+def test_the_guarded_functions_look_as_before(rls, python, run_python):
+    script = """
+import _signal, inspect, os, pickle, posix, sys
+for function in (os._exit, _signal.signal, os.execve):
+    print(function, function.__self__, function.__doc__, inspect.signature(function), pickle.dumps(function))
+print(os._exit is posix._exit, os.execve in os.supports_fd, "threading" in sys.modules)
+print(*(line for line in open("/proc/self/status") if line.startswith("Threads")))
+try:
+    os._exit("no status")
+except TypeError as error:
+    print(error)
+"""
+    assert run_python(script, "trace").stdout == rls(*python, "-c", script).stdout
+
+
 def test_the_hook_counts_each_change_of_category(rls, run_python):
     script = """
 import numpy
@@ -199,7 +268,8 @@ def test_ranks_and_their_workers(rls, python):
         ("os._exit(7)", 7),
         ("os.kill(os.getpid(), 15); time.sleep(60)", -signal.SIGTERM),
         ("os.kill(os.getpid(), 2); time.sleep(60)", -signal.SIGINT),
-        ("_core.flush(); os.kill(os.getpid(), 9)", -signal.SIGKILL),
+        ("os.kill(os.getpid(), 9)", -signal.SIGKILL),
+        ("os.execvp('true', ['true'])", 0),
         ("os.execv(sys.executable, [sys.executable, '-c', 'pass'])", 0),
     ],
 )
@@ -207,6 +277,7 @@ def test_what_was_recorded_survives(rls, run_python, ending, status):
     run_python(HEAD + f"for _ in range(5):\n with operation('step'): pass\n{ending}", status=status)
     assert counts(rls, "process", "operation") == {("main", "step"): 5}
     assert {row["process"] for row in rls.table("runs", "out")} == {"main"}
+    assert set(counts(rls, "kind", table="problems")) <= {"failed-run"}
 
 
 @pytest.mark.parametrize("mode", ["sample", "trace"])
@@ -225,6 +296,23 @@ with operation("long"):
     assert 0 < float(training[0]["wall_seconds"]) <= 1
     assert counts(rls, "parent", "operation")["long", "step"] <= 101
     assert seconds(rls, "step").most_common(1)[0][0] == "Blocked"
+
+
+def test_a_window_opens_in_a_script_without_operations(rls, python):
+    script = "import time\nend = time.time() + 2\nwhile time.time() < end: sum(range(10000)), time.sleep(0.001)"
+    rls("rls-prof", "-q", "-o", "out", "--mode", "trace", "--delay", "0.5", *python, "-c", script)
+    assert seconds(rls, "(none)")["Blocked"] > 0
+
+
+def test_a_problem_from_before_the_window_is_kept(rls, python):
+    script = """
+for number in range(70_000):
+    _core.Operation(f"step {number}")
+rlscope.set_phase("late")
+time.sleep(max(int(os.environ["RLS_RECORD_WINDOW_START_NS"]) / 1e9 + 0.1 - time.time(), 0))
+"""
+    rls("rls-prof", "-q", "-o", "out", "--delay", "2", *python, "-c", HEAD + script)
+    assert counts(rls, "kind", table="problems")["too-many-names"] > 4000
 
 
 def test_torchrun_with_data_loader_workers(rls, python_with_torch):

@@ -177,7 +177,7 @@ def test_the_job_runs_when_nothing_can_be_written(rls, job):
     script = f"ulimit -f 0; exec rls-prof -q -o out {job} many 100000"
     done = rls("sh", "-c", script)
     assert done.stdout.strip().isdigit()
-    assert "run.json" in done.stderr and "could not be written" in done.stderr
+    assert "run.json" in done.stderr and "cannot record: File too large" in done.stderr
     rls("rls-prof", "-q", "-o", "out", "--resume", job, "many", "100000")
 
 

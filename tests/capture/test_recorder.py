@@ -6,33 +6,14 @@ import signal
 import subprocess
 import time
 from collections import Counter
-from decimal import Decimal
+from pathlib import Path
 
 import pytest
+from recorded import await_no_collector, counts, problems, sums
 
 SANITIZED = os.environ.get("RLS_SANITIZE") == "1"
 # Ticks are turned into time between two readings of the system's clock, each this exact at worst.
 CLOCK_ERROR_NS = 20_000
-
-
-def ns(seconds):
-    return int(Decimal(seconds) * 10**9)
-
-
-def sums(rows, *keys, value="seconds"):
-    total = Counter()
-    for row in rows:
-        key = tuple(row[key] for key in keys)
-        total[key if len(key) > 1 else key[0]] += int(row[value]) if value == "count" else ns(row[value])
-    return dict(total)
-
-
-def counts(rls, *keys, folder="out"):
-    return sums(rls.table("operations", folder), *keys, "operation", value="count")
-
-
-def problems(rls, folder="out"):
-    return sums(rls.table("problems", folder), "kind", value="count")
 
 
 def own_times(output):
@@ -180,12 +161,11 @@ def test_forked_workers_are_named_in_order_and_repeat_nothing(rls, record):
     assert record("forks").stdout == "0 0 -15 -9 "
     workers = {(f"worker {i}", "work"): 100 * i for i in (1, 2, 3, 4)}
     assert counts(rls, "process") == {("main", "before fork"): 7, ("main", "parent"): 1} | workers
-    named = [(row["kind"], row["file"].split("/")[-4]) for row in rls.table("problems", "out")]
-    assert sorted(named) == [("unfinished", f"worker {i}") for i in (2, 3, 4)]
+    assert problems(rls) == {}
 
 
 @pytest.mark.skipif(SANITIZED, reason="AddressSanitizer's own allocator can deadlock in such a fork")
-def test_forks_while_threads_record_and_the_writer_writes(rls, record):
+def test_forks_while_threads_record(rls, record):
     record("fork-while-busy", 60)
     children = {key: count for key, count in counts(rls, "process").items() if key[0] != "main"}
     assert children == {(f"worker {i}", "child"): 3 for i in range(1, 60, 2)}
@@ -205,36 +185,16 @@ def test_kill_9_keeps_what_was_open(rls, start, job):
         stuck = sums(rls.table("breakdown", "out", status=None), "operation").get("stuck", 0)
     os.killpg(process.pid, signal.SIGKILL)
     process.communicate()
+    await_no_collector(rls.folder)
     assert counts(rls) == {"epoch": 1, "step": 50, "stuck": 1}
     assert sums(rls.table("breakdown", "out"), "operation")["stuck"] >= 10**9
-    assert "unfinished" in problems(rls)
+    assert problems(rls) == {"failed-run": 1}
 
 
 def test_closed_descriptors_are_not_written_to(rls, record):
     record("close-descriptors")
     assert (rls.folder / "data").read_text() == "mine"
     assert counts(rls) == {"step": 100_010}
-
-
-@pytest.mark.parametrize("space_returns", [False, True])
-def test_a_full_disk_is_reported_and_training_finishes(rls, record, space_returns):
-    done = record("full-disk", 1 + space_returns)
-    assert done.stdout == "trained\n"
-    assert "could not be written: File too large" in done.stderr
-    assert counts(rls) == {"before": 100} | ({"after": 100} if space_returns else {})
-    assert list(problems(rls)) == ["lost-batches" if space_returns else "unfinished"]
-
-
-@pytest.mark.skipif(SANITIZED, reason="AddressSanitizer holds on to freed memory")
-def test_a_disk_that_hangs_costs_neither_the_job_nor_memory(rls, start, job):
-    process = start("rls-prof", "-q", "-o", "out", job, "on-cue", 15_000_000)
-    trace = next(rls.folder.rglob("*.rls"))
-    os.mkfifo(rls.folder / "never-read")
-    os.rename(rls.folder / "never-read", trace)
-    peak_kb, errors = process.communicate("\n", timeout=120)
-    assert process.returncode == 0
-    assert int(peak_kb) < 24_000
-    assert "could not be written" in errors
 
 
 def test_a_long_run_loses_nothing_in_bounded_memory(rls, record):
@@ -249,20 +209,22 @@ def test_exit_from_a_signal_handler_completes_the_trace(rls, record):
     assert problems(rls) == {"failed-run": 1}
 
 
-def test_signals_never_land_on_the_recorders_thread(rls, record):
+def test_a_signal_that_the_job_blocks_waits_for_it(rls, record):
     record("blocked-signal")
     assert counts(rls) == {"step": 1}
 
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizers add libraries")
-def test_the_library_needs_only_libc_and_protobuf_and_exports_only_its_api(rls):
+def test_the_library_needs_only_libc_and_exports_only_its_api(rls):
     library = rls.bin.parent / "lib" / "librlscope.so"
     needed = re.findall(
         r"NEEDED.*\[(.+?)\.so", subprocess.check_output(["readelf", "-d", library], text=True)
     )
-    assert {name for name in needed if not name.startswith("ld-")} == {"libc", "libprotobuf-c"}
+    assert {name for name in needed if not name.startswith("ld-")} == {"libc"}
     symbols = subprocess.check_output(["nm", "-D", "--defined-only", "-j", library], text=True).split()
-    assert symbols and all(name.startswith("rlscope_") for name in symbols)
+    assert all(name.startswith("rlscope_") for name in symbols)
+    released = re.findall(r"rlscope_\w+", Path(__file__).with_name("released-api.h").read_text())
+    assert set(released) <= set(symbols) and library.with_name("librlscope.so.0").exists()
 
 
 @pytest.mark.parametrize(("agent", "passes"), [("tiles", 4000), ("fourier", 1500)])

@@ -278,6 +278,16 @@ def test_a_task_that_cannot_run_its_command_spoils_the_run(rls, hosts):
     assert hosts.column("runs", "status") == {"lost a task"}
 
 
+@pytest.mark.parametrize(("action", "status"), [("prepare", 1), ("open", 0), ("close", 0)])
+def test_a_full_disk_is_not_taken_for_the_claim_of_another_task(rls, hosts, action, status):
+    doubles = " ".join(str(rls.bin.parent / "tests" / f"{name}-double.so") for name in ("host", "disk"))
+    full = {"LD_PRELOAD": doubles, "DOUBLE_FULL_FILES": f"/{action}"}
+    words = ["-q", "-o", "out", "--patience", "1h", "--retry", "1", "echo", "trained"]
+    for done in hosts.finish(hosts.start("ab", *words, env=full)):
+        assert f"/{action}: cannot write: No space left on device" in done.err and "died" not in done.err
+        assert (done.status, done.out) == (status, "" if status else "trained\n")
+
+
 def test_a_killed_task_is_given_up_and_the_series_ends(rls, hosts, job):
     script = f"{meet(2)}; test $SLURM_PROCID = 0 || exec {job} hang"
     tasks = hosts.start("ab", "-o", "out", "--patience", "3", "--repetitions", "2", "sh", "-c", script)

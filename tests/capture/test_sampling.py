@@ -1,5 +1,6 @@
 """Mode sample, in jobs that measure themselves."""
 
+import importlib.util
 import json
 import os
 import shutil
@@ -197,25 +198,56 @@ thread.join()
     assert sum(cells(rls, "work").values()) >= 0.3
 
 
-@pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="takes 13 s")
-def test_a_disk_that_hangs_loses_samples_but_no_time(rls, run_python):
-    # Opening a FIFO hangs until it has a reader. The ring holds 1,024 samples: 10 s at the slowest tick.
+def test_a_handler_that_c_code_sets_gets_one_signal_at_most_and_sampling_goes_on(rls, record):
+    assert int(record("own-signal", mode="sample").stdout) <= 1
+    assert cells(rls, "work", "samples")["Native"] > 50
+    assert not rls.table("problems", "out")
+
+
+def test_a_thread_that_gets_no_signal_counts_for_its_library_in_the_right_operation(rls, record):
+    record("pool", 75, mode="sample")
+    assert cells(rls, "dispatch")["Backend"] == pytest.approx(75 * 0.02, rel=0.15)
+    assert shares(cells(rls, "nap"))["Blocked"] > 90
+
+
+def test_the_work_of_xlas_pool_is_backend(rls, run_python):
+    if os.environ.get("RLS_SANITIZE") == "1":
+        pytest.skip("JAX is too slow under the sanitizers")
+    if not importlib.util.find_spec("jax"):
+        (pytest.fail if os.environ.get("RLS_FULL") == "1" else pytest.skip)("JAX is missing")
     script = """
-import glob
-time.sleep(0.6)
-(trace,) = glob.glob("out/**/*.rls", recursive=True)
-os.mkfifo("fifo")
-os.link(trace, "kept")
-os.link("fifo", "stand-in")
-os.rename("stand-in", trace)
+import time, jax, jax.numpy as jnp, rlscope
+multiply = jax.jit(lambda a: jax.lax.fori_loop(0, 20, lambda _, b: jnp.tanh(b @ a), a))
+matrix, pool_seconds = jnp.ones((256, 256)), 0
+multiply(matrix).block_until_ready()
+while pool_seconds < 2:
+    before = time.process_time() - time.thread_time()
+    with rlscope.operation("update"):
+        multiply(matrix).block_until_ready()
+    pool_seconds += time.process_time() - time.thread_time() - before
+    with rlscope.operation("nap"):
+        time.sleep(0.02)
+"""
+    run_python(script)
+    update = cells(rls, "update")
+    assert update["Backend"] > 0.8 and update["Backend"] > 10 * (update["Native"] + update["Python"])
+    assert shares(cells(rls, "nap"))["Blocked"] > 85
+
+
+def test_time_without_samples_is_untraced(rls, run_python):
+    script = """
 with rlscope.operation("work"):
-    burn(12)
-os.rename("kept", trace)
-os.open("fifo", os.O_RDONLY | os.O_NONBLOCK)
+    burn(0.2)
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGURG})
+    burn(3)
 """
     run_python(BURN + script)
-    assert "lost-samples" in {row["kind"] for row in rls.table("problems", "out")}
-    assert cells(rls, "work")["Python"] == pytest.approx(12, rel=0.1)
+    assert cells(rls, "work")["Untraced"] > 2
+
+
+def test_a_rate_that_is_ignored_is_named_before_a_window_too(rls, python):
+    words = ["rls-prof", "-q", "-o", "out", "--delay", "0.2", *python, "-c", BURN + "burn(0.4)"]
+    assert "RLS_SAMPLE_HZ=0 is ignored" in rls(*words, env={"RLS_SAMPLE_HZ": "0"}).stderr
 
 
 @pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="AddressSanitizer needs larger stacks")

@@ -9,6 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
+from recorded import await_no_collector, eventually
 
 MIB, GIB = 1 << 20, 1 << 30
 SAMPLER = ["rls-util-sampler", "--rlscope-directory", "out", "--rlscope-util-sample-frequency-sec", "0.1"]
@@ -51,14 +52,6 @@ def state_of(pid):
     except OSError:
         return None
     return None if rest.split()[0] == "Z" else (name, int(rest.split()[1]))
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return result
 
 
 def test_cpu_time_is_that_of_the_whole_tree_counted_once(rls):
@@ -131,9 +124,9 @@ def test_rls_prof_samples_all_but_the_baseline(rls):
     assert not list((rls.folder / "bare").rglob("*.tsv"))
 
 
-@pytest.mark.parametrize("ending", ["exit", "kill the group", "kill rls-prof"])
+@pytest.mark.parametrize("ending", ["exit", "kill the group", "kill the command line"])
 def test_the_sampler_ends_with_the_job(start, ending):
-    process = start("rls-prof", "-q", "sh", "-c", "echo ready; exec cat")
+    process = start(*SAMPLER, "sh", "-c", "echo ready; exec cat")
     sampler = eventually(
         lambda: [pid for pid, name in living_children(process.pid).items() if name == "rls-util-sample"]
     )[0]
@@ -215,7 +208,11 @@ def test_a_hanging_nvidia_smi_stops_nothing_and_is_ended(rls):
 
 
 def test_a_hanging_driver_does_not_hold_rls_prof(rls):
-    done = rls("rls-prof", "-q", "sh", "-c", "exit 3", env=doubles(rls, "hang"), status=3)
+    hanging = doubles(rls, "hang")
+    done = rls("rls-prof", "-q", "sh", "-c", "exit 3", env=hanging, status=3)
+    assert "the GPU driver does not answer" in done.stderr
+    await_no_collector(rls.folder)
+    done = rls(*SAMPLER, "sh", "-c", "exit 3", env=hanging, status=3)
     assert "was killed" in done.stderr
 
 

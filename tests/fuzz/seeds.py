@@ -440,7 +440,7 @@ SOURCES = {
     index: "runs/*.c vocabulary.[ch] readers/kineto.c",
     s3: "source/s3/*.c",
     settings: "../report/plot/*.c ../report/chart/theme.c ../common/format.c ../capture/launch/calibration.c",
-    system: "../capture/utilization/limits.c ../capture/recorder/libraries.c",
+    system: "../capture/utilization/limits.c ../capture/channel/libraries.c",
 }
 
 

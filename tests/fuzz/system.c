@@ -1,26 +1,15 @@
 /* The target for what the system says: /proc, cgroups and nvidia-smi. */
-#include <glib/gstdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "capture/recorder/kin.h"
-#include "capture/recorder/libraries.h"
+#include "capture/channel/libraries.h"
+#include "capture/channel/procfs.h"
 #include "capture/utilization/gpus-private.h"
 #include "capture/utilization/limits.h"
 #include "capture/utilization/tree.h"
 #include "tests/fuzz/fuzz.h"
-
-/* A process finds the name that it has left for itself by what /proc says of it. */
-static void find_own_name(const char *folder)
-{
-    static RlsKin kin;
-    rls_kin_announce(folder, "main");
-    rls_kin_begin(&kin, folder);
-    rls_kin_end(&kin);
-    g_assert_cmpstr(kin.former, ==, "main");
-}
 
 static void map_as_library(const char *name)
 {
@@ -31,9 +20,13 @@ static void map_as_library(const char *name)
     close(fd);
     if (code == MAP_FAILED)
         return;
-    rls_libraries_refresh();
-    const RlsLibrary *library = rls_libraries_find((uintptr_t)code);
+    RlsLibraries libraries = {0};
+    FILE *maps = fopen("/proc/self/maps", "re");
+    rls_libraries_read(&libraries, maps);
+    fclose(maps);
+    const RlsLibrary *library = rls_libraries_find(&libraries, (uintptr_t)code);
     g_assert_true(library && library->start == (uintptr_t)code);
+    rls_libraries_clear(&libraries);
     munmap(code, 1);
 }
 
@@ -43,9 +36,9 @@ void fuzz_system(const FuzzInput *input)
     /* Of /proc/PID/stat, only the name is not the kernel's own. */
     if ((text = fuzz_get_text(input, "name")) && prctl(PR_SET_NAME, text) == 0) {
         g_assert_true(rls_process_is_alive(getpid()));
-        g_autofree char *run = g_build_filename(input->folder, "run", NULL);
-        if (g_mkdir(run, 0700) == 0)
-            find_own_name(run);
+        RlsProcessId id;
+        pid_t parent;
+        g_assert_true(rls_procfs_identify(getpid(), &id, &parent) && parent == getppid());
     }
     if ((text = fuzz_get_text(input, "library")))
         map_as_library(text);
@@ -55,7 +48,7 @@ void fuzz_system(const FuzzInput *input)
         g_assert_true(limits.cores >= 0 && limits.cores <= 64 && limits.memory_bytes > 0);
     }
     if ((text = fuzz_get_text(input, "nvidia-smi"))) {
-        g_autoptr(RlsLog) log = rls_log_new(input->folder, NULL);
+        g_autoptr(RlsLog) log = rls_log_new();
         rls_smi_log_answer(text, log);
     }
 }

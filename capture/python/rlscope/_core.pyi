@@ -1,9 +1,8 @@
 """The native half of rlscope: a binding of librlscope, one binary for CPython 3.10 and later.
 
 Under rls-prof, importing this module starts the recording, with the sampler or the profile hook as the mode
-asks. It follows threads and forks, names processes (`main`, `worker 1`, `rank 0`), and completes the trace
-at exit, at os._exit() and on a SIGTERM that the job does not handle. While the process is not recording,
-everything here is cheap and does nothing.
+asks. It follows threads and forks, and the collector completes the trace however the process ends. While the
+process is not recording, everything here is cheap and does nothing.
 """
 
 from collections.abc import Callable
@@ -56,13 +55,13 @@ def pause() -> None:
 
 def resume() -> None: ...
 def adopt_thread() -> None:
-    """Has the calling thread sampled from now on, whether or not it ever opens an operation."""
+    """Has the calling thread sampled or traced from now on, whether or not it opens an operation."""
 
 def is_enabled() -> bool:
     """Whether an operation would be recorded now."""
 
 def current_operation() -> str | None:
-    """The name of the innermost Operation in force in this thread or asyncio task."""
+    """The name of the innermost Operation in force in this thread, asyncio task or greenlet."""
 
 def add_library(pattern: str, category: str, /) -> None:
     """Compiled code in files whose real, absolute path matches belongs to category.
@@ -77,7 +76,7 @@ def add_library(pattern: str, category: str, /) -> None:
 class Operation:
     """A context manager and decorator. One object serves any number of threads, tasks and nested uses.
 
-    Each thread and each asyncio task has its own stack, and exits may come out of order.
+    Each thread, asyncio task and greenlet has its own stack, and exits may come out of order.
 
     name: None for a category alone.
     category: what Python and Native time inside counts as. Blocked time and that of libraries given to

@@ -10,7 +10,7 @@ FUNCTIONS_VARIABLE = "RLS_FUNCTIONS"  # the launcher's choice of functions, for 
 
 
 def _end_if_interrupted() -> None:
-    """After an unhandled Ctrl-C, Python kills itself, and the library's own exit handler never runs."""
+    """After an unhandled Ctrl-C, Python kills itself, and a GPU's last records would be lost."""
     if isinstance(getattr(sys, "last_value", None), KeyboardInterrupt):
         _core.stop()
 
@@ -18,7 +18,7 @@ def _end_if_interrupted() -> None:
 def enter_process(auto: bool = True) -> None:
     atexit.register(_end_if_interrupted)
     _libraries.register_all()
-    if _core.mode() == "sample":
+    if _core.mode() in ("sample", "trace"):
         _threads.adopt_new_threads()
     if auto and not is_set("RLS_NO_AUTO"):
         _auto.install(logs_stacks=is_set("RLS_DEBUG_STACKS"))

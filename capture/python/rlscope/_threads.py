@@ -1,4 +1,4 @@
-"""Has the sampler adopt each thread of the threading module, including one that never opens an operation."""
+"""Gives each new thread of the threading module a timer or the profile hook, with or without operations."""
 
 from __future__ import annotations
 
@@ -7,8 +7,7 @@ from rlscope._imports import when_imported
 
 
 def _adopt(_thread: object) -> None:
-    if _core.mode() == "sample":
-        _core.adopt_thread()
+    _core.adopt_thread()
 
 
 _hook = _core.watching_hook(before=_hooks.guarded(_adopt))

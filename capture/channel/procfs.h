@@ -1,0 +1,30 @@
+/* What /proc says of a process. Any of it can vanish between two calls. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Pids are used again, but not within one tick. */
+typedef struct {
+    int64_t pid;
+    uint64_t start_ticks; /* since boot */
+} RlsProcessId;
+
+typedef struct {
+    uint64_t device, inode;
+} RlsProgramId;
+
+/* Both read as much as fits, as text, and return its length: 0 on failure. */
+size_t rls_read_text(const char *path, char *text, size_t room);
+size_t rls_procfs_read(pid_t pid, const char *file, char *text, size_t room);
+
+/* parent may be NULL. */
+bool rls_procfs_identify(pid_t pid, RlsProcessId *id, pid_t *parent);
+bool rls_procfs_is_running(RlsProcessId id);
+/* Zeros if it is unknown. */
+RlsProgramId rls_procfs_identify_program(pid_t pid);
+bool rls_procfs_command_contains(pid_t pid, const char *part);
+/* Whether it only starts the processes that do the work: torchrun and its like, or multiprocessing's fork
+ * server or resource tracker. */
+bool rls_procfs_is_helper(pid_t pid);

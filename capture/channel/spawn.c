@@ -1,0 +1,91 @@
+#include "capture/channel/spawn.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define STACK_BYTES (256 << 10)
+#define TRIES 1000
+#define PAUSE_US 1000
+
+typedef struct {
+    const RlsCollectorPlan *plan;
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    int error;
+} Spawn;
+
+/* Runs in a process of its own, which shares the starter's memory and ends at once. */
+__attribute__((no_sanitize_address)) static int be_parent(void *data)
+{
+    Spawn *self = data;
+    const char *const words[] = {RLS_COLLECTOR_PROGRAM, "--serve", self->plan->directory, NULL};
+    pid_t pid;
+    self->error = posix_spawn(&pid, self->plan->program, &self->actions, &self->attributes, (char **)words,
+                              self->plan->environment);
+    return 0;
+}
+
+/* Unlike fork(), this copies no page table and runs none of the job's handlers. */
+static int run_parent(Spawn *self)
+{
+    char *stack =
+        mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    if (stack == MAP_FAILED)
+        return errno;
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pid_t parent = clone(be_parent, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK, self);
+    int error = parent < 0 ? errno : self->error;
+    if (parent > 0)
+        waitpid(parent, NULL, __WCLONE);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    munmap(stack, STACK_BYTES);
+    return error;
+}
+
+static int start(const RlsCollectorPlan *plan, int listener)
+{
+    Spawn spawn = {plan};
+    posix_spawn_file_actions_init(&spawn.actions);
+    posix_spawn_file_actions_adddup2(&spawn.actions, listener, RLS_COLLECTOR_SOCKET);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        posix_spawn_file_actions_addopen(&spawn.actions, fd, "/dev/null", O_RDWR, 0);
+    posix_spawn_file_actions_addclosefrom_np(&spawn.actions, RLS_COLLECTOR_SOCKET + 1);
+    posix_spawnattr_init(&spawn.attributes);
+    posix_spawnattr_setflags(&spawn.attributes, POSIX_SPAWN_SETSID);
+    int error = run_parent(&spawn);
+    posix_spawnattr_destroy(&spawn.attributes);
+    posix_spawn_file_actions_destroy(&spawn.actions);
+    return error;
+}
+
+/* The name can be taken and yet refuse, for a moment, while a collector starts or ends. */
+int rls_spawn_connect(const RlsCollectorPlan *plan)
+{
+    for (int i = 0; i < TRIES; i++) {
+        int connection = rls_socket_connect(&plan->address);
+        if (connection != -ECONNREFUSED)
+            return connection;
+        int listener = rls_socket_listen(&plan->address);
+        if (listener == -EADDRINUSE) {
+            usleep(PAUSE_US);
+            continue;
+        }
+        if (listener < 0)
+            return listener;
+        connection = rls_socket_connect(&plan->address);
+        int error = connection < 0 ? 0 : start(plan, listener);
+        close(listener);
+        if (error)
+            close(connection);
+        return error ? -error : connection;
+    }
+    return -ECONNREFUSED;
+}

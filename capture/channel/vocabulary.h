@@ -1,0 +1,94 @@
+/* The modes, labels and notes that the recorder, its bindings and the collector all speak of. */
+#pragma once
+
+#include <stdint.h>
+
+#define RLS_MAX_LABELS 65536
+#define RLS_MAX_NAME 1024 /* bytes; longer names are cut */
+
+typedef char RlsName[RLS_MAX_NAME + 1];
+
+typedef enum {
+    RLS_MODE_NONE, /* not recording */
+    RLS_MODE_OFF,
+    RLS_MODE_SAMPLE,
+    RLS_MODE_TRACE,
+} RlsMode;
+
+static inline const char *rls_mode_get_name(RlsMode mode)
+{
+    return mode == RLS_MODE_OFF      ? "off"
+           : mode == RLS_MODE_SAMPLE ? "sample"
+           : mode == RLS_MODE_TRACE  ? "trace"
+                                     : (const char *)0;
+}
+
+/* Numbered as Label.Kind of trace.proto. */
+typedef enum {
+    RLS_KIND_OPERATION,
+    RLS_KIND_CALL,
+    RLS_KIND_KERNEL,
+    RLS_KIND_MEMCPY,
+    RLS_KIND_MEMSET,
+    RLS_KIND_COUNTER,
+    RLS_KIND_TASK_OPERATION,
+    RLS_KINDS,
+} RlsLabelKind;
+
+/* The labels that every process has from its start. Those of the job follow. */
+enum {
+    RLS_NO_LABEL,
+    RLS_OTHER_OPERATION, /* these four stand for any name past the limit */
+    RLS_OTHER_CALL,
+    RLS_OTHER_KERNEL,
+    RLS_OTHER_COUNTER,
+    RLS_PYTHON_LABEL,
+    RLS_NATIVE_LABEL,
+    RLS_CUDA_LABEL,
+    RLS_BLOCKED_LABEL,
+    RLS_UNTRACED_LABEL,
+    RLS_FIXED_LABELS,
+};
+
+typedef struct {
+    RlsLabelKind kind;
+    const char *category, *name;
+} RlsLabelText;
+
+static const RlsLabelText rls_fixed_labels[RLS_FIXED_LABELS] = {
+    [RLS_NO_LABEL] = {RLS_KIND_OPERATION, "", ""},
+    [RLS_OTHER_OPERATION] = {RLS_KIND_OPERATION, "", "(other)"},
+    [RLS_OTHER_CALL] = {RLS_KIND_CALL, "(other)", "(other)"},
+    [RLS_OTHER_KERNEL] = {RLS_KIND_KERNEL, "", "(other)"},
+    [RLS_OTHER_COUNTER] = {RLS_KIND_COUNTER, "(other)", "(other)"},
+    [RLS_PYTHON_LABEL] = {RLS_KIND_CALL, "Python", ""},
+    [RLS_NATIVE_LABEL] = {RLS_KIND_CALL, "Native", ""},
+    [RLS_CUDA_LABEL] = {RLS_KIND_CALL, "CUDA", ""},
+    [RLS_BLOCKED_LABEL] = {RLS_KIND_CALL, "Blocked", ""},
+    [RLS_UNTRACED_LABEL] = {RLS_KIND_CALL, "Untraced", ""},
+};
+
+/* What was dropped or is in doubt. Each becomes a row of the table of problems. */
+typedef enum {
+    RLS_NOTE_TOO_MANY_NAMES,
+    RLS_NOTE_TOO_DEEP,
+    RLS_NOTE_UNMATCHED_POP,
+    RLS_NOTE_LOST_EVENTS,
+    RLS_NOTE_LOST_SAMPLES,
+    RLS_NOTE_UNSAMPLED_THREADS,
+    RLS_NOTE_SIGNAL_TAKEN,
+    RLS_NOTE_HOOK_BLIND,
+    RLS_NOTE_HOOK_REPLACED,
+    RLS_NOTE_GPU_DROPPED,
+    RLS_NOTE_GPU_UNTIMED,
+    RLS_NOTE_GPU_LOST_BUFFERS,
+    RLS_NOTE_GPU_NO_KERNELS,
+    RLS_NOTE_GPU_STUCK,
+    RLS_NOTE_GPU_TAKEN,
+    /* The collector counts the rest itself. */
+    RLS_NOTE_GPU_NOT_RECORDED,
+    RLS_NOTE_GPU_CUT_SHORT,
+    RLS_NOTE_COLLECTOR_DIED,
+    RLS_NOTE_DELETED_TRACES,
+    RLS_NOTE_KINDS,
+} RlsNote;

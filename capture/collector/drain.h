@@ -1,0 +1,20 @@
+/* One pass over a process's rings, from where the last one ended to an instant. */
+#pragma once
+
+#include "capture/collector/code-map.h"
+#include "capture/collector/trace-file.h"
+
+typedef struct {
+    RlsTraceFile *file;
+    RlsTraceLabels *labels;
+    RlsCodeMap *code;
+    RlsInstant from, to; /* with ns on the run's clock */
+    const char *process; /* its name */
+    pid_t pid;           /* 0 if /proc does not show its threads as it knows them */
+    gboolean is_cut;     /* the file ends here */
+    gboolean is_gone;    /* and so has the process */
+    gboolean has_gpu;
+    gint64 process_cpu_ns; /* 0 if unknown */
+
+    gboolean has_new_operation; /* set by the pass */
+} RlsDrain;

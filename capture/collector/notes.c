@@ -1,0 +1,91 @@
+#include "capture/collector/notes.h"
+
+#include "capture/cluster/problems.h"
+
+static const struct {
+    const char *kind, *message;
+} texts[RLS_NOTE_KINDS] = {
+    [RLS_NOTE_TOO_MANY_NAMES] =
+        {"too-many-names", "events are shown as (other) because the process used too many distinct names; "
+                           "leave step numbers and the like out of them"},
+    [RLS_NOTE_TOO_DEEP] = {"too-deep",
+                           "pushes were left out because they nest too deep; look for a missing pop"},
+    [RLS_NOTE_UNMATCHED_POP] = {"unmatched-pop", "pops were ignored because their thread had nothing open"},
+    [RLS_NOTE_LOST_SAMPLES] = {"lost-samples", "samples were dropped because the collector was stopped or "
+                                               "fell behind; their time shows as Untraced"},
+    [RLS_NOTE_LOST_EVENTS] = {"lost-events",
+                              "events were dropped because the collector was stopped or fell behind, so "
+                              "counts are too low, and the time until it caught up belongs to no operation"},
+    [RLS_NOTE_UNSAMPLED_THREADS] =
+        {"unsampled-threads", "threads got no timer, so their CPU time shows as Untraced; `ulimit -i` is too "
+                              "low, or the job gave them an alternate signal stack that is too small"},
+    [RLS_NOTE_SIGNAL_TAKEN] =
+        {"signal-taken",
+         "the job handles SIGURG and every real-time signal, so sampling stopped there; use --mode trace"},
+    [RLS_NOTE_HOOK_BLIND] =
+        {"hook-blind", "mode trace sees only calls of built-in functions and methods: operators (a @ b, "
+                       "x[i]), NumPy ufuncs, ctypes and Cython count as Python; mode sample sees them"},
+    [RLS_NOTE_HOOK_REPLACED] = {"hook-replaced",
+                                "another profiler took the profile hook, so later calls between layers went "
+                                "unseen; run without it, or use --mode sample"},
+    [RLS_NOTE_GPU_DROPPED] = {"gpu-dropped", "CUPTI dropped records for want of buffers, so CUDA time and "
+                                             "GPU work are understated"},
+    [RLS_NOTE_GPU_UNTIMED] = {"gpu-untimed",
+                              "GPU records have no times and were left out: their work had not finished when "
+                              "recording ended, or the GPU's memory was too full to time it"},
+    [RLS_NOTE_GPU_LOST_BUFFERS] = {"gpu-lost-buffers", "buffers of GPU records were damaged or never came "
+                                                       "back from CUPTI, so GPU work is understated"},
+    [RLS_NOTE_GPU_NO_KERNELS] = {"gpu-no-kernels",
+                                 "kernels were launched, but CUPTI reported none, so GPU activity was not "
+                                 "captured; this CUPTI may be older than the GPU"},
+    [RLS_NOTE_GPU_STUCK] = {"gpu-stuck",
+                            "CUPTI did not answer when recording ended, so the last GPU records are missing"},
+    [RLS_NOTE_GPU_NOT_RECORDED] = {"gpu-not-recorded", NULL},
+    [RLS_NOTE_GPU_TAKEN] = {"gpu-taken",
+                            "the job started a profiler of its own, such as torch.profiler, which took CUPTI "
+                            "over; from then on CUDA calls are not recorded and the GPU shows as idle"},
+    [RLS_NOTE_GPU_CUT_SHORT] =
+        {"unfinished",
+         "the process was killed or called exec(), so about the last second of its GPU records is missing"},
+    [RLS_NOTE_COLLECTOR_DIED] = {"collector-died", NULL},
+    [RLS_NOTE_DELETED_TRACES] = {RLS_DELETED_TRACES, RLS_DELETED_TRACES_MESSAGE},
+};
+
+void rls_notes_clear(RlsNotes *self)
+{
+    for (RlsNote note = 0; note < RLS_NOTE_KINDS; note++)
+        g_free(self->messages[note]);
+}
+
+void rls_notes_explain(RlsNotes *self, RlsNote note, char *message)
+{
+    g_free(self->messages[note]);
+    self->messages[note] = message;
+    self->counted[note] = self->reported[note] + 1;
+}
+
+void rls_notes_write_status(RlsNotes *self, const RlsProcessArea *area, RlsTraceFile *file, gint64 now_ns,
+                            Rls__Trace__End *end)
+{
+    gboolean is_read = now_ns >= file->run->window_start_ns;
+    if (!is_read && !end)
+        return;
+    Rls__Trace__Note notes[RLS_NOTE_KINDS], *present[RLS_NOTE_KINDS];
+    Rls__Trace__Status status = RLS__TRACE__STATUS__INIT;
+    status.notes = present;
+    status.end = end;
+    for (RlsNote kind = 0; kind < RLS_NOTE_KINDS; kind++) {
+        guint64 total = self->counted[kind] + area->notes[kind];
+        const char *message = self->messages[kind] ? self->messages[kind] : texts[kind].message;
+        if (total <= self->reported[kind] || !message)
+            continue;
+        Rls__Trace__Note *note = present[status.n_notes++] = &notes[kind];
+        rls__trace__note__init(note);
+        note->kind = (char *)texts[kind].kind;
+        note->count = total - self->reported[kind];
+        note->message = (char *)message;
+        if (end && is_read)
+            self->reported[kind] = total;
+    }
+    rls_trace_file_add_status(file, now_ns, &status);
+}

@@ -1,0 +1,213 @@
+#include "capture/collector/process-naming.h"
+
+#include <glob.h>
+
+#define MAIN_PROCESS "main"
+#define RANK_PREFIX "rank "
+#define DEFAULT_PHASE "default_phase"
+/* With this many, those of the processes that have ended are dropped. */
+#define FIRST_PRUNE_SIZE 4096
+
+struct RlsProcessNames {
+    GHashTable *names; /* RlsProcessId to text */
+    guint prune_size;
+};
+
+static guint hash_id(gconstpointer id)
+{
+    return (guint)((const RlsProcessId *)id)->pid;
+}
+
+static gboolean are_same_id(gconstpointer a, gconstpointer b)
+{
+    return memcmp(a, b, sizeof(RlsProcessId)) == 0;
+}
+
+RlsProcessNames *rls_process_names_new(void)
+{
+    RlsProcessNames *self = g_new(RlsProcessNames, 1);
+    *self = (RlsProcessNames){g_hash_table_new_full(hash_id, are_same_id, g_free, g_free), FIRST_PRUNE_SIZE};
+    return self;
+}
+
+void rls_process_names_free(RlsProcessNames *self)
+{
+    g_hash_table_unref(self->names);
+    g_free(self);
+}
+
+static gboolean has_ended(gpointer id, gpointer name G_GNUC_UNUSED, gpointer data G_GNUC_UNUSED)
+{
+    return !rls_procfs_is_running(*(const RlsProcessId *)id);
+}
+
+static void remember(RlsProcessNames *self, const RlsProcessId *id, const char *name)
+{
+    if (g_hash_table_size(self->names) >= self->prune_size) {
+        g_hash_table_foreach_remove(self->names, has_ended, NULL);
+        self->prune_size = FIRST_PRUNE_SIZE + 2 * g_hash_table_size(self->names);
+    }
+    g_hash_table_insert(self->names, g_memdup2(id, sizeof *id), g_strdup(name));
+}
+
+static gboolean is_unnamed_older_sibling(const RlsProcessNames *self, pid_t pid, const RlsLineage *lineage)
+{
+    RlsProcessId id;
+    if (!rls_procfs_identify(pid, &id, NULL) || g_hash_table_contains(self->names, &id) ||
+        id.start_ticks > lineage->id.start_ticks ||
+        (id.start_ticks == lineage->id.start_ticks && pid >= lineage->id.pid))
+        return FALSE;
+    RlsProgramId program = rls_procfs_identify_program(pid);
+    return memcmp(&program, &lineage->program, sizeof program) == 0 && !rls_procfs_is_helper(pid);
+}
+
+static guint count_older_siblings(const RlsProcessNames *self, const RlsLineage *lineage)
+{
+    g_autofree char *pattern = g_strdup_printf("/proc/%d/task/*/children", (pid_t)lineage->ancestors[0].pid);
+    glob_t lists;
+    if (glob(pattern, GLOB_NOSORT, NULL, &lists) != 0)
+        return 0;
+    guint count = 0;
+    for (gsize i = 0; i < lists.gl_pathc; i++) {
+        g_autofree char *children = NULL;
+        char *at = g_file_get_contents(lists.gl_pathv[i], &children, NULL, NULL) ? children : "";
+        for (gint64 pid; (pid = g_ascii_strtoll(at, &at, 10)) > 0;)
+            count += is_unnamed_older_sibling(self, (pid_t)pid, lineage);
+    }
+    globfree(&lists);
+    return count;
+}
+
+static const char *find_parent(const RlsProcessNames *self, const RlsLineage *lineage)
+{
+    for (gsize i = 0; i < RLS_MAX_ANCESTORS && lineage->ancestors[i].pid; i++) {
+        const char *name = g_hash_table_lookup(self->names, &lineage->ancestors[i]);
+        if (name)
+            return name;
+    }
+    return lineage->parent;
+}
+
+void rls_process_naming_init(RlsProcessNaming *self, RlsProcessNames *registry, const RlsGreeting *greeting)
+{
+    const RlsLineage *lineage = &greeting->lineage;
+    const RlsPartNames *names = &greeting->names;
+    const char *former = greeting->is_launched ? g_hash_table_lookup(registry->names, &lineage->id) : NULL;
+    *self = (RlsProcessNaming){registry,
+                               greeting,
+                               g_strdup(*names->machine ? names->machine : g_get_host_name()),
+                               g_strdup(*names->process || !former ? names->process : former),
+                               g_strdup(names->phase),
+                               g_strdup(names->process),
+                               g_strdup(find_parent(registry, lineage)),
+                               .has_earlier_files = former || (greeting->lost_since_ns && *names->process)};
+    if (*self->process || lineage->fork_order)
+        return;
+    /* A rank's own children inherit its variables. */
+    self->is_rank = lineage->rank >= 0 && !g_str_has_prefix(self->parent, RANK_PREFIX);
+    if (self->is_rank) {
+        g_free(self->process);
+        self->process = g_strdup_printf(RANK_PREFIX "%d", lineage->rank);
+    } else if (greeting->is_launched) {
+        self->older_siblings = count_older_siblings(registry, lineage);
+    }
+}
+
+void rls_process_naming_clear(RlsProcessNaming *self)
+{
+    g_free(self->machine);
+    g_free(self->process);
+    g_free(self->phase);
+    g_free(self->given_process);
+    g_free(self->parent);
+}
+
+static gboolean replace_text(char **text, const char *wanted)
+{
+    if (!*wanted || g_str_equal(*text, wanted))
+        return FALSE;
+    g_free(*text);
+    *text = g_strdup(wanted);
+    return TRUE;
+}
+
+gboolean rls_process_naming_rename(RlsProcessNaming *self, const char *machine, const char *process,
+                                   const char *phase)
+{
+    gboolean changes = replace_text(&self->given_process, process) && replace_text(&self->process, process);
+    changes |= replace_text(&self->machine, machine);
+    return replace_text(&self->phase, phase) || changes;
+}
+
+static guint get_birth_order(const RlsProcessNaming *self)
+{
+    guint fork_order = self->greeting->lineage.fork_order;
+    return fork_order ? fork_order : *self->parent != '\0';
+}
+
+/* Children are numbered in the order of their births, which does not depend on who runs first. */
+static char *propose_name(const RlsProcessNaming *self, guint attempt)
+{
+    if (*self->process)
+        return attempt ? g_strdup_printf("%.1000s (%u)", self->process, attempt + 1)
+                       : g_strdup(self->process);
+    guint number = get_birth_order(self) + attempt;
+    if (number == 0)
+        return g_strdup(MAIN_PROCESS);
+    if (!*self->parent || g_str_equal(self->parent, MAIN_PROCESS))
+        return g_strdup_printf("worker %u", number);
+    return g_strdup_printf(strstr(self->parent, "worker ") ? "%.1000s.%u" : "%.1000s worker %u", self->parent,
+                           number);
+}
+
+static gboolean is_taken(const RlsProcessNaming *self, const RlsCollectedRun *run, const char *process,
+                         const char *phase)
+{
+    g_autofree char *name = rls_trace_file_dup_name(process, phase, self->file_count);
+    return rls_run_folder_has(run->folder, name);
+}
+
+static void settle(RlsProcessNaming *self, const char *process, guint attempt, RlsProcessArea *area,
+                   const char *directory)
+{
+    gboolean is_expected = *self->process ? self->is_rank && !self->file_count
+                                          : self->greeting->is_launched || get_birth_order(self);
+    if (attempt && !is_expected)
+        g_snprintf(area->warning, sizeof area->warning,
+                   "%s: already holds a trace of process '%s', so this one is '%s'; give each run a folder "
+                   "of its own",
+                   directory, *self->process ? self->process : MAIN_PROCESS, process);
+    replace_text(&self->process, process);
+    g_strlcpy(area->process, process, sizeof area->process);
+    remember(self->registry, &self->greeting->lineage.id, process);
+    self->file_count++;
+    self->has_earlier_files &= attempt == 0;
+}
+
+RlsTraceFile *rls_process_naming_open_file(RlsProcessNaming *self, const RlsCollectedRun *run,
+                                           gint64 start_ns, RlsProcessArea *area, gint *error)
+{
+    Rls__Trace__Header header = RLS__TRACE__HEADER__INIT;
+    header.machine = self->machine;
+    header.phase = *self->phase ? self->phase : DEFAULT_PHASE;
+    header.automatic_phases = !*self->phase;
+    header.mode = (char *)rls_mode_get_name(self->greeting->mode);
+    header.pid = self->greeting->lineage.id.pid;
+    header.parent_process = self->parent;
+    while (self->has_earlier_files && is_taken(self, run, self->process, header.phase))
+        self->file_count++;
+    for (guint attempt = 0;; attempt++) {
+        g_autofree char *process = header.process = propose_name(self, attempt);
+        if (self->older_siblings) {
+            self->older_siblings -= !is_taken(self, run, process, header.phase);
+            continue;
+        }
+        g_autofree char *name = rls_trace_file_dup_name(process, header.phase, self->file_count);
+        RlsTraceFile *file = rls_trace_file_claim(run, name, &header, start_ns, error);
+        if (file) {
+            settle(self, process, attempt, area, run->directory);
+            g_snprintf(area->path, sizeof area->path, "%s/%s", run->directory, name);
+            return file;
+        }
+    }
+}

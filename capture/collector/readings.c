@@ -1,0 +1,319 @@
+#include "capture/collector/readings.h"
+
+#include "capture/collector/thread-info.h"
+#include "capture/collector/unwind.h"
+#include "capture/collector/wakeup-cost.h"
+
+#define READING_WORDS RLS_WORDS(sizeof(RlsClockReading))
+#define SAMPLE_WORDS RLS_WORDS(offsetof(RlsSampleRecord, stack))
+/* A thread that has read its own clocks this lately is running, and is not read from outside. */
+#define RECENT_NS (30 * RLS_CLOCK_MILLISECOND)
+/* From outside, a running thread's CPU time lags by up to one of the kernel's ticks. */
+#define LAG_NS (10 * RLS_CLOCK_MILLISECOND)
+/* CPU time that passes without a sample, beyond what the rate explains, belongs to no known category. */
+#define UNSAMPLED_NS (2 * RLS_CLOCK_SECOND)
+/* A signal costs a job whose caches are full some 10 µs, however little the handler does. */
+#define SETTLED_STRIDE 5
+/* 7,500 samples put a share within about a point. */
+#define SETTLE_NS (30 * RLS_CLOCK_SECOND)
+/* Samples also place waits, so a thread must work this many times longer than it waits. */
+#define SETTLE_WORK_FACTOR 10
+/* Waits are noticed only at readings, and with less work than this there may have been none. */
+#define SETTLE_LEAST_WORK_NS (50 * RLS_CLOCK_MILLISECOND)
+/* Clocks beyond this are damage. */
+#define MAX_NS (G_MAXINT64 / 4)
+
+/* The thread that has the area. */
+typedef struct {
+    pid_t tid; /* 0 if there is none */
+    gboolean is_helper, has_timer;
+    gint64 read_ns;           /* its own latest reading */
+    gint64 cpu_ns;            /* the latest known */
+    gint64 sampled_cpu_ns;    /* how far samples cover that */
+    gint64 until_ns, idle_ns; /* waits are written up to this time, when it had been off the CPU so long */
+    gint64 waited_ns, waits;  /* of its own choice */
+    gint64 ticked_ns, ticked_cpu_ns;
+    gint64 news_cpu_ns, paced_cpu_ns;
+    RlsWakeupCost wakeup;
+} Thread;
+
+struct RlsReadingReader {
+    RlsThreadArea *area;
+    RlsSampledThreads *sampled;
+    Thread thread;
+    gint64 absent_ns; /* when the track's last thread ended, or 0 */
+    gint64 first_ns;  /* since when the track has been watched in this pass, or 0 */
+    GArray *rows, *helper_rows, *points;
+};
+
+RlsReadingReader *rls_reading_reader_new(RlsThreadArea *area, RlsSampledThreads *sampled)
+{
+    RlsReadingReader *self = g_new(RlsReadingReader, 1);
+    *self = (RlsReadingReader){area, sampled, .rows = g_array_new(FALSE, FALSE, sizeof(RlsTraceRow)),
+                               .helper_rows = g_array_new(FALSE, FALSE, sizeof(RlsTraceRow)),
+                               .points = g_array_new(FALSE, FALSE, sizeof(RlsTimingPoint))};
+    return self;
+}
+
+void rls_reading_reader_free(RlsReadingReader *self)
+{
+    g_array_unref(self->rows);
+    g_array_unref(self->helper_rows);
+    g_array_unref(self->points);
+    g_free(self);
+}
+
+Rls__Trace__Track rls_helper_track(pid_t tid)
+{
+    Rls__Trace__Track track = RLS__TRACE__TRACK__INIT;
+    track.kind = RLS__TRACE__TRACK__KIND__HELPER;
+    track.id = G_GUINT64_CONSTANT(1) << 32 | (guint32)tid;
+    track.system_id = (guint32)tid;
+    return track;
+}
+
+static void add_row(RlsReadingReader *self, const RlsDrain *drain, guint32 label, gint64 ns, gint64 weight_ns)
+{
+    RlsTraceRow row = {rls_trace_labels_get(drain->labels, label, RLS_NATIVE_LABEL), ns, weight_ns};
+    g_array_append_val(self->thread.is_helper ? self->helper_rows : self->rows, row);
+}
+
+static void write_helper_rows(RlsReadingReader *self, const RlsDrain *drain)
+{
+    Rls__Trace__Track track = rls_helper_track(self->thread.tid);
+    rls_trace_file_add_samples(drain->file, &track, (RlsStretch){drain->from.ns, drain->to.ns},
+                               self->helper_rows);
+}
+
+/* The time off the CPU since the last reading is put just before this one. Returns how much that was. */
+static gint64 add_wait(RlsReadingReader *self, const RlsDrain *drain, gint64 ns, gint64 cpu_ns,
+                       gint64 wakeup_ns)
+{
+    Thread *thread = &self->thread;
+    if (thread->is_helper || ns <= thread->until_ns)
+        return 0;
+    gint64 idle_ns = ns - cpu_ns, wait_ns = MIN(idle_ns - thread->idle_ns + wakeup_ns, ns - thread->until_ns);
+    thread->until_ns = ns;
+    if (wait_ns < RLS_LEAST_WAIT_NS)
+        return 0;
+    add_row(self, drain, RLS_BLOCKED_LABEL, ns - wait_ns, wait_ns);
+    thread->idle_ns = idle_ns;
+    return wait_ns;
+}
+
+static gint64 get_stride_ns(const RlsReadingReader *self, const RlsDrain *drain)
+{
+    guint32 stride = MAX(drain->code->area->greeting.fixed_stride, self->area->stride);
+    return CLAMP(stride, 1, RLS_MAX_SAMPLE_HZ) * RLS_SAMPLE_PERIOD_NS;
+}
+
+static void advance_cpu(RlsReadingReader *self, const RlsDrain *drain, gint64 ns, gint64 cpu_ns)
+{
+    Thread *thread = &self->thread;
+    cpu_ns = MAX(cpu_ns, thread->cpu_ns);
+    self->sampled->cpu_ns += cpu_ns - thread->cpu_ns;
+    thread->cpu_ns = cpu_ns;
+    gint64 unsampled_ns = cpu_ns - thread->sampled_cpu_ns;
+    if (ns < drain->file->run->window_start_ns) {
+        thread->sampled_cpu_ns = cpu_ns;
+    } else if (!thread->is_helper && unsampled_ns > UNSAMPLED_NS + 2 * get_stride_ns(self, drain)) {
+        for (; unsampled_ns >= RLS_CLOCK_SECOND; unsampled_ns -= RLS_CLOCK_SECOND)
+            add_row(self, drain, RLS_UNTRACED_LABEL, MAX(ns - unsampled_ns, drain->from.ns),
+                    RLS_CLOCK_SECOND);
+        thread->sampled_cpu_ns = cpu_ns - unsampled_ns;
+    }
+}
+
+static void add_point(RlsReadingReader *self, gint64 ns, gint64 wait_ns, gint64 process_cpu_ns)
+{
+    if (process_cpu_ns > 0 && process_cpu_ns < MAX_NS)
+        g_array_append_vals(self->points,
+                            &(RlsTimingPoint){ns, wait_ns, process_cpu_ns - self->thread.cpu_ns}, 1);
+}
+
+static void end_thread(RlsReadingReader *self, const RlsDrain *drain, gint64 ns)
+{
+    if (!self->thread.tid)
+        return;
+    write_helper_rows(self, drain);
+    if (!self->thread.is_helper)
+        self->absent_ns = ns;
+    g_hash_table_remove(self->sampled->threads, GINT_TO_POINTER(self->thread.tid));
+    self->thread = (Thread){0};
+    g_array_set_size(self->points, 0);
+}
+
+/* Between two threads their track is off the CPU, so the others' samples count even if it leads. */
+static void begin_thread(RlsReadingReader *self, const RlsDrain *drain, const RlsClockReading *first,
+                         gint64 ns)
+{
+    end_thread(self, drain, self->thread.until_ns);
+    gint64 cpu_ns = first->cpu_ns;
+    self->thread = (Thread){(pid_t)first->head.label, (first->head.flags & RLS_READING_IS_HELPER) != 0,
+                            .cpu_ns = cpu_ns,         .sampled_cpu_ns = cpu_ns,
+                            .until_ns = ns,           .idle_ns = ns - cpu_ns,
+                            .news_cpu_ns = cpu_ns,    .paced_cpu_ns = cpu_ns};
+    g_hash_table_add(self->sampled->threads, GINT_TO_POINTER(self->thread.tid));
+    self->area->stride = 1;
+    if (self->thread.is_helper)
+        return;
+    gint64 absent_ns = MAX(self->absent_ns, drain->file->start_ns);
+    if (self->absent_ns && ns > absent_ns)
+        add_row(self, drain, RLS_BLOCKED_LABEL, absent_ns, ns - absent_ns);
+    self->first_ns = self->first_ns ? self->first_ns : ns;
+}
+
+static guint32 categorise(const RlsDrain *drain, const RlsSampleRecord *record)
+{
+    const RlsRecordHead *head = &record->reading.head;
+    if (head->flags & RLS_READING_IS_PAUSED)
+        return RLS_UNTRACED_LABEL;
+    guint32 label = rls_unwind_categorise(drain->code, record, head->words - SAMPLE_WORDS);
+    gboolean is_overridden = head->label != RLS_NO_LABEL && head->label != RLS_PYTHON_LABEL &&
+                             (label == RLS_PYTHON_LABEL || label == RLS_NATIVE_LABEL);
+    return is_overridden ? head->label : label;
+}
+
+/* The lead's samples only divide a measured time, but a helper's are the time. On a busy machine a thread can
+ * keep missing the kernel's tick, so its CPU clock gives the weight. */
+static void add_sample(RlsReadingReader *self, const RlsDrain *drain, const RlsSampleRecord *record,
+                       gint64 ns)
+{
+    Thread *thread = &self->thread;
+    gint64 cpu_ns = record->reading.cpu_ns, unsampled_ns = cpu_ns - thread->sampled_cpu_ns;
+    gint64 periods = thread->is_helper ? unsampled_ns / RLS_SAMPLE_PERIOD_NS : record->reading.periods;
+    if (periods > 0)
+        add_row(self, drain, categorise(drain, record), ns, periods * RLS_SAMPLE_PERIOD_NS);
+    /* After a loss, the time of the lost samples is still to be accounted for. */
+    gboolean follows_loss = unsampled_ns - periods * RLS_SAMPLE_PERIOD_NS > UNSAMPLED_NS;
+    thread->sampled_cpu_ns = thread->is_helper || follows_loss
+                                 ? thread->sampled_cpu_ns + MAX(periods, 0) * RLS_SAMPLE_PERIOD_NS
+                                 : cpu_ns;
+    thread->ticked_ns = CLAMP(record->ticked_ns, 0, MAX_NS);
+    thread->ticked_cpu_ns = cpu_ns;
+}
+
+static void take_record(RlsReadingReader *self, const RlsDrain *drain, const RlsSampleRecord *record,
+                        gint64 ns)
+{
+    const RlsClockReading *reading = &record->reading;
+    Thread *thread = &self->thread;
+    if (reading->head.kind == RLS_READING_FIRST)
+        begin_thread(self, drain, reading, ns);
+    if (!thread->tid)
+        return;
+    thread->read_ns = ns;
+    thread->has_timer = (reading->head.flags & RLS_READING_HAS_TIMER) != 0;
+    gint64 wait_ns = add_wait(self, drain, ns, reading->cpu_ns, reading->waits * thread->wakeup.each_ns);
+    thread->idle_ns = MIN(thread->idle_ns, ns - reading->cpu_ns); /* the two clocks drift */
+    thread->waits += reading->waits;
+    thread->waited_ns += reading->waits ? wait_ns : 0;
+    if (reading->head.kind == RLS_READING_SAMPLE && reading->head.words >= SAMPLE_WORDS)
+        add_sample(self, drain, record, ns);
+    advance_cpu(self, drain, ns, reading->cpu_ns);
+    add_point(self, ns, wait_ns, reading->process_cpu_ns);
+    if (reading->head.kind == RLS_READING_LAST)
+        end_thread(self, drain, ns);
+}
+
+/* Returns its length, or 0 if the ring is damaged there. */
+static guint peek_record(RlsRing ring, guint64 at, guint64 end, RlsSampleRecord *record)
+{
+    const RlsClockReading *reading = &record->reading;
+    rls_ring_peek(ring, at, record, 1);
+    RlsRecordHead head = reading->head;
+    if (head.words < READING_WORDS || head.words > end - at || end - at > ring.size)
+        return 0;
+    rls_ring_peek(ring, at, record, MIN(head.words, RLS_WORDS(sizeof *record)));
+    record->reading.head.words = MIN(head.words, RLS_WORDS(sizeof *record));
+    return (guint64)reading->ns < MAX_NS && (guint64)reading->cpu_ns <= (guint64)reading->ns ? head.words : 0;
+}
+
+/* A thread that waits makes no readings, so it is read from outside. If its process is gone, the silence of
+ * its timer tells. */
+static void add_present_wait(RlsReadingReader *self, const RlsDrain *drain)
+{
+    Thread *thread = &self->thread;
+    if (drain->to.ns - thread->read_ns < (drain->is_cut ? RLS_SAMPLE_PERIOD_NS : RECENT_NS))
+        return;
+    gint64 cpu_ns = drain->pid && !drain->is_gone ? rls_thread_read_cpu(drain->pid, thread->tid) : -1;
+    if (cpu_ns < 0 && !(drain->is_gone && thread->has_timer))
+        return;
+    gint64 ns = drain->to.ns - (drain->is_cut ? 0 : LAG_NS);
+    cpu_ns = MAX(thread->cpu_ns, cpu_ns < 0 ? thread->sampled_cpu_ns + get_stride_ns(self, drain) : cpu_ns);
+    gint64 wait_ns = add_wait(self, drain, ns, cpu_ns, 0);
+    advance_cpu(self, drain, ns, cpu_ns);
+    if (!thread->is_helper)
+        add_point(self, ns, wait_ns, drain->process_cpu_ns);
+}
+
+void rls_reading_reader_drain(RlsReadingReader *self, const RlsDrain *drain, Rls__Trace__Track *track)
+{
+    Thread *thread = &self->thread;
+    self->first_ns = thread->tid && !thread->is_helper ? drain->from.ns : 0;
+    RlsRing ring = RLS_RING(self->area->readings);
+    guint64 end = rls_ring_get_head(ring), at = rls_ring_get_tail(ring);
+    RlsSampleRecord record;
+    while (at != end) {
+        guint words = peek_record(ring, at, end, &record);
+        gint64 ns = words ? record.reading.ns + drain->file->run->epoch_offset_ns : 0;
+        if (ns > drain->to.ns)
+            break;
+        if (words)
+            take_record(self, drain, &record, ns);
+        at = words ? at + words : end;
+    }
+    rls_ring_release(ring, at);
+    /* The wait that the next reading finds may have begun before the end of the pass. */
+    if (thread->tid && at == end)
+        add_present_wait(self, drain);
+    else if (thread->tid && drain->is_cut && record.reading.head.kind != RLS_READING_FIRST)
+        add_wait(self, drain, drain->to.ns, record.reading.cpu_ns, 0);
+
+    write_helper_rows(self, drain);
+    gboolean is_present = thread->tid && !thread->is_helper;
+    RlsStretch stretch = {self->first_ns, is_present ? drain->to.ns : MAX(self->absent_ns, self->first_ns)};
+    rls_trace_file_add_samples(drain->file, track, stretch, self->rows);
+}
+
+void rls_reading_reader_pace(RlsReadingReader *self, gboolean has_news)
+{
+    Thread *thread = &self->thread;
+    if (!thread->tid || thread->is_helper)
+        return;
+    if (thread->ticked_cpu_ns > thread->wakeup.cpu_ns) {
+        rls_wakeup_cost_update(&thread->wakeup, thread->ticked_cpu_ns, thread->ticked_ns, thread->waits);
+        thread->waits = 0;
+    }
+    gint64 worked_ns = thread->cpu_ns - thread->paced_cpu_ns;
+    if (has_news)
+        thread->news_cpu_ns = thread->cpu_ns;
+    gboolean has_settled = thread->cpu_ns - thread->news_cpu_ns >= SETTLE_NS &&
+                           worked_ns >= SETTLE_LEAST_WORK_NS &&
+                           worked_ns / SETTLE_WORK_FACTOR > thread->waited_ns;
+    thread->paced_cpu_ns = thread->cpu_ns;
+    thread->waited_ns = 0;
+    self->area->stride = has_settled ? SETTLED_STRIDE : 1;
+}
+
+const GArray *rls_reading_reader_get_points(const RlsReadingReader *self)
+{
+    return self->points;
+}
+
+void rls_reading_reader_forget_points(RlsReadingReader *self)
+{
+    if (self->points->len > 1)
+        g_array_remove_range(self->points, 0, self->points->len - 1);
+}
+
+gint64 rls_reading_reader_find_last_ns(const RlsReadingReader *self)
+{
+    RlsRing ring = RLS_RING(self->area->readings);
+    guint64 end = rls_ring_get_head(ring), at = rls_ring_get_tail(ring);
+    gint64 last_ns = 0;
+    RlsSampleRecord record;
+    for (guint words; at != end && (words = peek_record(ring, at, end, &record)); at += words)
+        last_ns = record.reading.ns;
+    return last_ns;
+}

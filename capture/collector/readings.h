@@ -1,0 +1,34 @@
+/* Reads a thread's ring of clock readings and samples. It writes the samples with their categories, and the
+ * waits between the readings as Blocked. It also sets the thread's rate. */
+#pragma once
+
+#include "capture/channel/layout.h"
+#include "capture/collector/drain.h"
+
+/* Of the thread that was read: how long it had waited just before, and what all others had used by then. */
+typedef struct {
+    gint64 ns, wait_ns, others_cpu_ns;
+} RlsTimingPoint;
+
+typedef struct RlsReadingReader RlsReadingReader;
+
+/* What the readers of one process share. */
+typedef struct {
+    GHashTable *threads; /* the system ids of those that are sampled or have a track */
+    gint64 cpu_ns;       /* that those have used */
+} RlsSampledThreads;
+
+RlsReadingReader *rls_reading_reader_new(RlsThreadArea *area, RlsSampledThreads *sampled);
+void rls_reading_reader_free(RlsReadingReader *self);
+void rls_reading_reader_drain(RlsReadingReader *self, const RlsDrain *drain, Rls__Trace__Track *track);
+/* Twice a second: lets a thread that has settled be sampled less often. has_news means a new operation or
+ * phase in the process. */
+void rls_reading_reader_pace(RlsReadingReader *self, gboolean has_news);
+/* RlsTimingPoint since the last call of rls_reading_reader_forget_points(), and the one before them. */
+const GArray *rls_reading_reader_get_points(const RlsReadingReader *self);
+void rls_reading_reader_forget_points(RlsReadingReader *self);
+/* On CLOCK_MONOTONIC, of the last reading that is still in the ring; or 0. */
+gint64 rls_reading_reader_find_last_ns(const RlsReadingReader *self);
+
+/* The track of a thread that never called the library. */
+Rls__Trace__Track rls_helper_track(pid_t tid);

@@ -1,0 +1,281 @@
+#include "capture/collector/trace-file.h"
+
+#include <string.h>
+
+#define MAX_FOLDER_NAME 200
+
+/* The header holds the real name, so this need only be a safe one. A long name keeps its end, where names
+ * are numbered. */
+static char *dup_folder_name(const char *name)
+{
+    gsize size = strlen(name);
+    name += size > MAX_FOLDER_NAME ? size - MAX_FOLDER_NAME : 0;
+    while ((*name & 0xc0) == 0x80 && name[1])
+        name++;
+    char *folder = g_strdup(name);
+    for (char *at = folder; *at; at++)
+        if (*at == '/' || (guchar)*at < ' ' || (*at == '.' && at == folder))
+            *at = '_';
+    return folder;
+}
+
+char *rls_trace_file_dup_name(const char *process, const char *phase, guint number)
+{
+    g_autofree char *process_folder = dup_folder_name(process), *phase_folder = dup_folder_name(phase);
+    return g_strdup_printf("process/%s/phase/%s/trace_%u.rls", process_folder, phase_folder, number);
+}
+
+static guint8 *put_word(guint8 *at, guint32 value)
+{
+    value = GUINT32_TO_LE(value);
+    return mempcpy(at, &value, sizeof value);
+}
+
+static GBytes *pack_frame(const Rls__Trace__Batch *batch, const Rls__Trace__Events *events)
+{
+    gsize batch_size = rls__trace__batch__get_packed_size(batch);
+    gsize events_size = events ? rls__trace__events__get_packed_size(events) : 0;
+    gsize size = (batch->header ? 5 : 2) * sizeof(guint32) + batch_size + events_size;
+    guint8 *bytes = g_malloc(size), *at = bytes;
+    if (batch->header) {
+        at = put_word(at, RLS__TRACE__FORMAT__MAGIC_HEAD);
+        at = put_word(at, RLS__TRACE__FORMAT__MAGIC_TAIL);
+        at = put_word(at, RLS__TRACE__FORMAT__VERSION);
+    }
+    at = put_word(put_word(at, batch_size), events_size);
+    at += rls__trace__batch__pack(batch, at);
+    if (events)
+        rls__trace__events__pack(events, at);
+    return g_bytes_new_take(bytes, size);
+}
+
+static void add_frame(RlsTraceFile *self, Rls__Trace__Batch *batch, const Rls__Trace__Events *events)
+{
+    batch->sequence = ++self->sequence;
+    rls_run_file_append(self->output, pack_frame(batch, events));
+}
+
+RlsTraceFile *rls_trace_file_claim(const RlsCollectedRun *run, const char *name, Rls__Trace__Header *header,
+                                   gint64 start_ns, gint *error)
+{
+    header->window_start_ns = run->window_start_ns;
+    header->window_end_ns = run->window_end_ns;
+    header->epoch_offset_ns = run->epoch_offset_ns;
+    header->recorder_version = RLS_RELEASE;
+    Rls__Trace__Batch first = RLS__TRACE__BATCH__INIT;
+    first.written_ns = start_ns;
+    first.header = header;
+    RlsRunFile *output = rls_run_folder_claim(run->folder, name, pack_frame(&first, NULL), error);
+    return output ? g_memdup2(&(RlsTraceFile){run, output, .start_ns = start_ns}, sizeof(RlsTraceFile))
+                  : NULL;
+}
+
+void rls_trace_file_free(RlsTraceFile *self)
+{
+    rls_run_file_close(self->output);
+    g_free(self);
+}
+
+/* A frame lists the labels that it uses, and its columns hold their places. */
+typedef struct {
+    Rls__Trace__Batch batch;
+    Rls__Trace__Events events;
+    guint64 number;
+    GPtrArray *labels;
+    GPtrArray *columns; /* to be freed */
+} Frame;
+
+static Frame frame_begin(Rls__Trace__Track *track, RlsStretch stretch)
+{
+    static guint64 count;
+    Frame frame = {RLS__TRACE__BATCH__INIT, RLS__TRACE__EVENTS__INIT, ++count, g_ptr_array_new(),
+                   g_ptr_array_new_with_free_func(g_free)};
+    frame.events.track = track;
+    frame.batch.start_ns = stretch.from_ns;
+    frame.batch.end_ns = frame.batch.written_ns = stretch.to_ns;
+    return frame;
+}
+
+static gpointer add_column(Frame *frame, gsize count, gsize size)
+{
+    gpointer column = g_malloc_n(count, size);
+    g_ptr_array_add(frame->columns, column);
+    return column;
+}
+
+typedef struct {
+    guint32 *labels;
+    gint64 *deltas;
+    guint64 *lengths;
+} Columns;
+
+/* A sample's weight may reach past the frame's end. */
+static Columns fill_columns(Frame *frame, const GArray *rows, gboolean are_spans)
+{
+    Columns columns = {add_column(frame, rows->len, sizeof(guint32)),
+                       add_column(frame, rows->len, sizeof(gint64)),
+                       add_column(frame, rows->len, sizeof(guint64))};
+    gint64 previous_ns = 0, start_ns = frame->batch.start_ns, end_ns = frame->batch.end_ns;
+    for (guint i = 0; i < rows->len; i++) {
+        const RlsTraceRow *row = &g_array_index(rows, RlsTraceRow, i);
+        if (row->label->frame != frame->number) {
+            row->label->frame = frame->number;
+            row->label->index = frame->labels->len;
+            g_ptr_array_add(frame->labels, &row->label->message);
+        }
+        columns.labels[i] = row->label->index;
+        columns.deltas[i] = row->start_ns - previous_ns;
+        columns.lengths[i] = row->length_ns;
+        previous_ns = row->start_ns;
+        start_ns = MIN(start_ns, row->start_ns);
+        end_ns = MAX(end_ns, row->start_ns + (are_spans ? row->length_ns : 0));
+    }
+    frame->batch.start_ns = start_ns;
+    frame->batch.end_ns = end_ns;
+    return columns;
+}
+
+static void frame_end(RlsTraceFile *self, Frame *frame)
+{
+    frame->events.labels = (Rls__Trace__Label **)frame->labels->pdata;
+    frame->events.n_labels = frame->labels->len;
+    add_frame(self, &frame->batch, &frame->events);
+    g_ptr_array_unref(frame->labels);
+    g_ptr_array_unref(frame->columns);
+}
+
+static Rls__Trace__Spans make_spans(Frame *frame, const GArray *rows)
+{
+    Columns columns = fill_columns(frame, rows, TRUE);
+    Rls__Trace__Spans spans = RLS__TRACE__SPANS__INIT;
+    spans.n_label = spans.n_start_delta_ns = spans.n_duration_ns = rows->len;
+    spans.label = columns.labels;
+    spans.start_delta_ns = columns.deltas;
+    spans.duration_ns = columns.lengths;
+    return spans;
+}
+
+void rls_trace_file_add_spans(RlsTraceFile *self, Rls__Trace__Track *track, RlsStretch stretch, GArray *rows,
+                              GArray *counts)
+{
+    if ((rows->len || counts->len) && stretch.to_ns > self->run->window_start_ns) {
+        Frame frame = frame_begin(track, stretch);
+        Rls__Trace__Spans spans = make_spans(&frame, rows);
+        spans.open = add_column(&frame, rows->len, sizeof *spans.open);
+        for (guint i = 0; i < rows->len; i++)
+            if (g_array_index(rows, RlsTraceRow, i).is_open)
+                spans.open[spans.n_open++] = i;
+        Columns amounts = fill_columns(&frame, counts, FALSE);
+        Rls__Trace__Counts counted = RLS__TRACE__COUNTS__INIT;
+        counted.n_label = counted.n_amount = counts->len;
+        counted.label = amounts.labels;
+        counted.amount = (gint64 *)amounts.lengths;
+        frame.events.spans = &spans;
+        frame.events.counts = counts->len ? &counted : NULL;
+        frame_end(self, &frame);
+    }
+    g_array_set_size(rows, 0);
+    g_array_set_size(counts, 0);
+}
+
+void rls_trace_file_add_samples(RlsTraceFile *self, Rls__Trace__Track *track, RlsStretch stretch,
+                                GArray *rows)
+{
+    if (rows->len && stretch.to_ns > self->run->window_start_ns) {
+        Frame frame = frame_begin(track, stretch);
+        Columns columns = fill_columns(&frame, rows, FALSE);
+        Rls__Trace__Samples samples = RLS__TRACE__SAMPLES__INIT;
+        samples.n_label = samples.n_time_delta_ns = samples.n_weight_ns = rows->len;
+        samples.label = columns.labels;
+        samples.time_delta_ns = columns.deltas;
+        samples.weight_ns = columns.lengths;
+        frame.events.samples = &samples;
+        frame_end(self, &frame);
+    }
+    g_array_set_size(rows, 0);
+}
+
+void rls_trace_file_add_late_spans(RlsTraceFile *self, Rls__Trace__Track *track, gint64 now_ns, GArray *rows)
+{
+    if (rows->len && now_ns > self->run->window_start_ns) {
+        Frame frame = frame_begin(track, (RlsStretch){G_MAXINT64, 0});
+        Rls__Trace__Spans spans = make_spans(&frame, rows);
+        spans.correlation = add_column(&frame, rows->len, sizeof *spans.correlation);
+        for (; spans.n_correlation < rows->len; spans.n_correlation++)
+            spans.correlation[spans.n_correlation] =
+                g_array_index(rows, RlsTraceRow, spans.n_correlation).correlation;
+        frame.events.spans = &spans;
+        frame.batch.written_ns = now_ns;
+        frame.batch.late = TRUE;
+        frame.batch.caller = track->kind == RLS__TRACE__TRACK__KIND__CALLER ? track->system_id : 0;
+        frame_end(self, &frame);
+    }
+    g_array_set_size(rows, 0);
+}
+
+void rls_trace_file_add_metadata(RlsTraceFile *self, gint64 now_ns, const char *key, const char *value)
+{
+    Rls__Trace__Entry entry = RLS__TRACE__ENTRY__INIT, *entries = &entry;
+    entry.key = (char *)key;
+    entry.value = (char *)value;
+    Rls__Trace__Batch batch = RLS__TRACE__BATCH__INIT;
+    batch.written_ns = now_ns;
+    batch.n_metadata = 1;
+    batch.metadata = &entries;
+    add_frame(self, &batch, NULL);
+}
+
+void rls_trace_file_add_status(RlsTraceFile *self, gint64 now_ns, Rls__Trace__Status *status)
+{
+    RlsMilestones *milestones = &self->milestones;
+    if (milestones->first_progress.time_ns) {
+        status->first_progress = &milestones->first_progress;
+        status->last_progress = &milestones->last_progress;
+    }
+    if (milestones->window_progress.time_ns)
+        status->window_progress = &milestones->window_progress;
+    status->first_operation_ns = milestones->first_operation_ns;
+    status->last_operation_ns = milestones->last_operation_ns;
+    status->reported = milestones->has_reported && !milestones->has_pushed ? &milestones->reported : NULL;
+    Rls__Trace__Batch batch = RLS__TRACE__BATCH__INIT;
+    batch.written_ns = now_ns;
+    batch.status = status;
+    add_frame(self, &batch, NULL);
+}
+
+void rls_trace_file_note_operation(RlsTraceFile *self, gint64 start_ns, gint64 end_ns)
+{
+    RlsMilestones *milestones = &self->milestones;
+    if (!milestones->first_operation_ns || start_ns < milestones->first_operation_ns)
+        milestones->first_operation_ns = start_ns;
+    milestones->last_operation_ns = MAX(milestones->last_operation_ns, end_ns);
+}
+
+void rls_trace_file_note_progress(RlsTraceFile *self, gint64 ns, gint64 steps, gint64 total_steps)
+{
+    RlsMilestones *milestones = &self->milestones;
+    Rls__Trace__Progress progress = RLS__TRACE__PROGRESS__INIT;
+    progress.time_ns = ns;
+    progress.steps = MAX(steps, 0);
+    progress.total_steps = MAX(total_steps, 0);
+    if (!milestones->first_progress.time_ns || ns < milestones->first_progress.time_ns)
+        milestones->first_progress = progress;
+    gint64 window_start_ns = self->run->window_start_ns;
+    if (window_start_ns && ns >= window_start_ns && !milestones->window_progress.time_ns)
+        milestones->window_progress = progress;
+    if (ns >= milestones->last_progress.time_ns)
+        milestones->last_progress = progress;
+}
+
+void rls_trace_file_note_reported(RlsTraceFile *self, gint64 start_ns, gint64 end_ns)
+{
+    RlsMilestones *milestones = &self->milestones;
+    Rls__Trace__Bounds *bounds = &milestones->reported;
+    if (!milestones->has_reported) {
+        rls__trace__bounds__init(bounds);
+        bounds->start_ns = start_ns;
+    }
+    bounds->start_ns = MIN(bounds->start_ns, start_ns);
+    bounds->end_ns = MAX(bounds->end_ns, end_ns);
+    milestones->has_reported = TRUE;
+}

@@ -1,0 +1,58 @@
+/* One trace_<n>.rls in the making: turns rows into the frames of trace.proto. */
+#pragma once
+
+#include "capture/collector/labels.h"
+#include "capture/collector/run.h"
+
+/* What the rows so far say of the process as a whole. Times are 0 until known. */
+typedef struct {
+    Rls__Trace__Progress first_progress, last_progress, window_progress;
+    gint64 first_operation_ns, last_operation_ns;
+    gboolean has_pushed, has_reported;
+    Rls__Trace__Bounds reported; /* of the spans that the program timed itself */
+} RlsMilestones;
+
+typedef struct {
+    const RlsCollectedRun *run;
+    RlsRunFile *output;
+    guint64 sequence;
+    gint64 start_ns;
+    RlsMilestones milestones;
+} RlsTraceFile;
+
+/* A span, a sample or an amount. */
+typedef struct {
+    RlsTraceLabel *label;
+    gint64 start_ns, length_ns;
+    guint32 correlation;
+    gboolean is_open;
+} RlsTraceRow;
+
+/* The stretch that a frame covers, even where it has no row. */
+typedef struct {
+    gint64 from_ns, to_ns;
+} RlsStretch;
+
+/* process/PROCESS/phase/PHASE/trace_NUMBER.rls, with the names made safe. */
+char *rls_trace_file_dup_name(const char *process, const char *phase, guint number);
+/* NULL if the name is taken. error is as for rls_run_folder_claim(). */
+RlsTraceFile *rls_trace_file_claim(const RlsCollectedRun *run, const char *name, Rls__Trace__Header *header,
+                                   gint64 start_ns, gint *error);
+void rls_trace_file_free(RlsTraceFile *self);
+
+/* These three write nothing before the window. rows and counts hold RlsTraceRow, and are emptied. */
+void rls_trace_file_add_spans(RlsTraceFile *self, Rls__Trace__Track *track, RlsStretch stretch, GArray *rows,
+                              GArray *counts);
+void rls_trace_file_add_samples(RlsTraceFile *self, Rls__Trace__Track *track, RlsStretch stretch,
+                                GArray *rows);
+/* Spans of a GPU plug-in, which may belong to an earlier file. */
+void rls_trace_file_add_late_spans(RlsTraceFile *self, Rls__Trace__Track *track, gint64 now_ns, GArray *rows);
+
+void rls_trace_file_add_metadata(RlsTraceFile *self, gint64 now_ns, const char *key, const char *value);
+/* Adds the milestones to the status, and writes it. */
+void rls_trace_file_add_status(RlsTraceFile *self, gint64 now_ns, Rls__Trace__Status *status);
+
+void rls_trace_file_note_operation(RlsTraceFile *self, gint64 start_ns, gint64 end_ns);
+void rls_trace_file_note_progress(RlsTraceFile *self, gint64 ns, gint64 steps, gint64 total_steps);
+/* A span that the program timed itself. */
+void rls_trace_file_note_reported(RlsTraceFile *self, gint64 start_ns, gint64 end_ns);

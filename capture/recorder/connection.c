@@ -1,0 +1,330 @@
+#include "capture/recorder/connection.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "capture/channel/environment.h"
+#include "capture/channel/spawn.h"
+
+#define ROOM_PATIENCE_NS RLS_CLOCK_SECOND
+#define ROOM_POLL_NS 100000
+#define SERVICE_PATIENCE_NS (250 * RLS_CLOCK_MILLISECOND)
+#define FLUSH_PATIENCE_NS (10 * RLS_CLOCK_SECOND)
+#define FLUSH_POLL_NS (20 * RLS_CLOCK_MILLISECOND)
+/* A collector reads twice a second, so after this it is stopped or stuck. */
+#define SILENCE_NS (3 * RLS_CLOCK_SECOND)
+#define NOT_STALLED (-1)
+#define AREA_BYTES (sizeof(RlsProcessArea) + RLS_DEFINITION_BYTES)
+
+RlsProcessArea *_Atomic rls_connection_area;
+_Atomic uint32_t rls_connection_generation;
+
+static struct {
+    RlsCollectorPlan plan;
+    char program[PATH_MAX];
+    uint64_t subject;
+    size_t definition_room; /* in words */
+    atomic_bool is_open, is_refused;
+    _Atomic int64_t stalled_at_ns; /* read_until_ns when a wait for room last ran out */
+} connection;
+
+/* The commands are in PREFIX/bin, and this library in PREFIX/lib, a folder below that, or site-packages. */
+static bool find_program(char path[PATH_MAX])
+{
+    const char *given = secure_getenv(RLS_ENV_COLLECTOR);
+    if (given && access(given, X_OK) == 0)
+        return snprintf(path, PATH_MAX, "%s", given) < PATH_MAX;
+    Dl_info library;
+    char folder[PATH_MAX];
+    if (!dladdr(&connection, &library) || !realpath(library.dli_fname, folder))
+        return false;
+    for (char *slash; (slash = strrchr(folder, '/'));) {
+        *slash = '\0';
+        if (snprintf(path, PATH_MAX, "%s/bin/" RLS_COLLECTOR_PROGRAM, folder) < PATH_MAX &&
+            access(path, X_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* One block, with the texts after the pointers. */
+static char **dup_environment(void)
+{
+    size_t count = 0, bytes = 0;
+    for (; environ && environ[count]; count++)
+        bytes += strlen(environ[count]) + 1;
+    char **copy = calloc(1, (count + 1) * sizeof *copy + bytes);
+    if (!copy)
+        return NULL;
+    char *text = (char *)(copy + count + 1);
+    for (size_t i = 0, kept = 0; i < count; i++) {
+        if (strncmp(environ[i], RLS_ENV_DIRECTORY "=", strlen(RLS_ENV_DIRECTORY "=")) != 0) {
+            copy[kept++] = text;
+            text = stpcpy(text, environ[i]) + 1;
+        }
+    }
+    return copy;
+}
+
+int rls_connection_prepare(const char *directory)
+{
+    free(connection.plan.environment);
+    connection.plan = (RlsCollectorPlan){rls_socket_locate(directory, getenv(RLS_ENV_JOB)),
+                                         connection.program, directory, dup_environment()};
+    if (!find_program(connection.program))
+        strcpy(connection.program, "/" RLS_COLLECTOR_PROGRAM); /* one may be running all the same */
+    return connection.plan.environment ? 0 : ENOMEM;
+}
+
+/* Makes a file of at least least bytes, and of *size if `ulimit -f` allows. It is in no file system, so the
+ * size of /dev/shm does not matter, and pages cost nothing until they are used. */
+static int create_area(size_t least, size_t *size)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < *size)
+        *size = limit.rlim_cur;
+    if (*size < least)
+        return -EFBIG;
+    int fd = memfd_create("rlscope", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0)
+        return -errno;
+    if (ftruncate(fd, (off_t)*size) == 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) == 0)
+        return fd;
+    int error = errno;
+    close(fd);
+    return -error;
+}
+
+static void *map_area(void *address, size_t size, int fd)
+{
+    address = mmap(address, size, PROT_READ | PROT_WRITE, MAP_SHARED | (address ? MAP_FIXED : 0), fd, 0);
+    if (address == MAP_FAILED)
+        return NULL;
+    madvise(address, size, MADV_DONTDUMP);
+    return address;
+}
+
+static int send_and_close(int socket, RlsRequestKind kind, const int *files, size_t count)
+{
+    if (socket < 0)
+        return -socket;
+    int error = rls_socket_send(socket, (RlsRequest){kind, connection.subject}, files, count);
+    close(socket);
+    return error;
+}
+
+static int send_request(RlsRequestKind kind, const int *files, size_t count)
+{
+    if (!connection.is_open)
+        return ENOTCONN;
+    int error = send_and_close(rls_socket_connect(&connection.plan.address), kind, files, count);
+    if (error == ECONNREFUSED)
+        connection.is_refused = true;
+    return error;
+}
+
+/* A process may open its own maps and memory where nobody else may, as under Yama. */
+static int send_process(int socket, int area)
+{
+    int files[RLS_MAX_REQUEST_FILES] = {area, open("/proc/self/maps", O_RDONLY | O_CLOEXEC), -1};
+    char first;
+    if (files[1] >= 0 && pread(files[1], &first, 1, 0) != 1) { /* the first thread has ended */
+        close(files[1]);
+        files[1] = -1;
+    }
+    size_t count = files[1] < 0 ? 1 : 2;
+    if (count == 2 && (files[2] = open("/proc/self/mem", O_RDONLY | O_CLOEXEC)) >= 0)
+        count++;
+    int error = send_and_close(socket, RLS_REQUEST_ADD_PROCESS, files, count);
+    while (count > 1)
+        close(files[--count]);
+    return error;
+}
+
+static int greet(int fd, size_t size, const RlsGreeting *greeting)
+{
+    if (pwrite(fd, greeting, sizeof *greeting, 0) != sizeof *greeting)
+        return ENOMEM;
+    int socket = rls_spawn_connect(&connection.plan);
+    if (socket < 0)
+        return -socket;
+    RlsProcessArea *area = map_area(rls_connection_area, AREA_BYTES, fd);
+    if (!area) {
+        close(socket);
+        return ENOMEM;
+    }
+    rls_connection_area = area;
+    rls_connection_generation++;
+    connection.definition_room = (size - sizeof *area) / sizeof *area->definitions;
+    connection.subject = (uint64_t)getpid() << 42 ^ (uint64_t)rls_clock_read(CLOCK_MONOTONIC);
+    connection.stalled_at_ns = NOT_STALLED;
+    int error = send_process(socket, fd);
+    connection.is_open = true;
+    connection.is_refused = error != 0;
+    return error;
+}
+
+int rls_connection_open(const RlsGreeting *greeting)
+{
+    size_t size = AREA_BYTES;
+    int fd = create_area(sizeof(RlsThreadArea), &size);
+    if (fd < 0)
+        return -fd;
+    _Static_assert(sizeof(RlsThreadArea) > sizeof(RlsProcessArea), "the threads' areas must fit as well");
+    int error = greet(fd, size, greeting);
+    close(fd);
+    /* A collector that was just ending has dropped the connection, and the next try starts another. */
+    return error == EPIPE || error == ECONNRESET ? 0 : error;
+}
+
+void rls_connection_close(void)
+{
+    connection.is_open = false;
+    rls_connection_generation++;
+}
+
+int rls_connection_add_thread(RlsThreadArea **area)
+{
+    size_t size = sizeof **area;
+    int fd = create_area(size, &size);
+    if (fd < 0)
+        return -fd;
+    RlsThreadArea *mapped = map_area(*area, size, fd);
+    *area = mapped ? mapped : *area;
+    int error = mapped ? send_request(RLS_REQUEST_ADD_THREAD, &fd, 1) : ENOMEM;
+    close(fd);
+    return error;
+}
+
+void rls_connection_define(RlsRecordHead head, const void *payload, size_t size)
+{
+    if (!connection.is_open)
+        return;
+    RlsProcessArea *area = rls_connection_area;
+    size_t used = area->definition_words, words = 1 + RLS_WORDS(size);
+    if (words > UINT16_MAX || used + words > connection.definition_room) {
+        rls_connection_note(RLS_NOTE_TOO_MANY_NAMES, 1);
+        return;
+    }
+    head.words = words;
+    memcpy(&area->definitions[used], &head, sizeof head);
+    memcpy(&area->definitions[used + 1], payload, size);
+    area->definition_words = used + words;
+}
+
+bool rls_connection_control(RlsControlKind kind, const void *payload, size_t size)
+{
+    if (!connection.is_open)
+        return false;
+    RlsProcessArea *area = rls_connection_area;
+    RlsRing ring = RLS_RING(area->control);
+    static RlsControlRecord record;
+    size_t words = RLS_WORDS(offsetof(RlsControlRecord, payload) + size), used = rls_ring_count(ring);
+    if (used < ring.size / 2 && used + words >= ring.size / 2)
+        rls_connection_wake();
+    if (!rls_connection_await_room(ring, words)) {
+        rls_connection_note(RLS_NOTE_LOST_EVENTS,
+                            kind == RLS_CONTROL_GPU_SPANS ? size / sizeof(RlsGpuSpan) : 1);
+        return false;
+    }
+    record.head = (RlsRecordHead){kind, .words = words};
+    record.time = rls_clock_now(area->greeting.uses_tsc);
+    memcpy(record.payload, payload, size);
+    rls_ring_append(ring, &record, words);
+    return true;
+}
+
+void rls_connection_wake(void)
+{
+    send_request(RLS_REQUEST_DRAIN, NULL, 0);
+}
+
+uint32_t rls_connection_request_flush(void)
+{
+    uint32_t ticket = ++rls_connection_area->flushes_asked;
+    rls_connection_wake();
+    return ticket;
+}
+
+void rls_connection_note(RlsNote note, uint64_t count)
+{
+    if (connection.is_open)
+        atomic_fetch_add_explicit(&rls_connection_area->notes[note], count, memory_order_relaxed);
+}
+
+bool rls_connection_is_served(void)
+{
+    return connection.is_open && rls_connection_area->read_until_ns != 0;
+}
+
+/* Taking the mutex would put it on this thread's robust list, so only its word is read. */
+bool rls_connection_is_lost(void)
+{
+    if (connection.is_refused)
+        return true;
+    return rls_connection_is_served() &&
+           !(__atomic_load_n(&rls_connection_area->presence.__data.__lock, __ATOMIC_RELAXED) &
+             FUTEX_TID_MASK);
+}
+
+/* Unlike nanosleep(), this is no point of cancellation. */
+static void wait_while(_Atomic uint32_t *word, uint32_t value, int64_t most_ns)
+{
+    int saved_errno = errno;
+    struct timespec timeout = rls_clock_to_timespec(most_ns);
+    syscall(SYS_futex, word, FUTEX_WAIT, value, &timeout, NULL, 0);
+    errno = saved_errno;
+}
+
+bool rls_connection_await_room(RlsRing ring, size_t words)
+{
+    RlsProcessArea *area = rls_connection_area;
+    int64_t deadline_ns = 0;
+    while (rls_ring_count(ring) + words > ring.size) {
+        int64_t read_until_ns = area->read_until_ns;
+        if (!connection.is_open || rls_connection_is_lost() || connection.stalled_at_ns == read_until_ns)
+            return false;
+        int64_t now_ns = rls_clock_read(CLOCK_MONOTONIC);
+        deadline_ns = deadline_ns ? deadline_ns : now_ns + ROOM_PATIENCE_NS;
+        if (now_ns >= deadline_ns)
+            connection.stalled_at_ns = read_until_ns;
+        else
+            wait_while(&area->flushes_done, area->flushes_done, ROOM_POLL_NS);
+    }
+    return true;
+}
+
+int rls_connection_await_flush(uint32_t ticket)
+{
+    RlsProcessArea *area = rls_connection_area;
+    int64_t began_ns = rls_clock_read(CLOCK_MONOTONIC);
+    for (;;) {
+        bool is_lost = rls_connection_is_lost();
+        uint32_t done = area->flushes_done;
+        if ((int32_t)(done - ticket) >= 0)
+            return area->error;
+        int64_t now_ns = rls_clock_read(CLOCK_MONOTONIC), read_until_ns = area->read_until_ns;
+        bool is_silent =
+            read_until_ns && now_ns - read_until_ns > SILENCE_NS && now_ns - began_ns > ROOM_PATIENCE_NS;
+        if (is_lost || is_silent || now_ns - began_ns > FLUSH_PATIENCE_NS)
+            return area->error ? area->error : ETIMEDOUT;
+        wait_while(&area->flushes_done, done, FLUSH_POLL_NS);
+    }
+}
+
+void rls_connection_await_service(void)
+{
+    int64_t deadline_ns = rls_clock_read(CLOCK_MONOTONIC) + SERVICE_PATIENCE_NS;
+    while (connection.is_open && !rls_connection_is_served() && !connection.is_refused &&
+           rls_clock_read(CLOCK_MONOTONIC) < deadline_ns)
+        wait_while(&rls_connection_area->flushes_done, 0, ROOM_POLL_NS);
+}

@@ -1,0 +1,96 @@
+#include "capture/recorder/stack-scan.h"
+
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "capture/recorder/connection.h"
+
+/* Divides every page size, so a chunk is mapped whole or not at all. */
+#define CHUNK_BYTES (RLS_SCAN_CHUNK_WORDS * sizeof(uintptr_t))
+/* Numerical kernels have frames of tens of kilobytes. */
+#define MAX_DEPTH_BYTES (96 << 10)
+/* The main thread's stack may be stated as far larger than what the kernel keeps free for it. */
+#define MAX_STACK_BYTES (64 << 20)
+#define MAX_FRAME_BYTES (1 << 20)
+/* So many words are kept even if they point at no known code, as the caller's library may be new. */
+#define UNFILTERED_WORDS 12
+#define LOWEST_CODE (1 << 16)
+
+void rls_stack_scan_prepare(RlsThreadSampler *sampler)
+{
+    pthread_attr_t attributes;
+    void *start = NULL;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &start, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    sampler->stack_end = (uintptr_t)start + size;
+    sampler->stack_start = sampler->stack_end - (size < MAX_STACK_BYTES ? size : MAX_STACK_BYTES);
+}
+
+/* On a fiber's stack, or in the heap, the kernel does the reading, and fails where we would fault. */
+static const uintptr_t *borrow(RlsThreadSampler *sampler, uintptr_t from, uintptr_t *to)
+{
+    if (from >= sampler->stack_start && from < sampler->stack_end) {
+        *to = *to < sampler->stack_end ? *to : sampler->stack_end;
+        return (const uintptr_t *)from;
+    }
+    struct iovec local = {sampler->chunk, *to - from}, remote = {(void *)from, *to - from};
+    bool is_past_stack = sampler->record.stack_pointer < sampler->stack_end && from == sampler->stack_end;
+    return !is_past_stack && syscall(SYS_process_vm_readv, gettid(), &local, 1, &remote, 1, 0) > 0
+               ? sampler->chunk
+               : NULL;
+}
+
+/* Unwinding needs only return addresses and saved frame pointers. */
+__attribute__((no_sanitize("address", "thread"))) static size_t copy_stack(RlsThreadSampler *sampler,
+                                                                           size_t unfiltered)
+{
+    const RlsAddressFilter *code = &rls_connection_area->code;
+    uint64_t *kept = sampler->record.stack;
+    uintptr_t top = sampler->record.stack_pointer & ~(sizeof top - 1);
+    size_t count = 0;
+    for (uintptr_t from = top, to; from < top + MAX_DEPTH_BYTES; from = to) {
+        to = (from | (CHUNK_BYTES - 1)) + 1;
+        const uintptr_t *words = borrow(sampler, from, &to);
+        for (uintptr_t place = from; words && place < to; place += sizeof *words) {
+            uintptr_t word = *words++;
+            if (word < LOWEST_CODE || word >> RLS_ADDRESS_BITS)
+                continue;
+            bool is_frame = word % 16 == 0 && word - place < MAX_FRAME_BYTES;
+            if (count >= unfiltered && !is_frame && !rls_address_filter_has(code, word))
+                continue;
+            kept[count++] = (uint64_t)((place - top) / sizeof word) << RLS_ADDRESS_BITS | word;
+            if (count == RLS_MAX_STACK_WORDS)
+                return count;
+        }
+        if (!words)
+            break;
+    }
+    return count;
+}
+
+size_t rls_stack_scan(RlsThreadSampler *sampler, const ucontext_t *context)
+{
+    RlsSampleRecord *record = &sampler->record;
+    const mcontext_t *registers = &context->uc_mcontext;
+#if defined(__x86_64__)
+    record->address = registers->gregs[REG_RIP];
+    record->stack_pointer = registers->gregs[REG_RSP];
+    record->frame_pointer = registers->gregs[REG_RBP];
+#elif defined(__aarch64__)
+    record->address = registers->pc;
+    record->stack_pointer = registers->sp;
+    record->frame_pointer = registers->regs[29];
+    record->link = registers->regs[30];
+#else
+#error "the sampler knows only x86-64 and AArch64"
+#endif
+    const RlsProcessArea *area = rls_connection_area;
+    if (!rls_address_filter_has(&area->code, record->address))
+        return copy_stack(sampler, RLS_MAX_STACK_WORDS / 2);
+    return rls_address_filter_has(&area->shared_code, record->address) ? copy_stack(sampler, UNFILTERED_WORDS)
+                                                                       : 0;
+}

@@ -1,0 +1,43 @@
+/* Preloaded, gives the collector a disk that is full while the file $DOUBLE_DISK/full exists, and that hangs
+ * while $DOUBLE_DISK/hangs does. $DOUBLE_FULL_FILES names files that no program can create, by a part of
+ * their paths. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static bool is_in_state(const char *state)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", getenv("DOUBLE_DISK"), state);
+    return strcmp(program_invocation_short_name, "rls-collector") == 0 && access(path, F_OK) == 0;
+}
+
+ssize_t pwrite(int fd, const void *buf, size_t nbytes, off_t offset)
+{
+    while (is_in_state("hangs"))
+        usleep(10000);
+    if (!is_in_state("full"))
+        return syscall(SYS_pwrite64, fd, buf, nbytes, offset);
+    errno = ENOSPC;
+    return -1;
+}
+
+int open(const char *file, int oflag, ...)
+{
+    va_list args;
+    va_start(args, oflag);
+    mode_t mode = oflag & O_CREAT ? va_arg(args, mode_t) : 0;
+    va_end(args);
+    const char *part = getenv("DOUBLE_FULL_FILES");
+    if (!(oflag & O_CREAT) || !part || !strstr(file, part))
+        return openat(AT_FDCWD, file, oflag, mode);
+    errno = ENOSPC;
+    return -1;
+}
