@@ -63,7 +63,7 @@ int rlscope_enable_tracing(void);
 int rlscope_is_enabled(int *enabled);
 
 /* Traces reach the file twice a second and at exit(). These write them now: the first returns at once, and
- * the second waits. Call the second before _exit() or exec(). */
+ * the second waits. Neither is needed before _exit() or exec(). */
 int rlscope_async_dump(void);
 int rlscope_await_dump(void);
 /* Says on standard error where the trace goes. */

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -37,21 +38,40 @@ static struct {
     _Atomic int64_t stalled_at_ns; /* read_until_ns when a wait for room last ran out */
 } connection;
 
-/* The commands are in PREFIX/bin, and this library in PREFIX/lib, a folder below that, or site-packages. */
+static bool is_program(char path[PATH_MAX], const char *folder, size_t length, const char *below)
+{
+    return snprintf(path, PATH_MAX, "%.*s%s/" RLS_COLLECTOR_PROGRAM, (int)length, folder, below) < PATH_MAX &&
+           access(path, X_OK) == 0;
+}
+
+/* The commands are in PREFIX/bin, and this library in PREFIX/lib, a folder below that, or site-packages. A
+ * folder further up may be one that anybody can write to, so the two files must have one owner. */
+static bool find_in_prefix(char path[PATH_MAX])
+{
+    Dl_info library;
+    char folder[PATH_MAX];
+    struct stat ours, found;
+    if (!dladdr(&connection, &library) || !realpath(library.dli_fname, folder) || stat(folder, &ours) != 0)
+        return false;
+    for (size_t length = strlen(folder); length-- > 0;)
+        if (folder[length] == '/' && is_program(path, folder, length, "/bin") && stat(path, &found) == 0 &&
+            found.st_uid == ours.st_uid)
+            return true;
+    return false;
+}
+
 static bool find_program(char path[PATH_MAX])
 {
     const char *given = secure_getenv(RLS_ENV_COLLECTOR);
     if (given && access(given, X_OK) == 0)
         return snprintf(path, PATH_MAX, "%s", given) < PATH_MAX;
-    Dl_info library;
-    char folder[PATH_MAX];
-    if (!dladdr(&connection, &library) || !realpath(library.dli_fname, folder))
-        return false;
-    for (char *slash; (slash = strrchr(folder, '/'));) {
-        *slash = '\0';
-        if (snprintf(path, PATH_MAX, "%s/bin/" RLS_COLLECTOR_PROGRAM, folder) < PATH_MAX &&
-            access(path, X_OK) == 0)
+    if (find_in_prefix(path))
+        return true;
+    for (const char *folder = secure_getenv("PATH"); folder && *folder; folder += *folder == ':') {
+        size_t length = strcspn(folder, ":");
+        if (*folder == '/' && is_program(path, folder, length, ""))
             return true;
+        folder += length;
     }
     return false;
 }

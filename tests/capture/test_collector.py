@@ -188,11 +188,13 @@ def test_many_short_threads_are_one_row(rls, record):
     assert problems(rls) == {}
 
 
-def test_without_the_program_the_job_runs_on(rls, job):
+def test_a_library_that_was_copied_alone_needs_the_program_on_the_path(rls, job):
     shutil.copy(rls.bin.parent / "lib" / "librlscope.so.0", rls.folder)
     variables = {"LD_LIBRARY_PATH": str(rls.folder), "RLS_RECORD_DIRECTORY": "out"}
-    done = rls(job, "many", 5, env=variables)
+    done = rls(job, "many", 5, env=variables | {"PATH": "/nowhere"})
     assert "rls-collector was not found; the job runs on unrecorded" in done.stderr
+    assert rls(job, "many", 5, env=variables).stderr == ""
+    assert counts(rls) == {"step": 5}
 
 
 def test_it_is_not_for_running_by_hand(rls):
