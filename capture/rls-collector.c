@@ -48,6 +48,8 @@ static void prepare_process(void)
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     fcntl(RLS_COLLECTOR_SOCKET, F_SETFD, FD_CLOEXEC);
+    listen(RLS_COLLECTOR_SOCKET,
+           rls_socket_choose_backlog()); /* which makes this process the one that peers see */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});

@@ -81,7 +81,7 @@ typedef struct {
 
 typedef struct {
     RlsClockReading reading;
-    int64_t ticked_ns; /* the thread's CPU time as the kernel's ticks count it */
+    int64_t ticked_ns; /* the thread's CPU time as the kernel's ticks count it, or 0 */
     uint64_t address, stack_pointer, frame_pointer, link;
     /* The words of the native stack that unwinding may need, from the top. Above RLS_ADDRESS_BITS, each has
      * its distance in words from the stack pointer. The record ends after the last. */

@@ -40,6 +40,14 @@ bool rls_procfs_identify(pid_t pid, RlsProcessId *id, pid_t *parent)
                   parent ? parent : &unwanted, &id->start_ticks) == 2;
 }
 
+char rls_procfs_read_state(pid_t pid)
+{
+    char text[128];
+    rls_procfs_read(pid, "stat", text, sizeof text);
+    const char *fields = strrchr(text, ')');
+    return fields && strlen(fields) > 2 ? fields[2] : 'X';
+}
+
 bool rls_procfs_is_running(RlsProcessId id)
 {
     RlsProcessId now;

@@ -21,6 +21,8 @@ size_t rls_procfs_read(pid_t pid, const char *file, char *text, size_t room);
 
 /* parent may be NULL. */
 bool rls_procfs_identify(pid_t pid, RlsProcessId *id, pid_t *parent);
+/* The letter that ps shows, or X if there is no such process. */
+char rls_procfs_read_state(pid_t pid);
 bool rls_procfs_is_running(RlsProcessId id);
 /* Zeros if it is unknown. */
 RlsProgramId rls_procfs_identify_program(pid_t pid);

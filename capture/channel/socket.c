@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "capture/channel/layout.h"
@@ -51,11 +52,20 @@ int rls_socket_connect(const RlsSocketAddress *address)
     return rls_socket_get_peer(fd) < 0 ? abandon(fd, EACCES) : fd;
 }
 
+int rls_socket_choose_backlog(void)
+{
+    static int backlog; /* the collector raises its limit later */
+    struct rlimit files;
+    if (!backlog && getrlimit(RLIMIT_NOFILE, &files) == 0)
+        backlog = (int)((files.rlim_cur < INT_MAX ? files.rlim_cur : INT_MAX) / (2 * RLS_MAX_REQUEST_FILES));
+    return backlog;
+}
+
 int rls_socket_listen(const RlsSocketAddress *address)
 {
     int fd = open_socket();
     if (fd < 0 || bind(fd, (const struct sockaddr *)&address->name, address->size) != 0 ||
-        listen(fd, RLS_SOCKET_BACKLOG) != 0)
+        listen(fd, rls_socket_choose_backlog()) != 0)
         return abandon(fd, errno);
     return fd;
 }

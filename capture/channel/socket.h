@@ -13,7 +13,6 @@
 /* Where the collector finds its listening socket. */
 #define RLS_COLLECTOR_SOCKET 3
 #define RLS_MAX_REQUEST_FILES 3
-#define RLS_SOCKET_BACKLOG 65535 /* the kernel lowers it to its own limit */
 
 typedef enum {
     /* From a recording process. The subject tells its requests from those of others. */
@@ -43,6 +42,9 @@ typedef struct {
 RlsSocketAddress rls_socket_locate(const char *directory, const char *job);
 /* -ECONNREFUSED means that there is no collector, and -EACCES that another user has taken its name. */
 int rls_socket_connect(const RlsSocketAddress *address);
+/* How many connections may wait; further ones get -EAGAIN. The descriptors in their requests count against
+ * the user's `ulimit -n`, beyond which the job could not send any of its own. */
+int rls_socket_choose_backlog(void);
 /* -EADDRINUSE means that there is a collector already. */
 int rls_socket_listen(const RlsSocketAddress *address);
 /* The pid at the other end, which is 0 if it cannot be seen from here; or -1 if that is another user. */

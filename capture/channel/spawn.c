@@ -6,11 +6,13 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define STACK_BYTES (256 << 10)
 #define TRIES 1000
+#define QUEUE_TRIES 250
 #define PAUSE_US 1000
 
 typedef struct {
@@ -41,10 +43,15 @@ static int run_parent(Spawn *self)
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
+    int is_subreaper = 0; /* which would inherit the orphan */
+    if (prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper) == 0 && is_subreaper)
+        prctl(PR_SET_CHILD_SUBREAPER, 0);
     pid_t parent = clone(be_parent, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK, self);
     int error = parent < 0 ? errno : self->error;
     if (parent > 0)
         waitpid(parent, NULL, __WCLONE);
+    if (is_subreaper)
+        prctl(PR_SET_CHILD_SUBREAPER, 1);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     munmap(stack, STACK_BYTES);
     return error;
@@ -71,6 +78,10 @@ int rls_spawn_connect(const RlsCollectorPlan *plan)
 {
     for (int i = 0; i < TRIES; i++) {
         int connection = rls_socket_connect(&plan->address);
+        if (connection == -EAGAIN && i < QUEUE_TRIES) {
+            usleep(PAUSE_US);
+            continue;
+        }
         if (connection != -ECONNREFUSED)
             return connection;
         int listener = rls_socket_listen(&plan->address);

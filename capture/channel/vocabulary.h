@@ -88,6 +88,7 @@ typedef enum {
     /* The collector counts the rest itself. */
     RLS_NOTE_GPU_NOT_RECORDED,
     RLS_NOTE_GPU_CUT_SHORT,
+    RLS_NOTE_UNSAMPLED_TIME,
     RLS_NOTE_COLLECTOR_DIED,
     RLS_NOTE_DELETED_TRACES,
     RLS_NOTE_KINDS,

@@ -47,6 +47,9 @@ static const struct {
     [RLS_NOTE_GPU_CUT_SHORT] =
         {"unfinished",
          "the process was killed or called exec(), so about the last second of its GPU records is missing"},
+    [RLS_NOTE_UNSAMPLED_TIME] =
+        {"unsampled-time", "seconds of CPU time passed without a sample and show as Untraced; the job blocks "
+                           "SIGURG, or its compiled code has taken that signal; use --mode trace"},
     [RLS_NOTE_COLLECTOR_DIED] = {"collector-died", NULL},
     [RLS_NOTE_DELETED_TRACES] = {RLS_DELETED_TRACES, RLS_DELETED_TRACES_MESSAGE},
 };

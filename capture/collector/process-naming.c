@@ -11,6 +11,7 @@
 struct RlsProcessNames {
     GHashTable *names; /* RlsProcessId to text */
     guint prune_size;
+    GHashTable *taken; /* for the first name that a process would try, how many attempts are known to fail */
 };
 
 static guint hash_id(gconstpointer id)
@@ -26,13 +27,15 @@ static gboolean are_same_id(gconstpointer a, gconstpointer b)
 RlsProcessNames *rls_process_names_new(void)
 {
     RlsProcessNames *self = g_new(RlsProcessNames, 1);
-    *self = (RlsProcessNames){g_hash_table_new_full(hash_id, are_same_id, g_free, g_free), FIRST_PRUNE_SIZE};
+    *self = (RlsProcessNames){g_hash_table_new_full(hash_id, are_same_id, g_free, g_free), FIRST_PRUNE_SIZE,
+                              g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return self;
 }
 
 void rls_process_names_free(RlsProcessNames *self)
 {
     g_hash_table_unref(self->names);
+    g_hash_table_unref(self->taken);
     g_free(self);
 }
 
@@ -196,10 +199,16 @@ RlsTraceFile *rls_process_naming_open_file(RlsProcessNaming *self, const RlsColl
     header.parent_process = self->parent;
     while (self->has_earlier_files && is_taken(self, run, self->process, header.phase))
         self->file_count++;
-    for (guint attempt = 0;; attempt++) {
+    g_autofree char *first = propose_name(self, 0),
+                    *key = rls_trace_file_dup_name(first, header.phase, self->file_count);
+    guint taken = GPOINTER_TO_UINT(g_hash_table_lookup(self->registry->taken, key));
+    for (guint attempt = taken;; attempt++) {
         g_autofree char *process = header.process = propose_name(self, attempt);
-        if (self->older_siblings) {
-            self->older_siblings -= !is_taken(self, run, process, header.phase);
+        gboolean is_free = !is_taken(self, run, process, header.phase);
+        if (!is_free && attempt == taken)
+            g_hash_table_insert(self->registry->taken, g_strdup(key), GUINT_TO_POINTER(++taken));
+        if (!is_free || self->older_siblings) {
+            self->older_siblings -= is_free;
             continue;
         }
         g_autofree char *name = rls_trace_file_dup_name(process, header.phase, self->file_count);

@@ -102,11 +102,11 @@ static void note_lost_time(RlsCollectedProcess *self)
 {
     double lost_ns = (double)self->greeting.start.ns - (double)self->greeting.lost_since_ns;
     g_autofree char *lost = rls_format_duration(MAX(lost_ns, 0) / RLS_CLOCK_SECOND);
-    rls_notes_explain(
-        &self->notes, RLS_NOTE_COLLECTOR_DIED,
-        g_strdup_printf("the collector died, and %s of the process are missing before another took "
-                        "over; operations that were open then count twice",
-                        lost));
+    rls_notes_explain(&self->notes, RLS_NOTE_COLLECTOR_DIED,
+                      g_strdup_printf("the collector died or could not be reached, and %s of the process are "
+                                      "missing before another took "
+                                      "over; operations that were open then count twice",
+                                      lost));
 }
 
 static gint64 read_process_cpu(pid_t pid)
@@ -271,6 +271,8 @@ static void drain_threads(RlsCollectedProcess *self, RlsDrain drain, gboolean wi
 static void write_status(RlsCollectedProcess *self, RlsTraceFile *file, Rls__Trace__End *end)
 {
     self->notes.counted[RLS_NOTE_DELETED_TRACES] = rls_run_folder_count_deleted(self->run->folder);
+    self->notes.counted[RLS_NOTE_UNSAMPLED_TIME] =
+        self->area->notes[RLS_NOTE_LOST_SAMPLES] ? 0 : self->sampled.silent_seconds;
     rls_notes_write_status(&self->notes, self->area, file, self->drained.ns, end);
 }
 

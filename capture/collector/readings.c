@@ -12,10 +12,12 @@
 #define LAG_NS (10 * RLS_CLOCK_MILLISECOND)
 /* CPU time that passes without a sample, beyond what the rate explains, belongs to no known category. */
 #define UNSAMPLED_NS (2 * RLS_CLOCK_SECOND)
-/* A signal costs a job whose caches are full some 10 µs, however little the handler does. */
+/* A signal costs a job whose caches are full some 25 µs, however little the handler does. So the highest rate
+ * lasts only until there is a first picture, and a third of it until shares are known to about two points. */
+#define STEADY_NS RLS_CLOCK_SECOND
+#define STEADY_STRIDE 3
+#define SETTLED_NS (30 * RLS_CLOCK_SECOND)
 #define SETTLED_STRIDE 5
-/* 7,500 samples put a share within about a point. */
-#define SETTLE_NS (30 * RLS_CLOCK_SECOND)
 /* Samples also place waits, so a thread must work this many times longer than it waits. */
 #define SETTLE_WORK_FACTOR 10
 /* Waits are noticed only at readings, and with less work than this there may have been none. */
@@ -117,6 +119,7 @@ static void advance_cpu(RlsReadingReader *self, const RlsDrain *drain, gint64 ns
     if (ns < drain->file->run->window_start_ns) {
         thread->sampled_cpu_ns = cpu_ns;
     } else if (!thread->is_helper && unsampled_ns > UNSAMPLED_NS + 2 * get_stride_ns(self, drain)) {
+        self->sampled->silent_seconds += thread->has_timer ? unsampled_ns / RLS_CLOCK_SECOND : 0;
         for (; unsampled_ns >= RLS_CLOCK_SECOND; unsampled_ns -= RLS_CLOCK_SECOND)
             add_row(self, drain, RLS_UNTRACED_LABEL, MAX(ns - unsampled_ns, drain->from.ns),
                     RLS_CLOCK_SECOND);
@@ -189,8 +192,10 @@ static void add_sample(RlsReadingReader *self, const RlsDrain *drain, const RlsS
     thread->sampled_cpu_ns = thread->is_helper || follows_loss
                                  ? thread->sampled_cpu_ns + MAX(periods, 0) * RLS_SAMPLE_PERIOD_NS
                                  : cpu_ns;
-    thread->ticked_ns = CLAMP(record->ticked_ns, 0, MAX_NS);
-    thread->ticked_cpu_ns = cpu_ns;
+    if (record->ticked_ns > 0 && record->ticked_ns < MAX_NS) {
+        thread->ticked_ns = record->ticked_ns;
+        thread->ticked_cpu_ns = cpu_ns;
+    }
 }
 
 static void take_record(RlsReadingReader *self, const RlsDrain *drain, const RlsSampleRecord *record,
@@ -288,12 +293,14 @@ void rls_reading_reader_pace(RlsReadingReader *self, gboolean has_news)
     gint64 worked_ns = thread->cpu_ns - thread->paced_cpu_ns;
     if (has_news)
         thread->news_cpu_ns = thread->cpu_ns;
-    gboolean has_settled = thread->cpu_ns - thread->news_cpu_ns >= SETTLE_NS &&
-                           worked_ns >= SETTLE_LEAST_WORK_NS &&
-                           worked_ns / SETTLE_WORK_FACTOR > thread->waited_ns;
+    gboolean is_busy =
+        worked_ns >= SETTLE_LEAST_WORK_NS && worked_ns / SETTLE_WORK_FACTOR > thread->waited_ns;
+    gint64 unchanged_ns = is_busy ? thread->cpu_ns - thread->news_cpu_ns : 0;
     thread->paced_cpu_ns = thread->cpu_ns;
     thread->waited_ns = 0;
-    self->area->stride = has_settled ? SETTLED_STRIDE : 1;
+    self->area->stride = unchanged_ns >= SETTLED_NS  ? SETTLED_STRIDE
+                         : unchanged_ns >= STEADY_NS ? STEADY_STRIDE
+                                                     : 1;
 }
 
 const GArray *rls_reading_reader_get_points(const RlsReadingReader *self)

@@ -14,8 +14,9 @@ typedef struct RlsReadingReader RlsReadingReader;
 
 /* What the readers of one process share. */
 typedef struct {
-    GHashTable *threads; /* the system ids of those that are sampled or have a track */
-    gint64 cpu_ns;       /* that those have used */
+    GHashTable *threads;    /* the system ids of those that are sampled or have a track */
+    gint64 cpu_ns;          /* that those have used */
+    guint64 silent_seconds; /* of it in which a thread had a timer, and yet no sample came */
 } RlsSampledThreads;
 
 RlsReadingReader *rls_reading_reader_new(RlsThreadArea *area, RlsSampledThreads *sampled);

@@ -158,7 +158,7 @@ static void write_file(RlsRunFile *file, const GQueue *queue)
 static void keep(RlsRunFolder *self, RlsRunFile *closed)
 {
     g_queue_push_tail(&self->kept, closed);
-    if (self->kept.length <= MAX_KEPT_FILES)
+    if (self->kept.length <= MIN(MAX_KEPT_FILES, sysconf(_SC_OPEN_MAX) / 8))
         return;
     RlsRunFile *oldest = g_queue_pop_head(&self->kept);
     self->forgotten++;

@@ -51,6 +51,7 @@ typedef struct {
     RlsSocketAddress address;
     GPtrArray *members, *clients;
     gint64 ticked_ns;
+    gboolean lacks_descriptors; /* so connections wait for the next tick */
 } Server;
 
 static void member_free(gpointer data)
@@ -181,8 +182,15 @@ static void read_requests(Server *self, Client *client)
  * request yet is tried again before each later one. */
 static void receive(Server *self)
 {
-    for (int fd = 0; fd >= 0;) {
+    for (int fd = 0, count = 0; fd >= 0; count++) {
         fd = self->listener < 0 ? -1 : accept4(self->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+        self->lacks_descriptors = fd < 0 && self->listener >= 0 && errno != EAGAIN;
+        if (count == rls_socket_choose_backlog() &&
+            rls_clock_read(CLOCK_MONOTONIC) - self->ticked_ns > 2 * TICK_NS)
+            rls_problems_post(
+                self->run->directory, "collector-stopped", 1,
+                "the collector was stopped for so long that its queue filled, so processes that "
+                "started and ended meanwhile may be missing");
         pid_t peer = fd < 0 ? -1 : rls_socket_get_peer(fd);
         if (peer >= 0)
             g_ptr_array_add(self->clients, g_memdup2(&(Client){fd, peer}, sizeof(Client)));
@@ -299,9 +307,13 @@ static gboolean is_needed(const Server *self, const Member *member)
 
 static gboolean has_work(const Server *self)
 {
-    for (guint i = 0; i < self->members->len; i++)
-        if (is_needed(self, self->members->pdata[i]))
+    for (guint i = 0; i < self->members->len; i++) {
+        const Member *member = self->members->pdata[i];
+        /* Nobody waits for the trace of a killed process, unless rls-prof can still connect. */
+        if (is_needed(self, member) ||
+            (member->sync && !rls_collected_process_has_stopped(member->collected)))
             return TRUE;
+    }
     for (guint i = 0; i < self->clients->len; i++)
         if (((const Client *)self->clients->pdata[i])->state != CLIENT_DONE)
             return TRUE;
@@ -337,6 +349,8 @@ static void answer(Server *self)
         else
             g_ptr_array_remove_index(self->members, i);
     }
+    if (self->listener >= 0 && !has_work(self))
+        stop_listening(self);
 }
 
 static int count_sleep_ms(const Server *self)
@@ -368,7 +382,7 @@ static void sleep_until_due(Server *self)
         const Client *client = self->clients->pdata[i];
         files[count++] = (struct pollfd){client->state <= CLIENT_FOLLOWING ? client->fd : -1, POLLIN};
     }
-    files[count++] = (struct pollfd){self->listener, POLLIN};
+    files[count++] = (struct pollfd){self->lacks_descriptors ? -1 : self->listener, POLLIN};
     files[count++] = (struct pollfd){self->notify, POLLIN};
     poll(files, count, count_sleep_ms(self));
     eventfd_t ignored;
@@ -395,7 +409,6 @@ void rls_server_run(const RlsCollectedRun *run, RlsHostWatch *watch, int listene
                    g_ptr_array_new_with_free_func(client_free),
                    rls_clock_read(CLOCK_MONOTONIC)};
     getsockname(listener, (struct sockaddr *)&self.address.name, &self.address.size);
-    listen(listener, RLS_SOCKET_BACKLOG); /* which makes this process the one that peers see */
     while (self.listener >= 0 || self.members->len || has_work(&self)) {
         sleep_until_due(&self);
         drain(&self);

@@ -59,6 +59,8 @@ PyObject *rls_wrapper_new(PyObject *function, PyObject *operation, PyObject *bef
 
 /* Installs the profile hook in every thread, if the recorder wants it and it is not there yet. */
 void rls_hook_sync(void);
+/* The same for a new recording, whatever became of the hook in the last. */
+void rls_hook_restart(void);
 /* For a thread that has just started. */
 void rls_hook_add_thread(void);
 /* The calling thread's category override has changed. */

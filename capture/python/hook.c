@@ -220,6 +220,12 @@ void rls_hook_sync(void)
     PyErr_Clear();
 }
 
+void rls_hook_restart(void)
+{
+    installed = false;
+    rls_hook_sync();
+}
+
 void rls_hook_add_thread(void)
 {
     if (installed && bootstrap)

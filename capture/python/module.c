@@ -82,7 +82,7 @@ static PyObject *core_start(PyObject *Py_UNUSED(module), PyObject *args, PyObjec
     if (errno)
         return PyErr_SetFromErrnoWithFilenameObject(PyExc_OSError, directory);
     rls_guards_install();
-    rls_hook_sync();
+    rls_hook_restart();
     Py_RETURN_TRUE;
 }
 

@@ -11,7 +11,8 @@ typedef struct {
 } Runner;
 
 /* NULL until the job has imported the module. */
-static PyObject *get_loop, *get_task, *get_greenlet;
+static PyObject *get_loop, *get_greenlet;
+static PyObject *get_task; /* before 3.12, the dictionary that asyncio.current_task() looks in */
 
 static PyObject *find_function(PyObject *modules, const char *module_name, const char *name)
 {
@@ -20,6 +21,15 @@ static PyObject *find_function(PyObject *modules, const char *module_name, const
     if (module && !function)
         PyErr_Clear();
     return function;
+}
+
+/* Running Python code here would let a signal handler raise where the job cannot get the exception. */
+static PyObject *find_task_source(PyObject *modules)
+{
+    RLS_OWNED *function = find_function(modules, "asyncio", "current_task");
+    if (!function || PyCFunction_Check(function))
+        return Py_XNewRef(function);
+    return find_function(modules, "_asyncio", "_current_tasks");
 }
 
 /* Looks only when the number of modules has changed, or one was still being imported. */
@@ -31,18 +41,10 @@ static inline void find_schedulers(void)
     if (PyDict_Size(modules) == known)
         return;
     get_loop = get_loop ? get_loop : find_function(modules, "asyncio", "_get_running_loop");
-    get_task = get_task ? get_task : find_function(modules, "asyncio", "current_task");
+    get_task = get_task ? get_task : find_task_source(modules);
     get_greenlet = get_greenlet ? get_greenlet : find_function(modules, "greenlet._greenlet", "getcurrent");
     bool is_importing = (!get_loop || !get_task) && PyDict_GetItemString(modules, "asyncio");
     known = is_importing ? 0 : PyDict_Size(modules);
-}
-
-/* Before 3.12 finding the task runs Python code, where Ctrl-C can strike. */
-static void forgive_error(void)
-{
-    if (PyErr_ExceptionMatches(PyExc_KeyboardInterrupt))
-        PyErr_SetInterrupt();
-    PyErr_Clear();
 }
 
 static const void *find_task(void)
@@ -50,9 +52,11 @@ static const void *find_task(void)
     RLS_OWNED *loop = PyObject_CallNoArgs(get_loop);
     if (loop == Py_None)
         return NULL;
-    RLS_OWNED *task = loop ? PyObject_CallFunctionObjArgs(get_task, loop, NULL) : NULL;
+    RLS_OWNED *task = !loop                    ? NULL
+                      : PyDict_Check(get_task) ? Py_XNewRef(PyDict_GetItem(get_task, loop))
+                                               : PyObject_CallFunctionObjArgs(get_task, loop, NULL);
     if (!task)
-        forgive_error();
+        PyErr_Clear();
     return task == Py_None ? NULL : task;
 }
 
@@ -64,7 +68,7 @@ static const void *find_greenlet(RlsThread *thread)
         return NULL;
     RLS_OWNED *parent = current ? PyObject_GetAttrString(current, "parent") : NULL;
     if (!parent)
-        forgive_error();
+        PyErr_Clear();
     if (parent == Py_None)
         thread->main_greenlet = current;
     return parent && parent != Py_None ? current : NULL;

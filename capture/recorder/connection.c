@@ -33,6 +33,8 @@ static struct {
     RlsCollectorPlan plan;
     char program[PATH_MAX];
     uint64_t subject;
+    _Atomic pid_t peer; /* that was greeted: the collector or, in its first moments, whoever started it */
+    bool was_peer_collector;
     size_t definition_room; /* in words */
     atomic_bool is_open, is_refused;
     _Atomic int64_t stalled_at_ns; /* read_until_ns when a wait for room last ran out */
@@ -146,8 +148,17 @@ static int send_request(RlsRequestKind kind, const int *files, size_t count)
 {
     if (!connection.is_open)
         return ENOTCONN;
-    int error = send_and_close(rls_socket_connect(&connection.plan.address), kind, files, count);
-    if (error == ECONNREFUSED)
+    int socket = rls_socket_connect(&connection.plan.address);
+    pid_t peer = socket >= 0 ? rls_socket_get_peer(socket) : connection.peer;
+    /* The greeting died with a collector that had not read it, and another process has started this one. */
+    bool is_successor = peer != connection.peer && connection.peer > 0 && connection.was_peer_collector &&
+                        strchr("ZX", rls_procfs_read_state(connection.peer));
+    if (peer != connection.peer && !is_successor) {
+        connection.peer = peer;
+        connection.was_peer_collector = true;
+    }
+    int error = send_and_close(socket, kind, files, count);
+    if (error == ECONNREFUSED || is_successor)
         connection.is_refused = true;
     return error;
 }
@@ -175,13 +186,17 @@ static int greet(int fd, size_t size, const RlsGreeting *greeting)
     if (pwrite(fd, greeting, sizeof *greeting, 0) != sizeof *greeting)
         return ENOMEM;
     int socket = rls_spawn_connect(&connection.plan);
-    if (socket < 0)
+    /* With its queue full, the collector is as good as lost, and is tried again later. */
+    if (socket < 0 && (socket != -EAGAIN || connection.is_open))
         return -socket;
     RlsProcessArea *area = map_area(rls_connection_area, AREA_BYTES, fd);
     if (!area) {
-        close(socket);
+        if (socket >= 0)
+            close(socket);
         return ENOMEM;
     }
+    connection.peer = socket < 0 ? 0 : rls_socket_get_peer(socket);
+    connection.was_peer_collector = rls_procfs_command_contains(connection.peer, "--serve");
     rls_connection_area = area;
     rls_connection_generation++;
     connection.definition_room = (size - sizeof *area) / sizeof *area->definitions;
@@ -190,7 +205,7 @@ static int greet(int fd, size_t size, const RlsGreeting *greeting)
     int error = send_process(socket, fd);
     connection.is_open = true;
     connection.is_refused = error != 0;
-    return error;
+    return 0;
 }
 
 int rls_connection_open(const RlsGreeting *greeting)
@@ -202,8 +217,7 @@ int rls_connection_open(const RlsGreeting *greeting)
     _Static_assert(sizeof(RlsThreadArea) > sizeof(RlsProcessArea), "the threads' areas must fit as well");
     int error = greet(fd, size, greeting);
     close(fd);
-    /* A collector that was just ending has dropped the connection, and the next try starts another. */
-    return error == EPIPE || error == ECONNRESET ? 0 : error;
+    return error;
 }
 
 void rls_connection_close(void)
@@ -296,6 +310,17 @@ bool rls_connection_is_lost(void)
              FUTEX_TID_MASK);
 }
 
+/* Such a collector keeps what it was sent, and is not worth waiting for. */
+static bool is_stopped(void)
+{
+    int saved_errno = errno, cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    bool is_so = connection.peer > 0 && rls_procfs_read_state(connection.peer) == 'T';
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = saved_errno;
+    return is_so;
+}
+
 /* Unlike nanosleep(), this is no point of cancellation. */
 static void wait_while(_Atomic uint32_t *word, uint32_t value, int64_t most_ns)
 {
@@ -335,7 +360,8 @@ int rls_connection_await_flush(uint32_t ticket)
         int64_t now_ns = rls_clock_read(CLOCK_MONOTONIC), read_until_ns = area->read_until_ns;
         bool is_silent =
             read_until_ns && now_ns - read_until_ns > SILENCE_NS && now_ns - began_ns > ROOM_PATIENCE_NS;
-        if (is_lost || is_silent || now_ns - began_ns > FLUSH_PATIENCE_NS)
+        if (is_lost || is_silent || (now_ns - began_ns >= FLUSH_POLL_NS && is_stopped()) ||
+            now_ns - began_ns > FLUSH_PATIENCE_NS)
             return area->error ? area->error : ETIMEDOUT;
         wait_while(&area->flushes_done, done, FLUSH_POLL_NS);
     }
@@ -344,6 +370,8 @@ int rls_connection_await_flush(uint32_t ticket)
 void rls_connection_await_service(void)
 {
     int64_t deadline_ns = rls_clock_read(CLOCK_MONOTONIC) + SERVICE_PATIENCE_NS;
+    if (!rls_connection_is_served() && is_stopped())
+        return;
     while (connection.is_open && !rls_connection_is_served() && !connection.is_refused &&
            rls_clock_read(CLOCK_MONOTONIC) < deadline_ns)
         wait_while(&rls_connection_area->flushes_done, 0, ROOM_POLL_NS);

@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 
 typedef struct {
     sigset_t signals;
@@ -15,5 +16,8 @@ typedef struct {
 
 RlsLock rls_lock_acquire(void);
 void rls_lock_release(const RlsLock *lock);
+/* For work that can wait. A thread that forks holds the lock while the job's own handlers run, and one of
+ * those may be waiting for the caller. */
+bool rls_lock_is_busy(void);
 /* Holds the lock to the end of the scope. */
 #define RLS_LOCKED __attribute__((cleanup(rls_lock_release), unused)) RlsLock lock = rls_lock_acquire()

@@ -11,8 +11,13 @@
 #include "capture/recorder/stack-scan.h"
 #include "capture/recorder/threads.h"
 
-/* A wait of RLS_LONG_WAIT_NS is followed by a reading at the very next edge, so it is placed rightly. A
- * shorter one may not be, and so buys ALERT_FACTOR times its length of readings every ALERT_NS. */
+/* Reading the clocks at every edge would cost too much. An edge looks for a wait if CALM_GAP_NS have passed
+ * since the edge before, so a wait that long is placed rightly. A shorter one may not be. It buys WATCHFUL_NS
+ * in which WATCHFUL_GAP_NS suffice, and if it is shorter still, ALERT_FACTOR times its length of looks every
+ * ALERT_NS. */
+#define CALM_GAP_NS (4 * RLS_CLOCK_MILLISECOND)
+#define WATCHFUL_GAP_NS 500000
+#define WATCHFUL_NS (10 * RLS_CLOCK_SECOND)
 #define ALERT_NS 20000
 #define ALERT_FACTOR 200
 #define MAX_ALERT_NS RLS_CLOCK_SECOND
@@ -41,14 +46,28 @@ static clockid_t get_tick_clock(pid_t tid)
     return (clockid_t)(~(unsigned)tid << 3 | 4);
 }
 
+/* A signal handler may have found the wait, and the next edge has to learn of it. */
+static void become_watchful(RlsTrack *track, int64_t now_ns)
+{
+    if (now_ns >= track->sampler.watchful_until_ns)
+        rls_track_interrupt(track);
+    track->sampler.watchful_until_ns = now_ns + WATCHFUL_NS;
+}
+
 /* Only waits of the thread's own choice are worth placing. Time that other processes or a hypervisor take
  * from it favours no operation. */
-static void note_wait(RlsThreadSampler *self, RlsClockReading *reading, int64_t wait_ns,
-                      const struct rusage *usage)
+static void note_wait(RlsTrack *track, RlsClockReading *reading, int64_t wait_ns, const struct rusage *usage)
 {
+    RlsThreadSampler *self = &track->sampler;
     long waits = usage->ru_nvcsw - self->waits;
     reading->waits = waits;
-    if (waits && wait_ns < waits * RLS_LONG_WAIT_NS) {
+    self->has_waited |= waits > 0;
+    /* Among preemptions it is not known how long the waits were, unless an edge has just caught a long one.
+     */
+    bool is_hidden = usage->ru_nivcsw != self->preemptions && reading->head.kind == RLS_READING_SAMPLE;
+    if (waits && (wait_ns < waits * CALM_GAP_NS || is_hidden))
+        become_watchful(track, reading->ns);
+    if (waits && wait_ns < waits * WATCHFUL_GAP_NS) {
         int64_t ahead_ns = self->alert_until_ns > reading->ns ? self->alert_until_ns - reading->ns : 0;
         ahead_ns += ALERT_FACTOR * wait_ns;
         self->alert_until_ns = reading->ns + (ahead_ns < MAX_ALERT_NS ? ahead_ns : MAX_ALERT_NS);
@@ -75,7 +94,7 @@ static void take_reading(RlsTrack *track, RlsClockReading *reading, RlsReadingKi
         getrusage(RUSAGE_THREAD, &own) == 0)
         usage = &own;
     if (usage && kind != RLS_READING_FIRST && wait_ns >= RLS_LEAST_WAIT_NS)
-        note_wait(self, reading, wait_ns, usage);
+        note_wait(track, reading, wait_ns, usage);
     if (usage) {
         self->waits = usage->ru_nvcsw;
         self->preemptions = usage->ru_nivcsw;
@@ -100,22 +119,37 @@ static void set_timer(RlsTrack *track, int64_t now_ns)
     self->stride = stride >= 1 && stride <= RLS_MAX_SAMPLE_HZ ? stride : 1;
     self->random = self->random * 1664525 + 1013904223;
     uint32_t spread = self->stride / 2;
-    self->due_ns += (self->stride - spread + (self->random >> 16) % (2 * spread + 1)) * RLS_SAMPLE_PERIOD_NS;
+    self->armed_ns = (self->stride - spread + (self->random >> 16) % (2 * spread + 1)) * RLS_SAMPLE_PERIOD_NS;
+    self->due_ns += self->armed_ns;
     timer_settime(self->timer, TIMER_ABSTIME,
                   &(struct itimerspec){.it_value = rls_clock_to_timespec(self->due_ns)}, NULL);
 }
 
-static void write_sample(RlsTrack *track, const ucontext_t *context, int64_t ticked_ns, uint32_t periods)
+/* Gives the periods by which the timer was late, as after a long system call. Every system call counts here,
+ * so the clock of ticks is read only if the timer may have been late, or if the collector needs it to tell
+ * what waking costs. */
+static uint32_t count_overrun(RlsThreadSampler *self, int64_t cpu_ns)
 {
-    RlsSampleRecord *record = &track->sampler.record;
-    size_t stack_words = rls_stack_scan(&track->sampler, context);
+    bool is_on_time = cpu_ns - self->sampled_cpu_ns < self->armed_ns + RLS_SAMPLE_PERIOD_NS &&
+                      cpu_ns - self->sampled_cpu_ns > self->armed_ns / 4;
+    self->sampled_cpu_ns = cpu_ns;
+    self->record.ticked_ns = is_on_time && !self->has_waited ? 0 : rls_clock_read(get_tick_clock(0));
+    self->has_waited = false;
+    int64_t overrun = (self->record.ticked_ns - self->due_ns) / RLS_SAMPLE_PERIOD_NS;
+    overrun = self->record.ticked_ns && overrun > 0 ? overrun : 0;
+    self->due_ns += overrun * RLS_SAMPLE_PERIOD_NS;
+    return overrun;
+}
+
+static void write_sample(RlsTrack *track, const ucontext_t *context)
+{
+    RlsThreadSampler *self = &track->sampler;
+    RlsSampleRecord *record = &self->record;
     take_reading(track, &record->reading, RLS_READING_SAMPLE, NULL);
-    track->sampler.sampled_cpu_ns = record->reading.cpu_ns;
-    record->reading.head.words = RLS_WORDS(offsetof(RlsSampleRecord, stack)) + stack_words;
+    record->reading.periods = self->stride + count_overrun(self, record->reading.cpu_ns);
+    record->reading.head.words = RLS_WORDS(offsetof(RlsSampleRecord, stack)) + rls_stack_scan(self, context);
     record->reading.head.label = rls_sampler_category_override;
     record->reading.head.flags |= rls_records(RLS_RECORDS_PAUSED) ? RLS_READING_IS_PAUSED : 0;
-    record->reading.periods = periods;
-    record->ticked_ns = ticked_ns;
     if (!write_reading(track, &record->reading))
         rls_connection_note(RLS_NOTE_LOST_SAMPLES, 1);
 }
@@ -123,9 +157,7 @@ static void write_sample(RlsTrack *track, const ucontext_t *context, int64_t tic
 static void on_timer(RlsTrack *track, const ucontext_t *context)
 {
     RlsThreadSampler *self = &track->sampler;
-    int64_t ticked_ns = rls_clock_read(get_tick_clock(0)), now_ns = rls_clock_read(CLOCK_MONOTONIC);
-    int64_t overrun = ticked_ns > self->due_ns ? (ticked_ns - self->due_ns) / RLS_SAMPLE_PERIOD_NS : 0;
-    self->due_ns += overrun * RLS_SAMPLE_PERIOD_NS;
+    int64_t now_ns = rls_clock_read(CLOCK_MONOTONIC);
     if (now_ns >= rls_session.opens_ns && rls_session.settings.mode == RLS_MODE_TRACE) {
         void (*opened)(void) = atomic_exchange(&rls_session.on_window, NULL);
         if (opened)
@@ -133,7 +165,9 @@ static void on_timer(RlsTrack *track, const ucontext_t *context)
         return;
     }
     if (now_ns >= rls_session.opens_ns && self->is_started && !self->is_reading) /* or the time is ours */
-        write_sample(track, context, ticked_ns, self->stride + overrun);
+        write_sample(track, context);
+    else
+        count_overrun(self, rls_clock_read(CLOCK_THREAD_CPUTIME_ID));
     if (now_ns < rls_session.closes_ns && context->uc_stack.ss_size)
         set_timer(track, now_ns);
 }
@@ -231,6 +265,7 @@ static bool start_timer(RlsTrack *track)
 
 void rls_sampler_start(RlsTrack *track)
 {
+    track->sampler.lacks_room = false;
     if (!rls_sampler_is_wanted())
         return;
     RlsThreadSampler *self = &track->sampler;
@@ -240,13 +275,14 @@ void rls_sampler_start(RlsTrack *track)
     if (!has_timer && sampler_signal)
         rls_connection_note(RLS_NOTE_UNSAMPLED_THREADS, 1);
     rls_stack_scan_prepare(self);
-    self->alert_until_ns = 0;
+    self->alert_until_ns = self->watchful_until_ns = 0;
     RlsClockReading first;
     take_reading(track, &first, RLS_READING_FIRST, NULL);
     first.head.label = track->tid;
     self->sampled_cpu_ns = first.cpu_ns;
     self->is_started = write_reading(track, &first);
-    if (!self->is_started)
+    self->lacks_room = !self->is_started;
+    if (self->lacks_room)
         rls_connection_note(RLS_NOTE_LOST_SAMPLES, 1);
 }
 
@@ -305,11 +341,11 @@ static void revive_timer(RlsTrack *track, int64_t now_ns, int64_t cpu_ns)
 /* Reading a CPU clock makes the scheduler check whether the thread's turn is over. Between ticks that would
  * shorten the turns on a busy core, so it is read only if the thread has been off the CPU. A kernel that
  * counts no switches at all is not believed. */
-int64_t rls_sampler_read_clocks(RlsTrack *track, int64_t now_ns)
+RlsEdgePace rls_sampler_read_clocks(RlsTrack *track, int64_t now_ns)
 {
     RlsThreadSampler *self = &track->sampler;
     if (!self->is_started || self->is_reading || track->generation != rls_connection_generation)
-        return INT64_MAX;
+        return (RlsEdgePace){RLS_CLOCK_SECOND, RLS_CLOCK_SECOND};
     atomic_store_explicit(&self->is_reading, true, memory_order_relaxed);
     atomic_signal_fence(memory_order_seq_cst);
     struct rusage usage = {0};
@@ -323,13 +359,20 @@ int64_t rls_sampler_read_clocks(RlsTrack *track, int64_t now_ns)
     atomic_signal_fence(memory_order_seq_cst);
     atomic_store_explicit(&self->is_reading, false, memory_order_relaxed);
     revive_timer(track, now_ns, count_ns(usage.ru_utime) + count_ns(usage.ru_stime));
-    return now_ns < self->alert_until_ns ? ALERT_NS
-                                         : (self->stride ? self->stride : 1) * RLS_SAMPLE_PERIOD_NS;
+    bool is_watchful = now_ns < self->watchful_until_ns || !self->has_timer;
+    return (RlsEdgePace){now_ns < self->alert_until_ns ? ALERT_NS
+                         : is_watchful                 ? RLS_SAMPLE_PERIOD_NS
+                                                       : SILENT_CPU_NS,
+                         is_watchful ? WATCHFUL_GAP_NS : CALM_GAP_NS};
 }
 
 void rls_sampler_check_room(RlsTrack *track)
 {
     RlsRing ring = RLS_RING(track->area->readings);
+    if (track->sampler.lacks_room && rls_ring_count(ring) < ring.size / 2) {
+        RLS_LOCKED;
+        rls_sampler_start(track);
+    }
     if (!track->sampler.is_started || rls_ring_count(ring) < ring.size / 2 ||
         woken_at_tail == rls_ring_get_tail(ring))
         return;

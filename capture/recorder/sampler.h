@@ -8,9 +8,10 @@
 
 #include "capture/recorder/track.h"
 
-/* An edge reads the clocks if this much has passed since the edge before. Reading them at every edge would
- * cost too much. */
-#define RLS_LONG_WAIT_NS 500000
+/* An edge is to read the clocks again after the first, or if the second has passed since the edge before. */
+typedef struct {
+    int64_t pause_ns, gap_ns;
+} RlsEdgePace;
 
 /* See rlscope_binding_override_category(). */
 extern _Thread_local uint32_t rls_sampler_category_override;
@@ -31,8 +32,7 @@ void rls_sampler_yield_signal(int number);
 
 /* For the track's own thread, without the lock. */
 
-/* Also starts a timer again that has fallen silent. Returns the nanoseconds until an edge should call it
- * again. */
-int64_t rls_sampler_read_clocks(RlsTrack *track, int64_t now_ns);
-/* Wakes the collector if the ring of readings is half full. */
+/* Also starts a timer again that has fallen silent. */
+RlsEdgePace rls_sampler_read_clocks(RlsTrack *track, int64_t now_ns);
+/* Wakes the collector if the ring of readings is half full, and starts what had to wait for room. */
 void rls_sampler_check_room(RlsTrack *track);

@@ -181,8 +181,11 @@ static void replace_collector(int64_t now_ns)
     int64_t pause_ns = has_lasted || !session.retry_pause_ns ? FIRST_RETRY_NS : 2 * session.retry_pause_ns;
     session.retry_pause_ns = pause_ns < LONGEST_RETRY_NS ? pause_ns : LONGEST_RETRY_NS;
     session.retry_due_ns = now_ns + session.retry_pause_ns;
-    if (connect_as(&names, rls_clock_now(rls_session.settings.uses_tsc), lost_since_ns) == 0)
-        rls_threads_for_each(rls_track_interrupt);
+    if (connect_as(&names, rls_clock_now(rls_session.settings.uses_tsc), lost_since_ns) != 0)
+        return;
+    /* Until its next edge, if there is one, a thread is watched from outside. */
+    rls_threads_for_each(rls_sampler_stop);
+    rls_threads_for_each(rls_track_interrupt);
 }
 
 static void send_names(void)
@@ -216,7 +219,7 @@ static void keep_up(int64_t now_ns)
 
 int64_t rls_session_poll(int64_t now_ns)
 {
-    if (now_ns >= session.poll_due_ns) {
+    if (now_ns >= session.poll_due_ns && !rls_lock_is_busy()) {
         RLS_LOCKED;
         keep_up(now_ns);
     }
@@ -369,7 +372,8 @@ void rls_session_end(void)
     RLS_LOCKED;
     pass_on_warning();
     /* rls-prof waits for the collector itself, and reports one that does not answer. */
-    if (error == ETIMEDOUT && (rls_session.settings.is_launched || !was_active))
+    if (error == ETIMEDOUT &&
+        (rls_session.settings.is_launched || rls_session.lineage.fork_order || !was_active))
         return;
     if (error)
         rls_session_say(

@@ -137,7 +137,7 @@ int rlscope_binding_start(const char *directory, RlsMode mode, const char *proce
         if (error == ENOENT)
             rls_session_warn_unrecorded(directory, error);
     }
-    rls_threads_attach();
+    rlscope_binding_attach();
     return error;
 }
 

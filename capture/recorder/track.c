@@ -146,10 +146,11 @@ static bool pass_checkpoint(RlsTrack *self)
     if (!is_connected(self))
         return false;
     bool has_room = make_room(self);
-    int64_t reading_ns = rls_sampler_read_clocks(self, now.ns);
+    RlsEdgePace pace = rls_sampler_read_clocks(self, now.ns);
     rls_sampler_check_room(self);
-    self->long_gap_ticks = self->sampler.is_started ? count_ticks(RLS_LONG_WAIT_NS, now) : UINT64_MAX;
-    self->checkpoint_ticks = now.ticks + count_ticks(reading_ns < pause_ns ? reading_ns : pause_ns, now);
+    self->long_gap_ticks = count_ticks(pace.gap_ns, now);
+    self->checkpoint_ticks =
+        now.ticks + count_ticks(pace.pause_ns < pause_ns ? pace.pause_ns : pause_ns, now);
     return has_room;
 }
 

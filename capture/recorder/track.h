@@ -28,12 +28,14 @@ typedef struct {
 typedef struct {
     atomic_bool has_timer, is_reading;
     bool is_started; /* readings are being written */
+    bool lacks_room; /* for the first of them */
+    bool has_waited; /* of its own choice, since the last sample */
     timer_t timer;
     void *signal_stack;
     uintptr_t stack_start, stack_end;
-    int64_t due_ns; /* of the next sample, on the clock that counts ticks */
+    int64_t due_ns, armed_ns; /* of the next sample on the clock that counts ticks, and its distance */
     uint32_t stride, random;
-    int64_t sampled_cpu_ns, off_cpu_ns, alert_until_ns;
+    int64_t sampled_cpu_ns, off_cpu_ns, alert_until_ns, watchful_until_ns;
     long waits, preemptions; /* as of the last reading that found a wait */
     RlsSampleRecord record;  /* these two spare the handler's stack, which may be the job's and small */
     uintptr_t chunk[RLS_SCAN_CHUNK_WORDS];

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -414,6 +415,7 @@ static void job_alone(void)
     sigemptyset(&child_signal);
     sigaddset(&child_signal, SIGCHLD);
     sigprocmask(SIG_BLOCK, &child_signal, NULL);
+    CHECK(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0);
     long descriptors = count_entries("/proc/self/fd");
     CHECK(rlscope_set_metadata("out", NULL, NULL, NULL) == 0);
     repeat("step", 100000);

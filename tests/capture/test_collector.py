@@ -137,6 +137,38 @@ def test_rls_prof_resumes_a_collector_that_stays_stopped(rls, start, job):
     assert (counts(rls), problems(rls)) == ({"before": 100, "after": 100}, {})
 
 
+@pytest.mark.skipif(SANITIZED, reason="this Python does not preload the sanitizers")
+def test_children_that_start_under_a_stopped_collector_are_not_held_up(rls, start, python):
+    script = """if True:
+        import os, time, rlscope
+        print("ready", flush=True)
+        input()
+        began = time.monotonic()
+        for _ in range(20):
+            if (child := os.fork()) == 0:
+                with rlscope.operation("child"):
+                    os._exit(0)
+            os.waitpid(child, 0)
+        print(time.monotonic() - began < 60)
+    """
+    words = ["sh", "-c", 'ulimit -Sn 64; exec "$@"', "sh", *PROF, *python, "-c", script]
+    process = start(*words)
+    (collector,) = find_collectors(rls.folder)
+    os.kill(collector, signal.SIGSTOP)
+    output, errors = process.communicate("\n", timeout=120)
+    assert (output, errors) == ("True\n", "")
+    # The queue is short, so that descriptors on their way never use up the job's own allowance.
+    assert 0 < counts(rls)["child"] < 20 and "collector-stopped" in problems(rls)
+
+
+def test_many_phases_fit_a_low_limit_of_descriptors(rls, start, job):
+    obedient = Obedient(rls, start, job, ["sh", "-c", 'ulimit -n 64; exec "$@"', "sh", *PROF])
+    for phase in range(100):
+        obedient.tell(f"phase {phase}", "step 1", "dump -")
+    assert obedient.finish() == ""
+    assert (counts(rls), problems(rls)) == ({"before": 100, "step": 100}, {})
+
+
 @pytest.mark.parametrize("space_returns", [False, True])
 def test_a_full_disk_is_reported_and_training_finishes(rls, obedient, space_returns):
     (rls.folder / "full").touch()

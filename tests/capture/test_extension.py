@@ -114,6 +114,28 @@ asyncio.run(main())
     assert not rls.table("problems", "out")
 
 
+def test_no_exception_of_a_signal_handler_is_lost_in_a_task(run_python):
+    script = """
+import asyncio, signal
+def expire(*_):
+    raise TimeoutError
+async def main():
+    signal.signal(signal.SIGALRM, expire)
+    for _ in range(100):
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 0.001)
+            end = time.monotonic() + 10
+            while time.monotonic() < end:
+                with operation("step"):
+                    pass
+        except TimeoutError:
+            continue
+        sys.exit("lost")
+asyncio.run(main())
+"""
+    run_python(HEAD + script)
+
+
 def test_each_greenlet_has_its_own_stack(rls, run_python):
     script = """
 from greenlet import greenlet, getcurrent

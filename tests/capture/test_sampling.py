@@ -40,10 +40,10 @@ with rlscope.operation("new"):
 """
     )
     samples, seconds = cells(rls, "old", "samples"), cells(rls, "old")
-    assert samples["Python"] > 30 * 125 and 10 * 20 < samples["Late"] < 10 * 125
-    assert 5 < seconds["Late"] < 16  # 2.5 if all samples weighed the same
+    assert 30 * 60 < samples["Python"] < 30 * 125 and 10 * 20 < samples["Late"] < 10 * 70
+    assert 8.5 < seconds["Late"] < 12  # 7 if all samples weighed the same
     assert samples["Woken"] > 0.3 * 100
-    assert cells(rls, "new", "samples")["Python"] > 3 * 100
+    assert cells(rls, "new", "samples")["Python"] > 125 + 2 * 60
 
 
 def test_the_rate_can_be_fixed(rls, run_python):
@@ -243,6 +243,26 @@ with rlscope.operation("work"):
 """
     run_python(BURN + script)
     assert cells(rls, "work")["Untraced"] > 2
+    assert [row["kind"] for row in rls.table("problems", "out")] == ["unsampled-time"]
+
+
+def test_short_waits_land_in_their_own_operation(rls, run_python):
+    script = """
+for _ in range(300):
+    with rlscope.operation("work"):
+        burn(0.003)
+    with rlscope.operation("wait"):
+        time.sleep(0.001)
+"""
+    run_python(BURN + script)
+    assert cells(rls, "wait")["Blocked"] > 0.28
+
+
+def test_a_second_recording_is_sampled_from_its_start(rls, python):
+    script = "for number in (1, 2):\n with rlscope.record(f'out{number}'): burn(0.3)"
+    rls(*python, "-c", BURN + script, env={"PYTHONPATH": str(rls.bin.parent / "python")})
+    (rls.folder / "out2").rename(rls.folder / "out")
+    assert cells(rls, "(none)")["Python"] > 0.25
 
 
 def test_a_rate_that_is_ignored_is_named_before_a_window_too(rls, python):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from rlscope import _core
 from rlscope._messages import warn
 
@@ -27,6 +29,17 @@ def attach(hook: _core.Hook, member: Any, called: _core.Called = "anyhow") -> No
         hook.attach(member, called)
 
 
+def _is_from_signal_handler(error: Exception) -> bool:
+    """Such as the TimeoutError of an alarm, which the job has to get."""
+    signals = sys.modules["_signal"]
+    handlers = [signals.getsignal(number) for number in range(1, signals.NSIG)]
+    codes = [getattr(getattr(handler, "func", handler), "__code__", None) for handler in handlers]
+    trace = error.__traceback__
+    while trace and trace.tb_frame.f_code not in codes:
+        trace = trace.tb_next
+    return trace is not None
+
+
 def guarded(action: Callable[..., object]) -> Callable[..., None]:
     """For our own code that runs inside a call of the job's, which must not see it fail or be compiled."""
 
@@ -36,6 +49,8 @@ def guarded(action: Callable[..., object]) -> Callable[..., None]:
         try:
             action(*arguments)
         except Exception as error:
+            if _is_from_signal_handler(error):
+                raise
             warn(f"something is left unrecorded, as {action.__qualname__} failed: {error!r}")
         finally:
             if switch:
