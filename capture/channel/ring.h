@@ -58,6 +58,13 @@ static inline void rls_ring_append(RlsRing ring, const void *record, size_t word
     atomic_store_explicit(&ring.ends->head, head + words, memory_order_release);
 }
 
+/* For a writer that will be back soon: the reader has had the next line last, or nobody has. */
+static inline void rls_ring_prefetch(RlsRing ring)
+{
+    uint64_t ahead = atomic_load_explicit(&ring.ends->head, memory_order_relaxed) + RLS_WORDS(RLS_CACHE_LINE);
+    __builtin_prefetch(&ring.words[ahead & (ring.size - 1)], 1);
+}
+
 /* Returns false, and writes nothing, if there is no room. */
 static inline bool rls_ring_write(RlsRing ring, const void *record, size_t words)
 {

@@ -12,11 +12,9 @@
 #define LAG_NS (10 * RLS_CLOCK_MILLISECOND)
 /* CPU time that passes without a sample, beyond what the rate explains, belongs to no known category. */
 #define UNSAMPLED_NS (2 * RLS_CLOCK_SECOND)
-/* A signal costs a job whose caches are full some 25 µs, however little the handler does. So the highest rate
- * lasts only until there is a first picture, and a third of it until shares are known to about two points. */
-#define STEADY_NS RLS_CLOCK_SECOND
-#define STEADY_STRIDE 3
-#define SETTLED_NS (30 * RLS_CLOCK_SECOND)
+/* A signal costs a job whose caches are full some 30 µs, however little the handler does. So the highest rate
+ * lasts only until there is a first picture of what is new. */
+#define SETTLE_NS (RLS_CLOCK_SECOND / 2)
 #define SETTLED_STRIDE 5
 /* Samples also place waits, so a thread must work this many times longer than it waits. */
 #define SETTLE_WORK_FACTOR 10
@@ -291,16 +289,14 @@ void rls_reading_reader_pace(RlsReadingReader *self, gboolean has_news)
         thread->waits = 0;
     }
     gint64 worked_ns = thread->cpu_ns - thread->paced_cpu_ns;
-    if (has_news)
-        thread->news_cpu_ns = thread->cpu_ns;
+    if (has_news) /* a thread that was at the highest rate already has had it for the news too */
+        thread->news_cpu_ns = self->area->stride > 1 ? thread->cpu_ns : thread->cpu_ns - worked_ns / 2;
     gboolean is_busy =
         worked_ns >= SETTLE_LEAST_WORK_NS && worked_ns / SETTLE_WORK_FACTOR > thread->waited_ns;
     gint64 unchanged_ns = is_busy ? thread->cpu_ns - thread->news_cpu_ns : 0;
     thread->paced_cpu_ns = thread->cpu_ns;
     thread->waited_ns = 0;
-    self->area->stride = unchanged_ns >= SETTLED_NS  ? SETTLED_STRIDE
-                         : unchanged_ns >= STEADY_NS ? STEADY_STRIDE
-                                                     : 1;
+    self->area->stride = unchanged_ns >= SETTLE_NS ? SETTLED_STRIDE : 1;
 }
 
 const GArray *rls_reading_reader_get_points(const RlsReadingReader *self)

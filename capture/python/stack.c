@@ -49,12 +49,14 @@ static inline void find_schedulers(void)
 
 static const void *find_task(void)
 {
+    if (PyDict_CheckExact(get_task) && !PyDict_Size(get_task))
+        return NULL;
     RLS_OWNED *loop = PyObject_CallNoArgs(get_loop);
     if (loop == Py_None)
         return NULL;
-    RLS_OWNED *task = !loop                    ? NULL
-                      : PyDict_Check(get_task) ? Py_XNewRef(PyDict_GetItem(get_task, loop))
-                                               : PyObject_CallFunctionObjArgs(get_task, loop, NULL);
+    RLS_OWNED *task = !loop                         ? NULL
+                      : PyDict_CheckExact(get_task) ? Py_XNewRef(PyDict_GetItem(get_task, loop))
+                                                    : PyObject_CallFunctionObjArgs(get_task, loop, NULL);
     if (!task)
         PyErr_Clear();
     return task == Py_None ? NULL : task;

@@ -11,11 +11,11 @@
 #include "capture/recorder/stack-scan.h"
 #include "capture/recorder/threads.h"
 
-/* Reading the clocks at every edge would cost too much. An edge looks for a wait if CALM_GAP_NS have passed
- * since the edge before, so a wait that long is placed rightly. A shorter one may not be. It buys WATCHFUL_NS
- * in which WATCHFUL_GAP_NS suffice, and if it is shorter still, ALERT_FACTOR times its length of looks every
- * ALERT_NS. */
-#define CALM_GAP_NS (4 * RLS_CLOCK_MILLISECOND)
+/* Reading the clocks at every edge would cost too much. An edge looks for a wait if WATCHFUL_GAP_NS have
+ * passed since the edge before, so a wait that long is placed rightly. A shorter one may not be, and so buys
+ * ALERT_FACTOR times its length of looks every ALERT_NS. A thread that has settled, and has had no short wait
+ * for WATCHFUL_NS, looks only after CALM_GAP_NS. */
+#define CALM_GAP_NS (20 * RLS_CLOCK_MILLISECOND)
 #define WATCHFUL_GAP_NS 500000
 #define WATCHFUL_NS (10 * RLS_CLOCK_SECOND)
 #define ALERT_NS 20000
@@ -359,7 +359,7 @@ RlsEdgePace rls_sampler_read_clocks(RlsTrack *track, int64_t now_ns)
     atomic_signal_fence(memory_order_seq_cst);
     atomic_store_explicit(&self->is_reading, false, memory_order_relaxed);
     revive_timer(track, now_ns, count_ns(usage.ru_utime) + count_ns(usage.ru_stime));
-    bool is_watchful = now_ns < self->watchful_until_ns || !self->has_timer;
+    bool is_watchful = now_ns < self->watchful_until_ns || !self->has_timer || self->stride == 1;
     return (RlsEdgePace){now_ns < self->alert_until_ns ? ALERT_NS
                          : is_watchful                 ? RLS_SAMPLE_PERIOD_NS
                                                        : SILENT_CPU_NS,

@@ -93,7 +93,9 @@ static inline void rls_track_write(RlsTrack *self, RlsEventHead head, const int6
         RlsEventHead head;
         int64_t values[2];
     } event = {head, {values ? values[0] : 0, values ? values[1] : 0}};
-    rls_ring_append(RLS_RING(self->area->events), &event, RLS_WORDS(values ? sizeof event : sizeof head));
+    RlsRing ring = RLS_RING(self->area->events);
+    rls_ring_append(ring, &event, RLS_WORDS(values ? sizeof event : sizeof head));
+    rls_ring_prefetch(ring);
 }
 
 /* Returns the event's ticks. */

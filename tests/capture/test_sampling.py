@@ -21,29 +21,28 @@ def burn(seconds):
 """
 
 
-@pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="takes 47 s")
 def test_a_settled_job_gets_fewer_and_heavier_samples_until_it_waits_or_changes(rls, run_python):
     run_python(
         BURN
         + """
 with rlscope.operation("old"):
-    burn(30)
+    burn(2)
     with rlscope.category("Late"):
-        burn(10)
+        burn(4)
     for _ in range(75):
         time.sleep(0.02)
     with rlscope.category("Woken"):
         burn(0.3)
     burn(2)
 with rlscope.operation("new"):
-    burn(3)
+    burn(2)
 """
     )
     samples, seconds = cells(rls, "old", "samples"), cells(rls, "old")
-    assert 30 * 60 < samples["Python"] < 30 * 125 and 10 * 20 < samples["Late"] < 10 * 70
-    assert 8.5 < seconds["Late"] < 12  # 7 if all samples weighed the same
+    assert samples["Python"] > 4 * 50 + 50 and 4 * 20 < samples["Late"] < 4 * 70
+    assert 3.4 < seconds["Late"] < 4.6  # under 3 if all samples weighed the same
     assert samples["Woken"] > 0.3 * 100
-    assert cells(rls, "new", "samples")["Python"] > 125 + 2 * 60
+    assert cells(rls, "new", "samples")["Python"] > 2 * 50 + 50
 
 
 def test_the_rate_can_be_fixed(rls, run_python):
