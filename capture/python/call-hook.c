@@ -49,8 +49,10 @@ bool rls_call_hook_is_idle(const RlsCallHook *hook)
 {
     if (hook->inner && training)
         return true;
+    /* Mode "off" needs operations only to find the loop, and a trainer's progress tells that. */
     if (hook->operation)
-        return !rls_records(RLS_RECORDS_OPERATIONS | RLS_RECORDS_LOOP | RLS_RECORDS_PAUSED) &&
+        return !rls_records(RLS_RECORDS_OPERATIONS | RLS_RECORDS_PAUSED |
+                            (training ? 0 : RLS_RECORDS_LOOP)) &&
                rlscope_binding_get_mode() == RLS_MODE_OFF;
     if (hook->effect == EXTEND_LOOP)
         return rls_progress_get_source() >= RLS_SOURCE_TRAINER;
