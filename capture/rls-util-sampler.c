@@ -70,8 +70,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LogFile, log_file_clear)
 /* With the first free number. */
 static gboolean create_file(LogFile *file, GError **error)
 {
-    if (!rls_make_folders(flags.directory))
-        return rls_fail_errno(error, flags.directory, "create");
+    if (!rls_make_folders(flags.directory)) {
+        rls_fail_errno(error, flags.directory, "create");
+        return FALSE;
+    }
     for (guint number = 0; file->fd < 0; number++) {
         g_free(file->path);
         file->path = g_strdup_printf("%s/" RLS_LOG_NAME, flags.directory, number);

@@ -31,9 +31,9 @@ const RlsGreeting *rls_collected_process_get_greeting(const RlsCollectedProcess 
 /* Returns whether the process has asked for a flush since the last call. It has to come before the moment up
  * to which that flush drains. */
 gboolean rls_collected_process_take_flush(RlsCollectedProcess *self);
-/* Writes what happened up to now. That may end its trace: it has stopped, called exec(), or passed the
+/* Writes what happened up to the moment. That may end its trace: it has stopped, called exec(), or passed the
  * window. */
-void rls_collected_process_drain(RlsCollectedProcess *self, RlsMoment now, RlsDrainDepth depth);
+void rls_collected_process_drain(RlsCollectedProcess *self, RlsMoment moment, RlsDrainDepth depth);
 /* It has ended without a word. If it is not known when, its trace ends with its last sign of life. */
 void rls_collected_process_end(RlsCollectedProcess *self, gboolean has_just_ended);
 /* Tells the process that the flush which was last taken is on disk, and after its end any later one. */

@@ -46,6 +46,17 @@ static int connect_when_ready(const RlsCollectorPlan *plan)
     }
 }
 
+/* 0 if it cannot be told. */
+static pid_t find_collector(const RlsSocketAddress *address)
+{
+    int connection = rls_socket_connect(address);
+    if (connection < 0)
+        return 0;
+    pid_t collector = rls_socket_get_peer(connection);
+    close(connection);
+    return MAX(collector, 0);
+}
+
 RlsCollectorLink rls_collector_link_open(const char *folder, char **environment)
 {
     const char *directory = g_environ_getenv(environment, RLS_ENV_DIRECTORY);
@@ -55,7 +66,7 @@ RlsCollectorLink rls_collector_link_open(const char *folder, char **environment)
     int connection = connect_when_ready(&plan);
     if (connection < 0)
         rls_warn("%s: cannot start: %s; the job runs on", plan.program, g_strerror(-connection));
-    return (RlsCollectorLink){folder, plan.address, MAX(connection, -1)};
+    return (RlsCollectorLink){folder, plan.address, MAX(connection, -1), find_collector(&plan.address)};
 }
 
 void rls_collector_link_follow(const RlsCollectorLink *self, pid_t command)
@@ -64,21 +75,12 @@ void rls_collector_link_follow(const RlsCollectorLink *self, pid_t command)
         rls_socket_send(self->connection, (RlsRequest){RLS_REQUEST_FOLLOW, command}, NULL, 0);
 }
 
-/* One that somebody has stopped still holds what the job left it. */
-static void resume(const RlsSocketAddress *address)
+/* Closes the connection. A collector that somebody has stopped still holds what the job left it, and while
+ * the connection stands its pid is still its own. */
+static Answer ask_to_finish(int connection, pid_t collector)
 {
-    int connection = rls_socket_connect(address);
-    if (connection < 0)
-        return;
-    pid_t collector = rls_socket_get_peer(connection);
-    if (collector > 0)
+    if (collector > 0 && poll(&(struct pollfd){connection}, 1, 0) == 0)
         kill(collector, SIGCONT);
-    close(connection);
-}
-
-/* Closes the connection. */
-static Answer ask_to_finish(int connection)
-{
     RlsReply reply = {0};
     Answer answer = ask(connection, RLS_REQUEST_FINISH, &reply);
     close(connection);
@@ -91,8 +93,7 @@ void rls_collector_link_finish(RlsCollectorLink *self)
 {
     if (self->connection < 0)
         return;
-    resume(&self->address);
-    Answer answer = ask_to_finish(self->connection);
+    Answer answer = ask_to_finish(self->connection, self->pid);
     self->connection = -1;
     int successor = answer == ANSWER_DIED ? rls_socket_connect(&self->address) : -1;
     if (answer == ANSWER_DIED)
@@ -100,7 +101,8 @@ void rls_collector_link_finish(RlsCollectorLink *self)
             self->folder, "collector-died", 1,
             "the collector died while the job ran; utilisation, and each process, are missing from "
             "then until a process next opened or closed an operation");
-    if (answer == ANSWER_LATE || (successor >= 0 && ask_to_finish(successor) == ANSWER_LATE))
+    if (answer == ANSWER_LATE ||
+        (successor >= 0 && ask_to_finish(successor, rls_socket_get_peer(successor)) == ANSWER_LATE))
         rls_problems_post(
             self->folder, "collector-stuck", 1,
             "the collector did not finish writing, most likely as the disk hangs, so the traces may "

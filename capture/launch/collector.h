@@ -9,6 +9,7 @@ typedef struct {
     const char *folder; /* the run's */
     RlsSocketAddress address;
     int connection; /* -1 after a warning */
+    pid_t pid;
 } RlsCollectorLink;
 
 /* Starts the collector unless it runs. environment is the job's. */

@@ -277,9 +277,21 @@ bool rls_connection_control(RlsControlKind kind, const void *payload, size_t siz
     return true;
 }
 
+/* Such a collector keeps what it was sent, and is not worth waking or waiting for. */
+static bool is_stopped(void)
+{
+    int saved_errno = errno, cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    bool is_so = connection.peer > 0 && rls_procfs_read_state(connection.peer) == 'T';
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = saved_errno;
+    return is_so;
+}
+
 void rls_connection_wake(void)
 {
-    send_request(RLS_REQUEST_DRAIN, NULL, 0);
+    if (!is_stopped())
+        send_request(RLS_REQUEST_DRAIN, NULL, 0);
 }
 
 uint32_t rls_connection_request_flush(void)
@@ -308,17 +320,6 @@ bool rls_connection_is_lost(void)
     return rls_connection_is_served() &&
            !(__atomic_load_n(&rls_connection_area->presence.__data.__lock, __ATOMIC_RELAXED) &
              FUTEX_TID_MASK);
-}
-
-/* Such a collector keeps what it was sent, and is not worth waiting for. */
-static bool is_stopped(void)
-{
-    int saved_errno = errno, cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    bool is_so = connection.peer > 0 && rls_procfs_read_state(connection.peer) == 'T';
-    pthread_setcancelstate(cancel_state, NULL);
-    errno = saved_errno;
-    return is_so;
 }
 
 /* Unlike nanosleep(), this is no point of cancellation. */

@@ -75,7 +75,7 @@ static int configure(const char *directory, RlsMode mode)
     RlsSettings *settings = &rls_session.settings;
     char *absolute = dup_absolute(directory);
     if (!absolute)
-        return errno;
+        return *directory == '/' ? ENOMEM : ESTALE;
     free(settings->directory);
     settings->directory = absolute;
     settings->mode = mode;

@@ -64,7 +64,9 @@ def test_a_job_gains_no_thread_child_descriptor_or_signal(rls, job, launcher):
 
 
 def test_one_collector_serves_all_processes_and_ends_with_the_last(rls, start, job):
-    script = f"{job} hang > a & {job} hang > b & until test -s a && test -s b; do sleep 0.01; done; echo ready"
+    script = (
+        f"{job} hang > a & {job} hang > b & until test -s a && test -s b; do sleep 0.01; done; echo ready"
+    )
     process = start(*PROF, "sh", "-c", script)
     assert process.wait(timeout=60) == 0
     assert len(find_collectors(rls.folder)) == 1
@@ -199,7 +201,11 @@ def test_a_job_that_clears_its_folder_is_recorded_whole(rls, obedient, clear, re
     if remade:
         (rls.folder / "out").mkdir()
     assert obedient.finish() == ""
-    assert counts(rls, "phase") == {("training", "before"): 100, ("first", "early"): 10, ("second", "late"): 20}
+    assert counts(rls, "phase") == {
+        ("training", "before"): 100,
+        ("first", "early"): 10,
+        ("second", "late"): 20,
+    }
     assert problems(rls) == {}
 
 
@@ -270,11 +276,21 @@ def test_it_needs_no_root_and_no_dev_shm_and_works_in_a_container(rls, job):
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o777)
         container = ["bwrap", "--ro-bind", "/usr", "/usr", "--proc", "/proc", "--dev", "/dev", "--as-pid-1"]
-        container += ["--unshare-pid", "--unshare-net", "--unshare-ipc", "--size", "4096", "--tmpfs", "/dev/shm"]
+        container += [
+            "--unshare-pid",
+            "--unshare-net",
+            "--unshare-ipc",
+            "--size",
+            "4096",
+            "--tmpfs",
+            "/dev/shm",
+        ]
         container += [word for name in ("lib", "lib64") for word in ("--symlink", f"usr/{name}", f"/{name}")]
         container += ["--ro-bind", rls.bin.parent, "/rls", "--bind", folder, "/work", "--chdir", "/work"]
         container += ["--setenv", "LD_LIBRARY_PATH", "/rls/lib", "--cap-add", "ALL"]
-        done = rls(*container, *NOBODY, "/rls/bin/rls-prof", "-q", "-o", "out", f"/rls/tests/{job.name}", "pool", 40)
+        done = rls(
+            *container, *NOBODY, "/rls/bin/rls-prof", "-q", "-o", "out", f"/rls/tests/{job.name}", "pool", 40
+        )
         assert done.stderr == ""
         run = Path(folder, "out")
         assert (counts(rls, folder=run), problems(rls, run)) == ({"dispatch": 40, "nap": 40}, {})

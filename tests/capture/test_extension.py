@@ -321,7 +321,9 @@ with operation("long"):
 
 
 def test_a_window_opens_in_a_script_without_operations(rls, python):
-    script = "import time\nend = time.time() + 2\nwhile time.time() < end: sum(range(10000)), time.sleep(0.001)"
+    script = (
+        "import time\nend = time.time() + 2\nwhile time.time() < end: sum(range(10000)), time.sleep(0.001)"
+    )
     rls("rls-prof", "-q", "-o", "out", "--mode", "trace", "--delay", "0.5", *python, "-c", script)
     assert seconds(rls, "(none)")["Blocked"] > 0
 

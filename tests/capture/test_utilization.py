@@ -4,7 +4,6 @@ import gzip
 import os
 import signal
 import sys
-import time
 from itertools import pairwise
 from pathlib import Path
 
