@@ -75,7 +75,7 @@ static int configure(const char *directory, RlsMode mode)
     RlsSettings *settings = &rls_session.settings;
     char *absolute = dup_absolute(directory);
     if (!absolute)
-        return *directory == '/' ? ENOMEM : ESTALE;
+        return *directory == '/' ? ENOMEM : ESTALE; /* the current folder is gone */
     free(settings->directory);
     settings->directory = absolute;
     settings->mode = mode;
@@ -92,19 +92,21 @@ static int configure(const char *directory, RlsMode mode)
     return rls_connection_prepare(absolute);
 }
 
-static int make_folder(char *path)
+static int make_folder(const char *path)
+{
+    int error = mkdir(path, 0777) == 0 ? 0 : errno;
+    return error && access(path, F_OK) != 0 ? error : 0;
+}
+
+static int make_writable_folder(char *path)
 {
     int error = 0;
-    for (char *slash = path; slash && !error;) {
-        slash = strchr(slash + 1, '/');
-        if (slash)
-            *slash = '\0';
-        error = mkdir(path, 0777) == 0 ? 0 : errno;
-        if (error && access(path, F_OK) == 0)
-            error = 0;
-        if (slash)
-            *slash = '/';
+    for (char *slash = strchr(path + 1, '/'); slash && !error; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        error = make_folder(path);
+        *slash = '/';
     }
+    error = error ? error : make_folder(path);
     return error ? error : access(path, W_OK | X_OK) == 0 ? 0 : errno;
 }
 
@@ -112,7 +114,7 @@ int rls_session_start(const char *directory, RlsMode mode)
 {
     fstat(STDERR_FILENO, &rls_session.settings.standard_error);
     int error = configure(directory, mode);
-    error = error ? error : make_folder(rls_session.settings.directory);
+    error = error ? error : make_writable_folder(rls_session.settings.directory);
     if (error)
         return error;
     rls_session.lineage = (RlsLineage){.rank = -1};
