@@ -58,5 +58,5 @@ guint32 rls_thread_categorise(RlsCodeMap *code, pid_t tid)
     const RlsLibrary *library = find_starter(code, tid);
     if (!library)
         return RLS_NATIVE_LABEL;
-    return library->spins || library->kind == RLS_LIBRARY_RUNTIME ? RLS_NO_LABEL : library->label;
+    return library->spins || strstr(library->path, "/librlscope") ? RLS_NO_LABEL : library->label;
 }

@@ -205,7 +205,8 @@ def test_a_handler_that_c_code_sets_gets_one_signal_at_most_and_sampling_goes_on
 
 def test_a_thread_that_gets_no_signal_counts_for_its_library_in_the_right_operation(rls, record):
     record("pool", 75, mode="sample")
-    assert cells(rls, "dispatch")["Backend"] == pytest.approx(75 * 0.02, rel=0.15)
+    starter = "Native" if os.environ.get("RLS_SANITIZE") == "1" else "Backend"  # the sanitizer starts threads
+    assert cells(rls, "dispatch")[starter] == pytest.approx(75 * 0.02, rel=0.15)
     assert shares(cells(rls, "nap"))["Blocked"] > 90
 
 
