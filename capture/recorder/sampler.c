@@ -65,7 +65,8 @@ static void note_wait(RlsTrack *track, RlsClockReading *reading, int64_t wait_ns
     /* Among preemptions it is not known how long the waits were, unless an edge has just caught a long one.
      */
     bool is_hidden = usage->ru_nivcsw != self->preemptions && reading->head.kind == RLS_READING_SAMPLE;
-    if (waits && (wait_ns < waits * CALM_GAP_NS || is_hidden))
+    /* Waits before the first event, as for the files that a job imports, say nothing of its operations. */
+    if (waits && track->last_edge_ticks && (wait_ns < waits * CALM_GAP_NS || is_hidden))
         become_watchful(track, reading->ns);
     if (waits && wait_ns < waits * WATCHFUL_GAP_NS) {
         int64_t ahead_ns = self->alert_until_ns > reading->ns ? self->alert_until_ns - reading->ns : 0;

@@ -26,7 +26,7 @@ def check_known_shares(rls, python, *words, **env):
 # they need some 4,000 samples an operation to put 3 points four deviations away. The rate is fixed, as
 # settling would give too few.
 def test_known_shares(rls, python):
-    check_known_shares(rls, python, 20_000, 10)
+    check_known_shares(rls, python, 20_000, 10, RLS_SAMPLE_HZ="250")
 
 
 @pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="the sanitizers slow each edge")

@@ -109,7 +109,7 @@ def test_a_job_gets_one_recorder_and_little_else(bare):
             re.findall(f"{re.escape(str(bare.prefix))}.*", bare(*launcher, PYTHON, "-c", script).stdout)
         )
         names = sorted(re.sub(r"-\w{8}\..*", "", Path(path).name) for path in paths)
-        assert names == ["_core.abi3.so", "libprotobuf-c", "librlscope-cuda.so", "librlscope.so.0"]
+        assert names == ["_core.abi3.so", "librlscope-cuda.so", "librlscope.so.0"]
 
 
 def test_s3_uses_the_libcurl_and_openssl_of_the_host(bare):
