@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plot_index/analysis/event.h"
-#include "plot_index/summary.h"
+#include "plot_index/model/summary.h"
 
 typedef struct {
     guint32 name; /* the first label that is the same operation, or function */

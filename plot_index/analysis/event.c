@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "plot_index/vocabulary.h"
+#include "plot_index/model/vocabulary.h"
 
 void rls_label_set_api_call(RlsLabel *self)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plot_index/analysis/event.h"
-#include "plot_index/summary.h"
+#include "plot_index/model/summary.h"
 
 /* Gets each event in order of start, cut to the part. */
 typedef void (*RlsShowFunc)(gpointer view, const RlsLabel *label, const RlsTrack *track, RlsRole role,

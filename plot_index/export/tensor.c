@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "common/format.h"
+#include "plot_index/query/reread.h"
 #include "plot_index/readers/json-document.h"
 #include "plot_index/source/walk.h"
-#include "plot_index/store/revisit.h"
 
 #define COLLECTIONS_SUFFIX "_collections.json"
 

@@ -1,7 +1,7 @@
 /* The tensors that SageMaker Debugger saved: listed from its index files, and fetched one at a time. */
 #pragma once
 
-#include "plot_index/store/selection.h"
+#include "plot_index/query/selection.h"
 
 /* Of the tensors under paths that the selection's --where and --steps choose: prints a CSV table or, given
  * out, writes the only one as a NumPy file. Returns the status to exit with, unless it sets error. */

@@ -170,7 +170,7 @@ gboolean rls_export_timeline(RlsDb *db, const RlsWindow *window, const char *pat
                    pids, rows, quoted};
 
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n", file);
-    gboolean done = rls_revisit_events(db, window, show, &self, error);
+    gboolean done = rls_reread_events(db, window, show, &self, error);
     if (done && self.events == 0)
         done = rls_fail(error, "no event lies in that window; baselines record none");
     write_utilization(&self, db, window);

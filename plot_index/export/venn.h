@@ -1,7 +1,7 @@
 /* Writes runs as RL-Scope's venn and overlap files, from which indexing gives the same cells. */
 #pragma once
 
-#include "plot_index/store/selection.h"
+#include "plot_index/query/selection.h"
 
 /* Each chosen run goes to folder/<run>/, whole or not at all. A run's folder that is there already is an
  * error. */

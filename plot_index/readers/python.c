@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "plot_index/analysis/event.h"
-#include "plot_index/readers/sagemaker.h"
+#include "plot_index/readers/sagemaker/sagemaker.h"
 
 /* Each as torch.profiler and as VizTracer spell it. */
 static const char *const waits[][2] = {

@@ -4,8 +4,8 @@
  * thread, prints nothing and keeps no state between calls. */
 #pragma once
 
+#include "plot_index/model/summary.h"
 #include "plot_index/source/source.h"
-#include "plot_index/summary.h"
 
 /* Raise this when a change makes any reader give other results: indexes then read their files again. */
 #define RLS_READER_REVISION 2

@@ -3,8 +3,8 @@
  * Nothing here is stored with a part: adding one file can rename another's run. */
 #pragma once
 
+#include "plot_index/model/summary.h"
 #include "plot_index/runs/names.h"
-#include "plot_index/summary.h"
 
 typedef struct RlsRun RlsRun;
 

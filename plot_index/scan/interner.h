@@ -2,8 +2,8 @@
 #pragma once
 
 #include "plot_index/analysis/int-map.h"
+#include "plot_index/model/summary.h"
 #include "plot_index/scan/span.h"
-#include "plot_index/summary.h"
 
 typedef struct {
     RlsSummary *summary; /* which refuses too many bytes of them */

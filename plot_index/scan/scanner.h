@@ -2,9 +2,9 @@
  * and each kind becomes a problem of the summary. */
 #pragma once
 
+#include "plot_index/model/summary.h"
 #include "plot_index/scan/record.h"
 #include "plot_index/source/source.h"
-#include "plot_index/summary.h"
 
 #define RLS_MAX_RECORD_BYTES (64 << 20)
 

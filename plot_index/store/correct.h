@@ -1,8 +1,8 @@
 /* Takes the calibrated cost of recording out of a run's cells. */
 #pragma once
 
+#include "plot_index/model/vocabulary.h"
 #include "plot_index/store/db.h"
-#include "plot_index/vocabulary.h"
 
 /* clang-format off */
 /* Of two layers, the one that comes later here is taken for the caller. */

@@ -1,6 +1,6 @@
 #include "plot_index/store/db.h"
 
-#include "plot_index/summary.h"
+#include "plot_index/model/summary.h"
 
 enum {
     WAIT_STEP_MS = 20,

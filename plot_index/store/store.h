@@ -1,8 +1,8 @@
 /* The index: summaries in SQLite. docs/index.md describes its tables. */
 #pragma once
 
+#include "plot_index/model/summary.h"
 #include "plot_index/store/db.h"
-#include "plot_index/summary.h"
 
 #define RLS_INDEX_VERSION 1
 #define RLS_DEFAULT_INDEX "plot_index.db"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plot_index/vocabulary.h"
+#include "plot_index/model/vocabulary.h"
 
 #define N_HUES RLS_GREY
 

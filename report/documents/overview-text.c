@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "common/format.h"
-#include "plot_index/summary.h"
+#include "plot_index/model/summary.h"
 #include "report/documents/overview.h"
 #include "report/documents/screen.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "common/format.h"
-#include "plot_index/vocabulary.h"
+#include "plot_index/model/vocabulary.h"
 
 /* The columns of the mean breakdown. */
 enum {

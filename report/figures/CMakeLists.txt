@@ -1,4 +1,3 @@
-add_library(rls-figures STATIC
-  breakdown.c compare.c correction.c figure.c functions.c gallery.c kernels.c overhead.c parts.c steps.c
-  timeline.c transitions.c utilization.c venn.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(rls-figures STATIC ${sources})
 target_link_libraries(rls-figures PUBLIC rls-chart)

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "common/message.h"
-#include "plot_index/vocabulary.h"
+#include "plot_index/model/vocabulary.h"
 #include "report/chart/stack.h"
 #include "report/figures/figure.h"
 #include "report/tables/reshape.h"

@@ -1,7 +1,7 @@
 /* The runs that a command was asked about, as named tables. */
 #pragma once
 
-#include "plot_index/store/selection.h"
+#include "plot_index/query/selection.h"
 #include "report/tables/table.h"
 
 typedef struct RlsDataset RlsDataset;

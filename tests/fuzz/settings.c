@@ -4,7 +4,7 @@
 #include "capture/launch/calibration.h"
 #include "common/format.h"
 #include "plot_index/indexer/shard.h"
-#include "plot_index/store/revisit.h"
+#include "plot_index/query/reread.h"
 #include "report/chart/theme.h"
 #include "report/documents/template.h"
 #include "report/plot/request.h"

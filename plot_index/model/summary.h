@@ -1,0 +1,195 @@
+/* What a reader learnt from its files: all that the index keeps of them.
+ *
+ * Times are nanoseconds, since the epoch where the source says so. RLS_UNKNOWN, NAN and NULL mean "not
+ * recorded". Every text here belongs to the summary: see rls_summary_text(). */
+#pragma once
+
+#include "plot_index/model/vocabulary.h"
+
+#define RLS_UNKNOWN G_MININT64
+
+/* docs/limits.md lists these and the readers' own. */
+#define RLS_MAX_NAME_BYTES 16384      /* longer ones are cut */
+#define RLS_MAX_VALUE_BYTES (1 << 20) /* of metadata, which can hold a whole diff or list of packages */
+#define RLS_MAX_MIB_OF_NAMES 256
+#define RLS_MAX_SAMPLES 5000000 /* of utilisation, in a file */
+
+/* The rows that a part can hold. store/schema.c maps each to a table. */
+typedef enum {
+    RLS_ROWS_CELLS,
+    RLS_ROWS_OPERATIONS,
+    RLS_ROWS_KERNELS,
+    RLS_ROWS_STEPS,
+    RLS_ROWS_TRANSITIONS,
+    RLS_ROWS_FUNCTIONS,
+    RLS_ROWS_ARTIFACTS,
+    RLS_ROWS_UTILIZATION,
+    RLS_ROWS_COSTS,
+    RLS_N_ROWS,
+} RlsRows;
+
+typedef struct {
+    const char *operation, *category, *resource;
+    gint64 ns, corrected_ns, samples;
+} RlsCell;
+
+typedef struct {
+    const char *thread, *operation, *parent;
+    gint64 count, ns, self_ns, p50_ns, p99_ns;
+    gint64 gpu_ns;         /* the union of the GPU work that it launched itself */
+    const char *histogram; /* see analysis/histogram.h */
+} RlsOperation;
+
+typedef struct {
+    const char *device, *operation, *kernel, *kind;
+    gint64 count, ns;
+} RlsKernel;
+
+typedef struct {
+    gint64 step, start_ns, ns, gpu_busy_ns;
+} RlsStep;
+
+typedef struct {
+    const char *operation, *source, *target;
+    gint64 count;
+} RlsTransition;
+
+typedef struct {
+    const char *thread, *operation, *function, *category;
+    gint64 count, ns, self_ns;
+} RlsFunction;
+
+typedef struct {
+    const char *overlap_type, *resource_overlap, *operation, *device, *path;
+} RlsArtifact;
+
+typedef struct {
+    const char *machine, *device;
+    gint64 time_ns;
+    double percent;
+    gint64 memory_bytes, pss_bytes, memory_limit_bytes;
+    double cores, watts; /* cores: how many 100% stands for */
+    const char *uuid;
+} RlsUtilization;
+
+/* What recording one event of a kind added to the run, as calibrated. See store/correct.h. */
+typedef struct {
+    const char *kind;
+    double ns;
+} RlsCost;
+
+/* A run shows only its parts of the highest grade, so the same time is never read twice. The artifacts and
+ * utilisation of the others still count. */
+typedef enum {
+    RLS_GRADE_TIMELESS, /* says that a run exists, but not how long it took */
+    RLS_GRADE_TOTAL,    /* only the run's wall time */
+    RLS_GRADE_DIGEST,   /* another tool's analysis */
+    RLS_GRADE_RAW,      /* events */
+} RlsGrade;
+
+/* How a part finds its run. See runs/runs.h. */
+typedef enum {
+    RLS_PLACE_FOLDER, /* with everything else in its run folder */
+    RLS_PLACE_FILE,   /* a run of its own, unless it lies in a config_<name> folder */
+    RLS_PLACE_RANK,   /* the same, but joined by the folder's other ranks and windows */
+    RLS_PLACE_ALONE,  /* always a run of its own */
+} RlsPlace;
+
+typedef struct {
+    const char *path; /* one of its files */
+    const char *format;
+    gint64 grade, place;
+    const char *machine, *process, *phase;
+    gint64 rank, pid;
+    gint64 start_ns, end_ns, wall_ns;
+    gint64 gpu_busy_ns, gpu_compute_ns;
+    gint64 steps, events;
+    /* progress_steps of total_steps were done in progress_ns. */
+    gint64 progress_ns, progress_steps, total_steps;
+    /* For a part that is a run by itself, in a file of many: a JSON object with the run's "workload",
+     * "config", "repetition" and "metadata". */
+    const char *stated_run;
+    GArray *rows[RLS_N_ROWS]; /* NULL until the first row */
+} RlsPart;
+
+typedef struct {
+    const char *file, *place, *kind;
+    gint64 count;
+    const char *message;
+} RlsProblem;
+
+typedef struct {
+    const char *key, *value;
+} RlsMetadata;
+
+/* The part named by the last three fields cannot start before the one named by the first three has ended. */
+typedef struct {
+    const char *from_machine, *from_process, *from_phase;
+    const char *to_machine, *to_process, *to_phase;
+} RlsDependency;
+
+/* The kind of problem that makes rls-index exit with status 1. */
+#define RLS_PROBLEM_UNUSABLE "unusable"
+/* Every Python process has this in mode trace, so it is no fault, and is told only once. */
+#define RLS_PROBLEM_HOOK_BLIND "hook-blind"
+
+typedef struct RlsLens RlsLens; /* see analysis/lens.h */
+
+typedef struct {
+    GPtrArray *parts;     /* RlsPart */
+    GArray *problems;     /* RlsProblem */
+    GArray *metadata;     /* RlsMetadata */
+    GArray *dependencies; /* RlsDependency, for every run in or below the file's folder */
+    /* How the run ended, where these files tell: "ok", or "failed: ..." and the like, which enters no mean.
+     */
+    const char *status;
+    const RlsLens *lens; /* set before reading, to see a window or the events themselves */
+    const char *excess;  /* see rls_summary_refuse() */
+    gboolean has_cut_name, has_cut_value;
+    GStringChunk *chunk;
+    gsize text_bytes;
+    GHashTable *texts, *problem_places;
+} RlsSummary;
+
+RlsSummary *rls_summary_new(void);
+void rls_summary_free(RlsSummary *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsSummary, rls_summary_free)
+
+/* A copy in valid UTF-8, cut at RLS_MAX_NAME_BYTES, that lives as long as self; equal texts are one pointer.
+ * NULL stays NULL. */
+const char *rls_summary_text(RlsSummary *self, const char *text);
+const char *rls_summary_printf(RlsSummary *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* The same, neither repaired nor cut, for a path or another text that must keep its bytes. */
+const char *rls_summary_path(RlsSummary *self, const char *path);
+
+/* Notes the first limit that the files pass, in excess. A reader should then stop, and rls_reader_read()
+ * fails.
+ */
+void rls_summary_refuse(RlsSummary *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Adds size to the total of a collection of names, and refuses past RLS_MAX_MIB_OF_NAMES. */
+void rls_summary_weigh_name(RlsSummary *self, gsize *total, gsize size);
+
+/* A part in which all else is unknown. */
+RlsPart *rls_summary_add_part(RlsSummary *self, const char *path, const char *format, RlsGrade grade,
+                              RlsPlace place);
+/* Copies row, whose type is the one that kind names. */
+void rls_part_add_row(RlsPart *self, RlsRows kind, const void *row, gsize size);
+#define RLS_PART_ADD(part, kind, Type, ...) rls_part_add_row(part, kind, &(Type){__VA_ARGS__}, sizeof(Type))
+/* A sample in which all else is unknown. The result is valid until the next is added. */
+RlsUtilization *rls_part_add_utilization(RlsPart *self, const char *machine, const char *device,
+                                         gint64 time_ns, double percent);
+/* For a log of any length. Refuses once the part has more than RLS_MAX_SAMPLES. */
+gboolean rls_part_has_room_for_sample(const RlsPart *self, RlsSummary *summary);
+/* Gives the part this wall time, and a cell that says nothing about it. */
+void rls_part_set_untraced(RlsPart *self, gint64 wall_ns);
+
+/* A column of every run in or below the files' run folder. "workload", or "algo" with "env", names the
+ * workload. A later value replaces an earlier one. */
+void rls_summary_set_metadata(RlsSummary *self, const char *key, const char *value);
+
+/* Notes count things dropped, repaired or doubted. Problems of one file and kind are added up, and keep the
+ * first place and message. place may be NULL. */
+void rls_summary_add_problem(RlsSummary *self, const char *file, const char *place, const char *kind,
+                             gint64 count, const char *format, ...) G_GNUC_PRINTF(6, 7);
+/* Notes a file that could not be used, while the reader goes on with its others. */
+void rls_summary_reject(RlsSummary *self, const char *file, const GError *error);

@@ -1,0 +1,59 @@
+#include "plot_index/model/vocabulary.h"
+
+#include <string.h>
+
+static int category_rank(const char *category)
+{
+    enum {
+        USER = 3
+    };
+    static const char *const order[] = {RLS_CUDA,   RLS_BACKEND, RLS_SIMULATOR, [USER + 1] = RLS_GPU_WAIT,
+                                        RLS_NATIVE, RLS_PYTHON,  RLS_BLOCKED,   RLS_UNTRACED};
+    for (int i = 0; i < (int)G_N_ELEMENTS(order); i++)
+        if (g_strcmp0(order[i], category) == 0)
+            return i;
+    return USER;
+}
+
+int rls_category_compare(const char *a, const char *b)
+{
+    int order = category_rank(a) - category_rank(b);
+    return order ? order : strcmp(a, b);
+}
+
+const char *rls_category_get_resource(const char *category, gboolean gpu_busy)
+{
+    if (g_str_equal(category, RLS_GPU_WAIT) || g_str_equal(category, RLS_BLOCKED))
+        return gpu_busy ? RLS_GPU : RLS_IDLE;
+    return gpu_busy ? RLS_CPU_GPU : RLS_CPU;
+}
+
+static const struct {
+    const char *stored, *category;
+} stored_names[] = {
+    {"CUDA API CPU", RLS_CUDA},
+    {"Framework API C", RLS_BACKEND},
+    {"Simulator C", RLS_SIMULATOR},
+    {"Python", RLS_PYTHON},
+    {"Untraced", RLS_UNTRACED},
+    /* Obsolete: read, never written. */
+    {"Python profiler", RLS_PYTHON},
+    {"Unknown", RLS_UNTRACED},
+    {"Dummy event", RLS_UNTRACED},
+};
+
+const char *rls_category_from_stored(const char *stored)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(stored_names); i++)
+        if (g_str_equal(stored_names[i].stored, stored))
+            return stored_names[i].category;
+    return stored;
+}
+
+const char *rls_category_to_stored(const char *category)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(stored_names); i++)
+        if (g_str_equal(stored_names[i].category, category))
+            return stored_names[i].stored;
+    return category;
+}

@@ -1,0 +1,345 @@
+/* Chrome trace-event JSON, whoever wrote it. */
+#include "common/format.h"
+#include "plot_index/analysis/sorter.h"
+#include "plot_index/readers/chrome/chrome-private.h"
+#include "plot_index/scan/interner.h"
+#include "plot_index/scan/scanner.h"
+
+static const RlsDialect *const dialects[] = {&rls_kineto_dialect, &rls_viztracer_dialect};
+/* The top-level entries that are read. Any large JSON object is scanned, and may have millions of others. */
+static const char *const header_keys[] = {"baseTimeNanoseconds",
+                                          "deviceProperties",
+                                          "distributedInfo",
+                                          "host_name",
+                                          "schemaVersion",
+                                          "viztracer_metadata",
+                                          NULL};
+
+typedef struct {
+    RlsChrome trace;
+    RlsInterner label_numbers, track_numbers, process_numbers;
+    RlsChromePairs *pairs;
+    RlsSorter *untimed; /* events at 0 of length 0, which may be real or may lack their times */
+    gint64 n_untimed;
+    GError *fault; /* of that sorter */
+    gint64 first, last;
+    struct {
+        guint64 shape;
+        guint32 track;
+    } known_tracks[256]; /* by the last bits of a record's shape */
+} Reading;
+
+static void report(const RlsRecord *record, const char *path, RlsSummary *summary, const char *kind,
+                   const char *message)
+{
+    char place[32];
+    g_snprintf(place, sizeof place, "byte %" G_GINT64_FORMAT, record->offset);
+    rls_summary_add_problem(summary, path, place, kind, 1, "%s", message);
+}
+
+static RlsSpan shorten(RlsSpan span)
+{
+    return (RlsSpan){span.data, MIN(span.size, RLS_MAX_NAME_BYTES)};
+}
+
+char *rls_chrome_dup_name(RlsSpan span)
+{
+    return rls_span_dup_text(shorten(span), NULL);
+}
+
+char *rls_chrome_dup_event_name(const RlsRecord *record, const char *path, RlsSummary *summary)
+{
+    gboolean repaired = FALSE;
+    char *name = record->name.size ? rls_span_dup_text(shorten(record->name), &repaired)
+                                   : g_strdup(RLS_CHROME_UNNAMED);
+    summary->has_cut_name |= record->name.size > RLS_MAX_NAME_BYTES;
+    if (repaired)
+        report(record, path, summary, "repaired-name",
+               "a name holds bytes that are not UTF-8, or bare backslashes; repaired");
+    return name;
+}
+
+static const char *keep_text(Reading *self, RlsSpan span)
+{
+    g_autofree char *text = rls_chrome_dup_name(span);
+    return rls_summary_text(self->trace.summary, text);
+}
+
+static guint32 label_of(Reading *self, const RlsRecord *record)
+{
+    guint number = rls_interner_get(&self->label_numbers, record->cat, record->name, 0);
+    if (G_LIKELY(number < self->trace.labels->len))
+        return number;
+    g_autofree char *name = rls_chrome_dup_event_name(record, self->trace.path, self->trace.summary);
+    RlsChromeLabel label = {keep_text(self, record->cat)};
+    rls_kineto_describe(&label);
+    g_array_append_val(self->trace.labels, label);
+    return rls_timeline_add_label(self->trace.timeline, name, RLS_ROLE_OPERATION, NULL);
+}
+
+static guint process_of(Reading *self, const RlsRecord *record)
+{
+    guint number = rls_interner_get(&self->process_numbers, record->pid, (RlsSpan){0}, 0);
+    if (number == self->trace.processes->len)
+        g_array_append_vals(self->trace.processes, &(RlsChromeProcess){keep_text(self, record->pid)}, 1);
+    return number;
+}
+
+/* A device's number can equal a process's, and a stream's a thread's. */
+static guint32 track_of(Reading *self, const RlsRecord *record, gboolean on_device)
+{
+    guint number = rls_interner_get(&self->track_numbers, record->pid, record->tid, on_device);
+    if (G_LIKELY(number < self->trace.tracks->len))
+        return number;
+    RlsChromeTrack track = {keep_text(self, record->tid), process_of(self, record), on_device};
+    g_array_append_val(self->trace.tracks, track);
+    return rls_timeline_add_track(self->trace.timeline, track.tid, track.process);
+}
+
+static void take_metadata(Reading *self, const RlsRecord *record)
+{
+    gboolean of_thread = rls_span_is(record->name, "thread_name");
+    if (!of_thread && !rls_span_is(record->name, "process_name"))
+        return;
+    RlsSpan name = rls_record_get_arg(record, "name");
+    if (name.size == 0)
+        return;
+    guint32 number = track_of(self, record, FALSE);
+    RlsTrack *track = rls_timeline_get_track(self->trace.timeline, number);
+    if (of_thread)
+        track->name = keep_text(self, name);
+    else
+        g_array_index(self->trace.processes, RlsChromeProcess, track->process).name = keep_text(self, name);
+}
+
+gboolean rls_chrome_read_times(const RlsRecord *record, gint64 base_ns, const char *path, RlsSummary *summary,
+                               RlsEvent *event)
+{
+    gint64 length = 0;
+    gboolean has_length = *record->ph.data == 'X';
+    RlsSpan given = record->dur.data ? record->dur : record->tdur;
+    if (!rls_span_to_fixed(record->ts, 3, &event->start) ||
+        (has_length && !rls_span_to_fixed(given, 3, &length)) || length < 0 ||
+        event->start + length > RLS_TIME_LIMIT - base_ns) {
+        report(record, path, summary, "impossible-time",
+               "an event's ts or dur is missing, negative in length, or too large for microseconds; dropped");
+        return FALSE;
+    }
+    if (G_UNLIKELY(has_length && !record->dur.data))
+        report(record, path, summary, "cpu-time-only", "an event has no dur; its CPU time, tdur, stands in");
+    event->start += base_ns;
+    event->end = event->start + length;
+    return TRUE;
+}
+
+static gboolean take_interval(Reading *self, const RlsRecord *record, char phase)
+{
+    RlsEvent event = {.order = (guint32)self->trace.records};
+    if (!rls_chrome_read_times(record, 0, self->trace.path, self->trace.summary, &event))
+        return TRUE;
+    event.label = label_of(self, record);
+    RlsChromeLabel *label = &g_array_index(self->trace.labels, RlsChromeLabel, event.label);
+    gsize slot = record->shape % G_N_ELEMENTS(self->known_tracks);
+    if (!record->shape || self->known_tracks[slot].shape != record->shape) {
+        self->known_tracks[slot].shape = record->shape;
+        self->known_tracks[slot].track = track_of(self, record, label->on_device);
+    }
+    event.track = self->known_tracks[slot].track;
+    label->events += phase != 'E';
+    g_array_index(self->trace.tracks, RlsChromeTrack, event.track).events += phase != 'E';
+    gint64 link = 0;
+    if (label->linked && rls_span_to_fixed(rls_record_get_link(record), 0, &link))
+        event.link = (guint32)link;
+
+    if (G_UNLIKELY(phase == 'X' && event.start == 0 && event.end == 0)) {
+        self->n_untimed++;
+        return rls_sorter_add(self->untimed, &event, &self->fault);
+    }
+    self->first = MIN(self->first, event.start);
+    self->last = MAX(self->last, event.end);
+    if (phase != 'X')
+        return rls_chrome_pairs_add(self->pairs, &event, phase == 'B');
+    rls_timeline_add(self->trace.timeline, &event);
+    return TRUE;
+}
+
+static gboolean take_record(const RlsRecord *record, gpointer data)
+{
+    Reading *self = data;
+    char phase = record->ph.size == 1 ? *record->ph.data : '\0';
+    self->trace.records++;
+    if (phase == 'X' || phase == 'B' || phase == 'E') {
+        if (!take_interval(self, record, phase))
+            return FALSE;
+    } else if (phase == 'M') {
+        take_metadata(self, record);
+    } else if (phase == 'b') {
+        report(record, self->trace.path, self->trace.summary, "async-interval",
+               "async intervals (ph \"b\") belong to no thread; not counted");
+    }
+    return !rls_timeline_has_failed(self->trace.timeline);
+}
+
+static void take_entry(RlsSpan key, RlsSpan json, gpointer data)
+{
+    Reading *self = data;
+    if (!g_strv_contains(header_keys, key.data))
+        return;
+    json_t *value = json.data ? json_loadb(json.data, json.size, JSON_DECODE_ANY, NULL) : NULL;
+    json_object_set_new(self->trace.header, key.data, value ? value : json_null());
+}
+
+static void add_events(const RlsEvent *events, gsize count, gpointer timeline)
+{
+    for (gsize i = 0; i < count; i++)
+        rls_timeline_add(timeline, &events[i]);
+}
+
+static void settle_untimed(Reading *self)
+{
+    if (self->n_untimed == 0 || self->fault)
+        return;
+    if (self->first <= self->last && self->first > MAX(RLS_NS_PER_SECOND, self->last - self->first)) {
+        rls_summary_add_problem(
+            self->trace.summary, self->trace.path, NULL, "missing-time", self->n_untimed,
+            "events with ts 0 and dur 0, far before all others, lack their times; dropped");
+        return;
+    }
+    rls_sorter_each(self->untimed, add_events, self->trace.timeline, &self->fault);
+}
+
+void rls_chrome_add_process_parts(RlsChrome *self, const char *format)
+{
+    g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
+    const RlsChromeProcess *processes = (RlsChromeProcess *)self->processes->data;
+    guint active = 0;
+    for (guint i = 0; i < self->processes->len; i++) {
+        gpointer name = (gpointer)processes[i].name;
+        if (processes[i].events > 0) {
+            active++;
+            g_hash_table_insert(uses, name, g_hash_table_contains(uses, name) ? name : NULL);
+        }
+    }
+    for (guint i = 0; i < self->processes->len; i++) {
+        const RlsChromeProcess *process = &processes[i];
+        if (process->events == 0)
+            continue;
+        RlsPart *part =
+            rls_summary_add_part(self->summary, self->path, format, RLS_GRADE_RAW, RLS_PLACE_FILE);
+        if (!process->name)
+            part->process = active == 1 ? RLS_MAIN_PROCESS
+                                        : rls_summary_printf(self->summary, "process %s", process->pid);
+        else if (g_hash_table_lookup(uses, process->name))
+            part->process = rls_summary_printf(self->summary, "%s %s", process->name, process->pid);
+        else
+            part->process = process->name;
+        part->phase = RLS_TRAINING;
+        rls_timeline_add_part(self->timeline, i, part);
+    }
+}
+
+static void interpret(RlsChrome *trace)
+{
+    for (guint i = 0; i < trace->tracks->len; i++) {
+        const RlsChromeTrack *track = &g_array_index(trace->tracks, RlsChromeTrack, i);
+        g_array_index(trace->processes, RlsChromeProcess, track->process).events += track->events;
+    }
+    for (guint i = 0; i < G_N_ELEMENTS(dialects); i++) {
+        if (dialects[i]->recognise(trace)) {
+            dialects[i]->interpret(trace);
+            return;
+        }
+    }
+    rls_chrome_add_process_parts(trace, "chrome");
+}
+
+static void finish_part(const RlsChrome *trace, RlsPart *part)
+{
+    RLS_PART_ADD(part, RLS_ROWS_ARTIFACTS, RlsArtifact, .path = part->path);
+    if (trace->base_ns <= 0 || part->end_ns > RLS_TIME_LIMIT - trace->base_ns)
+        return;
+    part->start_ns += trace->base_ns;
+    part->end_ns += trace->base_ns;
+    GArray *steps = part->rows[RLS_ROWS_STEPS];
+    for (guint i = 0; steps && i < steps->len; i++)
+        g_array_index(steps, RlsStep, i).start_ns += trace->base_ns;
+}
+
+static gboolean is_named_as_trace(const char *name)
+{
+    return g_str_has_suffix(name, ".trace.json") || g_str_has_suffix(name, ".trace.json.gz");
+}
+
+static gboolean read_trace(Reading *self, GError **error)
+{
+    RlsChrome *trace = &self->trace;
+    g_autoptr(RlsSource) source = rls_source_open(trace->path, error);
+    RlsScanHandler handler = {take_record, take_entry, self};
+    if (!source || !rls_scan_trace(source, trace->summary, &handler, error)) {
+        if (error && is_named_as_trace(trace->path))
+            (*error)->code = RLS_ERROR_FAILED;
+        return FALSE;
+    }
+    if (!rls_timeline_has_failed(trace->timeline)) {
+        settle_untimed(self);
+        if (self->fault)
+            return rls_fail(error, "%s: %s", trace->path, self->fault->message);
+        if (!rls_chrome_pairs_finish(self->pairs, trace->timeline, trace->path, trace->summary, self->last,
+                                     error))
+            return FALSE;
+        trace->base_ns = rls_json_scale(json_object_get(trace->header, "baseTimeNanoseconds"), 1);
+        interpret(trace);
+    }
+    if (!rls_timeline_summarise(trace->timeline, error))
+        return FALSE;
+    for (guint i = 0; i < trace->summary->parts->len; i++)
+        finish_part(trace, trace->summary->parts->pdata[i]);
+    if (trace->summary->parts->len == 0)
+        rls_summary_add_problem(
+            trace->summary, trace->path, NULL, "no-intervals", 1,
+            "the trace holds no intervals (ph \"X\", or \"B\" and \"E\"), so it gives no run");
+    return TRUE;
+}
+
+static gboolean read_unit(const RlsUnit *unit, GError **error)
+{
+    /* Marks are still held while their intervals are made. */
+    RlsUnit share = {unit->paths, unit->summary, unit->memory / 3 * 2};
+    Reading self = {{unit->paths[0], unit->summary, rls_timeline_new(&share),
+                     g_array_new(FALSE, FALSE, sizeof(RlsChromeLabel)),
+                     g_array_new(FALSE, FALSE, sizeof(RlsChromeTrack)),
+                     g_array_new(FALSE, FALSE, sizeof(RlsChromeProcess)), json_object()},
+                    .label_numbers = {unit->summary},
+                    .track_numbers = {unit->summary},
+                    .process_numbers = {unit->summary},
+                    .pairs = rls_chrome_pairs_new(unit->memory / 3),
+                    .untimed = rls_sorter_new(unit->memory / 16),
+                    .first = G_MAXINT64,
+                    .last = G_MININT64};
+    gboolean done = read_trace(&self, error);
+    rls_sorter_free(self.untimed);
+    g_clear_error(&self.fault);
+    rls_chrome_pairs_free(self.pairs);
+    rls_interner_clear(&self.label_numbers);
+    rls_interner_clear(&self.track_numbers);
+    rls_interner_clear(&self.process_numbers);
+    json_decref(self.trace.header);
+    g_array_unref(self.trace.processes);
+    g_array_unref(self.trace.tracks);
+    g_array_unref(self.trace.labels);
+    rls_timeline_free(self.trace.timeline);
+    return done;
+}
+
+static gboolean recognise(const RlsHead *head)
+{
+    const char *first = head->data + strspn(head->data, " \t\r\n");
+    if (is_named_as_trace(head->name))
+        return TRUE;
+    if (*first == '[')
+        return first[1 + strspn(first + 1, " \t\r\n")] == '{' && strstr(first, "\"ph\"");
+    /* The events may follow a header of any length, so only scanning can rule out a large object. */
+    return rls_head_has_key(head, "traceEvents") || (*first == '{' && head->size >= RLS_HEAD_SIZE);
+}
+
+const RlsReader rls_chrome_reader = {"chrome", recognise, NULL, read_unit};

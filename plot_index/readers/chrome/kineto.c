@@ -1,0 +1,202 @@
+/* The dialect of torch.profiler. A file is one process. */
+#include "plot_index/readers/chrome/chrome-private.h"
+
+typedef enum {
+    OPERATOR,
+    ANNOTATION,
+    API_CALL,
+    PYTHON_FRAME,
+    GPU_WORK,
+    DEVICE_NOTE,
+    NOT_COUNTED
+} Kind;
+
+typedef struct {
+    const char *cat;
+    Kind kind;
+    RlsRole work;
+} Category;
+
+static const Category categories[] = {
+    {"cpu_op", OPERATOR},
+    {"Operator", OPERATOR},
+    {"user_annotation", ANNOTATION},
+    {"cuda_runtime", API_CALL},
+    {"cuda_driver", API_CALL},
+    {"Runtime", API_CALL},
+    {"mtia_runtime", API_CALL},
+    {"xpu_runtime", API_CALL},
+    {"xpu_driver", API_CALL},
+    {"privateuse1_runtime", API_CALL},
+    {"privateuse1_driver", API_CALL},
+    {"python_function", PYTHON_FRAME},
+    {"kernel", GPU_WORK, RLS_ROLE_KERNEL},
+    {"Kernel", GPU_WORK, RLS_ROLE_KERNEL},
+    {"mtia_ccp_events", GPU_WORK, RLS_ROLE_KERNEL},
+    {"gpu_memcpy", GPU_WORK, RLS_ROLE_MEMCPY},
+    {"Memcpy", GPU_WORK, RLS_ROLE_MEMCPY},
+    {"gpu_memset", GPU_WORK, RLS_ROLE_MEMSET},
+    {"Memset", GPU_WORK, RLS_ROLE_MEMSET},
+    {"gpu_user_annotation", DEVICE_NOTE},
+    {"cuda_sync", DEVICE_NOTE},
+    {"cuda_event", DEVICE_NOTE},
+    {"cuda_profiler_range", DEVICE_NOTE},
+    {"overhead", NOT_COUNTED},
+    {"Trace", NOT_COUNTED},
+};
+
+static const Category *find_category(const char *cat)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(categories); i++)
+        if (g_str_equal(categories[i].cat, cat))
+            return &categories[i];
+    return NULL;
+}
+
+void rls_kineto_describe(RlsChromeLabel *label)
+{
+    const Category *category = find_category(label->cat);
+    label->linked = category && (category->kind == API_CALL || category->kind == GPU_WORK);
+    label->on_device = category && (category->kind == GPU_WORK || category->kind == DEVICE_NOTE);
+}
+
+static gboolean recognise(const RlsChrome *trace)
+{
+    for (guint i = 0; i < trace->labels->len; i++) {
+        const Category *category = find_category(g_array_index(trace->labels, RlsChromeLabel, i).cat);
+        if (category && category->kind != NOT_COUNTED)
+            return TRUE;
+    }
+    return json_object_get(trace->header, "schemaVersion") &&
+           json_object_get(trace->header, "deviceProperties");
+}
+
+static void set_annotation(RlsLabel *label)
+{
+    static const char step[] = "ProfilerStep#";
+    label->role = RLS_ROLE_OPERATION;
+    if (g_str_has_prefix(label->name, "enumerate(DataLoader)#"))
+        label->name = "data_loading";
+    else if (g_str_has_prefix(label->name, step) &&
+             g_ascii_string_to_signed(label->name + strlen(step), 10, 0, G_MAXINT64, &label->step, NULL))
+        label->role = RLS_ROLE_STEP;
+}
+
+/* Old files give annotations the category of operators. */
+static gboolean is_old_annotation(const char *name)
+{
+    static const char *const prefixes[] = {
+        "ProfilerStep#", "enumerate(DataLoader)#", "DistributedDataParallel.", "nccl:", "gloo:", "## "};
+    for (guint i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(name, prefixes[i]))
+            return TRUE;
+    return g_str_has_prefix(name, "Optimizer.") && strchr(name, '#');
+}
+
+/* New files wrap each node in evaluate_function; old ones show only the node, such as AddmmBackward1. */
+static gboolean is_autograd(const char *name)
+{
+    const char *backward = g_strrstr(name, "Backward");
+    if (backward)
+        backward += strlen("Backward");
+    return g_str_has_prefix(name, "autograd::engine::") || g_str_has_prefix(name, "torch::autograd::") ||
+           (backward && backward[strspn(backward, "0123456789")] == '\0');
+}
+
+static void set_meaning(RlsLabel *label, const Category *category)
+{
+    Kind kind = category->kind == OPERATOR && is_old_annotation(label->name) ? ANNOTATION : category->kind;
+    switch (kind) {
+    case OPERATOR:
+        label->role = RLS_ROLE_ACTIVITY;
+        label->category = RLS_BACKEND;
+        label->flags = RLS_LABEL_FUNCTION | (is_autograd(label->name) ? RLS_LABEL_BACKWARD : 0);
+        break;
+    case ANNOTATION:
+        set_annotation(label);
+        break;
+    case API_CALL:
+        rls_label_set_api_call(label);
+        break;
+    case PYTHON_FRAME:
+        label->role = RLS_ROLE_ACTIVITY;
+        label->category = rls_python_frame_waits(label->name) ? RLS_BLOCKED : RLS_PYTHON;
+        label->flags = RLS_LABEL_FUNCTION;
+        break;
+    case GPU_WORK:
+        rls_label_set_gpu_work(label,
+                               g_str_equal(label->name, "dma_request") ? RLS_ROLE_MEMCPY : category->work);
+        break;
+    case DEVICE_NOTE:
+        label->role = RLS_ROLE_MARKER;
+        break;
+    case NOT_COUNTED:
+        label->role = RLS_ROLE_IGNORED;
+        break;
+    }
+}
+
+/* "<built-in method add of Tensor object at 0x7f...>" would be a function for every tensor. */
+static const char *drop_address(RlsSummary *summary, const char *name)
+{
+    const char *address = g_str_has_suffix(name, ">") ? g_strrstr(name, " at 0x") : NULL;
+    return address ? rls_summary_printf(summary, "%.*s>", (int)(address - name), name) : name;
+}
+
+static void interpret_labels(RlsChrome *trace)
+{
+    for (guint i = 0; i < trace->labels->len; i++) {
+        const RlsChromeLabel *given = &g_array_index(trace->labels, RlsChromeLabel, i);
+        const Category *category = find_category(given->cat);
+        RlsLabel *label = rls_timeline_get_label(trace->timeline, i);
+        if (category && category->kind == PYTHON_FRAME)
+            label->name = drop_address(trace->summary, label->name);
+        if (category) {
+            set_meaning(label, category);
+            continue;
+        }
+        label->role = RLS_ROLE_IGNORED;
+        if (given->events > 0)
+            rls_summary_add_problem(trace->summary, trace->path, NULL, "unknown-category", given->events,
+                                    "events of unknown categories, such as '%.80s', are not counted",
+                                    given->cat);
+    }
+}
+
+/* Puts all tracks in one process, and returns the pid that the busiest host thread has. */
+static gint64 interpret_tracks(RlsChrome *trace)
+{
+    gint64 pid = RLS_UNKNOWN, most = 0;
+    for (guint i = 0; i < trace->tracks->len; i++) {
+        const RlsChromeTrack *given = &g_array_index(trace->tracks, RlsChromeTrack, i);
+        const char *process = g_array_index(trace->processes, RlsChromeProcess, given->process).pid;
+        RlsTrack *track = rls_timeline_get_track(trace->timeline, i);
+        track->process = 0;
+        if (given->on_device)
+            track->name = rls_summary_printf(trace->summary, "GPU %s", process);
+        else if (given->events > most && g_ascii_string_to_signed(process, 10, 0, G_MAXINT64, &pid, NULL))
+            most = given->events;
+    }
+    return pid;
+}
+
+static void interpret(RlsChrome *trace)
+{
+    interpret_labels(trace);
+    RlsPart *part =
+        rls_summary_add_part(trace->summary, trace->path, "kineto", RLS_GRADE_RAW, RLS_PLACE_RANK);
+    part->pid = interpret_tracks(trace);
+    part->rank =
+        rls_json_scale(json_object_get(json_object_get(trace->header, "distributedInfo"), "rank"), 1);
+    if (part->rank < 0)
+        part->rank = RLS_UNKNOWN;
+    part->machine = rls_summary_text(trace->summary, rls_json_get_text(trace->header, "host_name"));
+    part->process = part->rank == RLS_UNKNOWN
+                        ? RLS_MAIN_PROCESS
+                        : rls_summary_printf(trace->summary, "rank %" G_GINT64_FORMAT, part->rank);
+    part->phase = "window 1";
+    part->events = trace->records;
+    rls_timeline_add_part(trace->timeline, 0, part);
+}
+
+const RlsDialect rls_kineto_dialect = {recognise, interpret};

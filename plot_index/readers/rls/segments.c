@@ -1,0 +1,188 @@
+#include "plot_index/readers/rls/segments.h"
+
+#include "plot_index/readers/rls/frames.h"
+
+typedef struct {
+    Rls__Trace__Batch *first, *latest; /* the frames with the header and with the last status */
+    gint64 end_ns, frames, missing;
+    gboolean broken;
+    const char *path; /* the summary's */
+    GHashTable *processes;
+    RlsLate *late;
+} Scan;
+
+static void scan_clear(Scan *self)
+{
+    rls__trace__batch__free_unpacked(self->first, NULL);
+    rls__trace__batch__free_unpacked(self->latest, NULL);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_clear)
+
+static void scan_frames(Scan *self, RlsFrames *frames, RlsSummary *summary)
+{
+    guint64 expected = 0;
+    for (const Rls__Trace__Batch *batch; !summary->excess && (batch = rls_frames_next(frames));
+         self->frames++) {
+        if (batch->sequence > expected)
+            self->missing += (gint64)MIN(batch->sequence - expected, G_MAXINT32);
+        expected = batch->sequence + 1;
+        self->end_ns = MAX(self->end_ns, batch->written_ns);
+        for (gsize i = 0; i < batch->n_metadata; i++)
+            rls_summary_set_metadata(summary, batch->metadata[i]->key, batch->metadata[i]->value);
+        if (batch->late && self->late)
+            rls_late_add(self->late, self->path, self->frames, batch);
+        if (self->frames == 0 && batch->header) {
+            self->late = rls_late_find(self->processes, batch->header);
+            self->first = rls_frames_steal_batch(frames);
+        } else if (batch->status) {
+            rls__trace__batch__free_unpacked(self->latest, NULL);
+            self->latest = rls_frames_steal_batch(frames);
+        }
+    }
+    self->broken = rls_frames_is_broken(frames);
+}
+
+static void report_losses(const Scan *scan, const Rls__Trace__Status *status, const char *path,
+                          RlsSummary *summary)
+{
+    if (!status->end && !scan->broken)
+        rls_summary_add_problem(
+            summary, path, NULL, "unfinished", 1,
+            "the trace has no end: its process is still running, its collector was killed, or the disk "
+            "was full; all that was written was read");
+    if (scan->missing)
+        rls_summary_add_problem(
+            summary, path, NULL, "lost-batches", scan->missing,
+            "batches are missing, as the disk was full or too slow; their time shows as Untraced");
+    for (gsize i = 0; i < status->n_notes && !summary->excess; i++)
+        rls_summary_add_problem(summary, path, NULL, status->notes[i]->kind,
+                                (gint64)MIN(status->notes[i]->count, (guint64)G_MAXINT64 / 2), "%s",
+                                status->notes[i]->message);
+}
+
+static gboolean is_advance(const Rls__Trace__Progress *first, const Rls__Trace__Progress *last)
+{
+    return first && last && last->steps > first->steps && last->time_ns > first->time_ns;
+}
+
+/* From the loop's first step to its last. FALSE if the file shows no loop. */
+static gboolean find_loop(const Rls__Trace__Status *status, gint64 *start, gint64 *end)
+{
+    *start = status->first_operation_ns;
+    *end = status->last_operation_ns;
+    gboolean has_operations = *end > 0;
+    if (!is_advance(status->first_progress, status->last_progress))
+        return has_operations;
+    /* A loop that reports only after each step began before its first report, and one that reports only
+     * before each goes on after its last. */
+    const Rls__Trace__Progress *first = status->first_progress, *last = status->last_progress;
+    *start = has_operations && first->steps > 0 ? MIN(*start, first->time_ns) : first->time_ns;
+    *end = last->steps < last->total_steps ? MAX(*end, last->time_ns) : last->time_ns;
+    return TRUE;
+}
+
+static void add_stay(GArray *stays, RlsStay stay, const Rls__Trace__Header *header, const char *phase,
+                     gint64 start, gint64 end)
+{
+    start = MAX(start, header->window_start_ns);
+    end = header->window_end_ns ? MIN(end, header->window_end_ns) : end;
+    stay.phase = phase;
+    stay.first = start == stay.start_ns;
+    stay.last = end == stay.end_ns;
+    stay.start_ns = start;
+    stay.end_ns = end;
+    if (end > start || (end == start && stay.first && stay.last))
+        g_array_append_val(stays, stay);
+}
+
+/* FALSE if the loop may go on after the file. */
+static gboolean has_exited(const Rls__Trace__Status *status)
+{
+    const Rls__Trace__Progress *last = status->last_progress;
+    if (status->end && status->end->window_closed)
+        return last && last->total_steps > 0 && last->steps >= last->total_steps;
+    return status->end && !status->end->killed && !*status->end->next_process;
+}
+
+static void split(GArray *stays, RlsStay whole, const Rls__Trace__Status *status,
+                  const Rls__Trace__Header *header, gboolean automatic)
+{
+    gboolean exited = has_exited(status);
+    gint64 start = whole.start_ns, end = whole.end_ns;
+    if (automatic && find_loop(status, &start, &end)) {
+        start = CLAMP(start, whole.start_ns, whole.end_ns);
+        end = exited ? CLAMP(end, start, whole.end_ns) : whole.end_ns;
+    } else {
+        /* Without a loop, what comes before a program's first named phase is its start-up. */
+        start = automatic && status->end && *status->end->next_process ? whole.end_ns : whole.start_ns;
+        end = whole.end_ns;
+    }
+    RlsStay loop = whole;
+    const Rls__Trace__Progress *first =
+        header->window_start_ns ? status->window_progress : status->first_progress;
+    if (is_advance(first, status->last_progress)) {
+        loop.progress_ns = status->last_progress->time_ns - first->time_ns;
+        loop.progress_steps = status->last_progress->steps - first->steps;
+        loop.total_steps = status->last_progress->total_steps;
+    }
+    if (start > whole.start_ns)
+        add_stay(stays, whole, header, RLS_STARTUP, whole.start_ns, start);
+    add_stay(stays, loop, header, whole.phase, start, end);
+    if (end < whole.end_ns)
+        add_stay(stays, whole, header, RLS_SHUTDOWN, end, whole.end_ns);
+}
+
+/* A program that only replays events, say from a log, has times that are not those of its own run. */
+static gboolean follow_foreign_clock(RlsStay *whole, const Rls__Trace__Bounds *reported, RlsSummary *summary)
+{
+    if (!reported || (reported->start_ns >= whole->start_ns - RLS_REPORTED_PRECISION_NS &&
+                      reported->end_ns <= whole->end_ns + RLS_REPORTED_PRECISION_NS))
+        return FALSE;
+    whole->start_ns = reported->start_ns;
+    whole->end_ns = reported->end_ns;
+    rls_summary_add_problem(
+        summary, whole->path, NULL, "foreign-clock", 1,
+        "the events given to rlscope_record_event() reach outside the time that the process spent "
+        "in this phase, so the wall time runs from the first of them to the last");
+    return TRUE;
+}
+
+gboolean rls_stays_scan(const char *path, RlsSummary *summary, GArray *stays, GHashTable *processes,
+                        GError **error)
+{
+    g_autoptr(RlsFrames) frames = rls_frames_open(path, summary, error);
+    if (!frames)
+        return FALSE;
+    g_auto(Scan) scan = {.path = rls_summary_path(summary, path), .processes = processes};
+    scan_frames(&scan, frames, summary);
+    if (scan.frames > 0 && !scan.first)
+        return rls_fail(error, "%s: the trace has no header, so it is damaged", path);
+    static const Rls__Trace__Status no_status = RLS__TRACE__STATUS__INIT;
+    const Rls__Trace__Status *status = scan.latest ? scan.latest->status : &no_status;
+    if (scan.first && scan.end_ns < scan.first->header->window_start_ns)
+        return TRUE;
+    report_losses(&scan, status, path, summary);
+    if (!scan.first)
+        return TRUE;
+
+    /* A process that names itself before it does anything had that name from its start. */
+    const Rls__Trace__Header *header = scan.first->header;
+    gboolean automatic = header->automatic_phases;
+    gboolean renamed = automatic && status->end && *status->end->next_process && !status->last_operation_ns;
+    RlsStay whole = {
+        .path = scan.path,
+        .late = scan.late,
+        .machine = rls_summary_text(summary, renamed ? status->end->next_machine : header->machine),
+        .process = rls_summary_text(summary, renamed ? status->end->next_process : header->process),
+        .phase = automatic ? RLS_TRAINING : rls_summary_text(summary, header->phase),
+        .pid = header->pid,
+        .start_ns = scan.first->written_ns,
+        .end_ns = scan.end_ns,
+        .unfinished = !status->end,
+        .frames = scan.frames,
+    };
+    if (follow_foreign_clock(&whole, status->reported, summary))
+        automatic = FALSE;
+    split(stays, whole, status, header, automatic);
+    return TRUE;
+}

@@ -1,0 +1,310 @@
+/* Timings that a user typed or saved from a spreadsheet. Each row is a run. */
+#include "plot_index/readers/json-document.h"
+#include "plot_index/readers/tabular/csv.h"
+
+enum {
+    MAX_ROWS = 100000,
+    MAX_EXTRA_COLUMNS = 64
+};
+
+typedef struct {
+    int workload, algo, env, config, seconds, repetition, machine, process, phase, status;
+} Columns;
+
+/* Which mark is the decimal one is only known once the whole column is. */
+typedef struct {
+    RlsPart *part;
+    gint64 with_point, with_comma; /* RLS_UNKNOWN where it is no number */
+} Timing;
+
+typedef struct {
+    RlsSummary *summary;
+    Columns columns;
+    GArray *timings;
+    GHashTable *spellings; /* the first of each name, by its folded case, and of each config's part */
+    GHashTable *counts, *repetitions;
+    gboolean saw_point, saw_comma, saw_whole;
+    char separator, doubtful_mark;
+    GError *doubt; /* about the first number that reads both ways */
+} Reading;
+
+static Columns find_columns(const RlsCsvRow *row)
+{
+    return (Columns){rls_csv_find(row, "workload", NULL),
+                     rls_csv_find(row, "algo", "algorithm", NULL),
+                     rls_csv_find(row, "env", "environment", NULL),
+                     rls_csv_find(row, "config", "configuration", NULL),
+                     rls_csv_find(row, "seconds", "totaltracetimesec", NULL),
+                     rls_csv_find(row, "repetition", NULL),
+                     rls_csv_find(row, "machine", NULL),
+                     rls_csv_find(row, "process", NULL),
+                     rls_csv_find(row, "phase", NULL),
+                     rls_csv_find(row, "status", NULL)};
+}
+
+static gboolean names_workload(const Columns *columns)
+{
+    return columns->workload >= 0 || (columns->algo >= 0 && columns->env >= 0);
+}
+
+static gboolean is_header(const RlsCsvRow *row)
+{
+    /* The tables that rls writes have these columns too, and hold shares or means. */
+    if (rls_csv_find(row, "operation", "category", "kernel", "step", "function", "critical", "basis",
+                     "repetitions", "overheadpercent", "stddevseconds", NULL) >= 0)
+        return FALSE;
+    Columns columns = find_columns(row);
+    int found = names_workload(&columns) + (columns.config >= 0) + (columns.seconds >= 0);
+    /* A small table that misses by one column is taken too, to be told so. */
+    return found == 3 || (found == 2 && row->cells->len <= 4 &&
+                          (columns.seconds >= 0 || rls_csv_find(row, "time", "duration", "runtime", "sec",
+                                                                "secs", "minutes", "ms", NULL) >= 0));
+}
+
+static gboolean check_header(Reading *self, const RlsCsvRow *row, GError **error)
+{
+    const Columns *columns = &self->columns;
+    self->columns = find_columns(row);
+    self->separator = row->separator;
+    if (!names_workload(columns) || columns->config < 0 || columns->seconds < 0)
+        return rls_fail(error, "%s: the header has no column %s; timings need workload, config and seconds",
+                        row->path,
+                        columns->config < 0    ? "'config'"
+                        : columns->seconds < 0 ? "'seconds'"
+                                               : "'workload', nor 'algo' and 'env'");
+    const int used[] = {columns->workload, columns->algo, columns->env, columns->config, columns->seconds};
+    for (guint i = 0; i < G_N_ELEMENTS(used); i++)
+        for (guint j = used[i] + 1; used[i] >= 0 && j < row->keys->len; j++)
+            if (g_str_equal(row->keys->pdata[j], row->keys->pdata[used[i]]))
+                return rls_fail(error, "%s: the header has the column '%s' twice; remove or rename one",
+                                row->path, (char *)row->keys->pdata[j]);
+    return TRUE;
+}
+
+/* Names that differ only in case, in a final full stop or in how their letters are encoded are one. */
+static const char *get_name(Reading *self, const RlsCsvRow *row, int column)
+{
+    const char *cell = rls_csv_get(row, column);
+    gboolean ascii = g_str_is_ascii(cell); /* normalising is slow */
+    g_autofree char *name = ascii ? g_strdup(cell) : g_utf8_normalize(cell, -1, G_NORMALIZE_NFC);
+    g_autofree char *plain = ascii ? NULL : g_utf8_normalize(name, -1, G_NORMALIZE_NFKC);
+    g_autofree char *folded = ascii ? g_ascii_strdown(cell, -1) : g_utf8_casefold(plain, -1);
+    if (g_str_has_suffix(folded, "."))
+        folded[strlen(folded) - 1] = '\0';
+    /* The baseline is known by this word in lower case. */
+    gboolean reserved = column == self->columns.config && strstr(folded, "instrumented");
+    g_autofree char *key = g_strdup_printf("%d %s", column, folded);
+    if (!g_hash_table_contains(self->spellings, key))
+        g_hash_table_insert(self->spellings, g_strdup(key),
+                            (gpointer)rls_summary_text(self->summary, reserved ? folded : name));
+    return g_hash_table_lookup(self->spellings, key);
+}
+
+static gboolean is_total(const RlsCsvRow *row)
+{
+    static const char *const words[] = {"total", "totals", "sum", "mean", "average", "median", NULL};
+    guint first = 0;
+    while (!*rls_csv_get(row, (int)first))
+        first++;
+    g_autofree char *word = g_ascii_strdown(rls_csv_get(row, (int)first), -1);
+    return g_strv_contains(words, g_strchomp(g_strdelimit(word, ":", ' ')));
+}
+
+static gboolean read_seconds(Reading *self, const RlsCsvRow *row, Timing *timing, GError **error)
+{
+    g_autofree char *cell = g_utf8_normalize(rls_csv_get(row, self->columns.seconds), -1, G_NORMALIZE_NFKC);
+    gboolean point = rls_csv_parse_number(cell, '.', "s", 9, &timing->with_point);
+    gboolean comma = rls_csv_parse_number(cell, ',', "s", 9, &timing->with_comma);
+    if (!point && !comma)
+        return rls_csv_fail(row, error, "'%.40s' is no number of seconds; write one such as 12.5", cell);
+    timing->with_point = point ? timing->with_point : timing->with_comma;
+    timing->with_comma = comma ? timing->with_comma : timing->with_point;
+    if (timing->with_point <= 0)
+        return rls_csv_fail(row, error, "a run cannot take %.40s seconds; write 'failed' if it did", cell);
+    self->saw_point |= !comma;
+    self->saw_comma |= !point;
+    self->saw_whole |= !strpbrk(cell, ".,");
+    if (timing->with_point == timing->with_comma)
+        return TRUE;
+    char mark = strchr(cell, ',') ? ',' : '.';
+    if (!self->doubt)
+        rls_csv_fail(
+            row, &self->doubt,
+            "'%s' is ambiguous, as '%c' may mark decimals or thousands; write it without a thousands "
+            "mark, or with four decimals",
+            cell, mark);
+    self->doubtful_mark = !self->doubtful_mark || self->doubtful_mark == mark ? mark : '?';
+    return TRUE;
+}
+
+/* NUL if the file does not say. */
+static char choose_mark(const Reading *self)
+{
+    if (self->saw_point != self->saw_comma || !self->doubt)
+        return self->saw_comma ? ',' : '.';
+    if (self->saw_point || self->doubtful_mark == '?')
+        return '\0';
+    /* Spreadsheets write semicolons where the comma is the decimal mark, and there 1.234 beside 987 may well
+     * be a thousand. */
+    if (self->doubtful_mark == ',')
+        return self->separator == ';' ? ',' : '\0';
+    return self->separator == ';' && self->saw_whole ? '\0' : '.';
+}
+
+static gboolean number_repetition(Reading *self, const RlsCsvRow *row, json_t *run, GError **error)
+{
+    const char *given = rls_csv_get(row, self->columns.repetition);
+    const char *group = rls_summary_printf(self->summary, "%s\n%s", rls_json_get_text(run, "workload"),
+                                           rls_json_get_text(run, "config"));
+    gint64 number = GPOINTER_TO_INT(g_hash_table_lookup(self->counts, group)) + 1;
+    if (*given && (!(rls_csv_parse_number(given, '.', "", 0, &number) ||
+                     rls_csv_parse_number(given, ',', "", 0, &number)) ||
+                   number < 0 || number >= G_MAXINT32 - MAX_ROWS))
+        return rls_csv_fail(row, error, "the repetition '%.40s' is no whole number", given);
+    if (!g_hash_table_add(self->repetitions, g_strdup_printf("%s\n%" G_GINT64_FORMAT, group, number)))
+        return rls_csv_fail(row, error,
+                            "repetition %" G_GINT64_FORMAT " of this workload and config occurs twice; "
+                            "renumber it, or remove the column",
+                            number);
+    g_hash_table_insert(self->counts, (gpointer)group, GINT_TO_POINTER(number));
+    json_object_set_new(run, "repetition", json_integer(number));
+    return TRUE;
+}
+
+static gboolean is_same_part(Reading *self, const RlsCsvRow *row, const char *workload, const char *config)
+{
+    g_autofree char *group = g_strjoin("\n", "part", workload, config, NULL);
+    const char *part = rls_summary_printf(self->summary, "%s\n%s", get_name(self, row, self->columns.process),
+                                          get_name(self, row, self->columns.phase));
+    if (!g_hash_table_contains(self->spellings, group))
+        g_hash_table_insert(self->spellings, g_strdup(group), (gpointer)part);
+    return g_hash_table_lookup(self->spellings, group) == part;
+}
+
+static json_t *describe_run(Reading *self, const RlsCsvRow *row, const char *workload, const char *config)
+{
+    const Columns *columns = &self->columns;
+    json_t *metadata = json_object();
+    for (int i = 0; i < (int)row->header->len && json_object_size(metadata) < MAX_EXTRA_COLUMNS; i++) {
+        const char *key = i == columns->algo ? "algo" : i == columns->env ? "env" : row->header->pdata[i];
+        if (i == columns->workload || i == columns->config || i == columns->seconds ||
+            i == columns->repetition || i == columns->machine || !*key || !*rls_csv_get(row, i))
+            continue;
+        g_autofree char *lower = g_ascii_strdown(key, -1);
+        json_object_set_new(metadata, lower, json_string(get_name(self, row, i)));
+    }
+    return json_pack("{ss ss so}", "workload", workload, "config", config, "metadata", metadata);
+}
+
+/* The cell, under status or seconds, that says that the run failed. NULL if there is none. */
+static const char *find_failure(const Reading *self, const RlsCsvRow *row)
+{
+    static const char *const words[] = {"fail",   "error", "crash",  "timeout",     "timed out", "oom",
+                                        "killed", "abort", "cancel", "interrupted", "unfinished"};
+    const char *cells[] = {rls_csv_get(row, self->columns.status), rls_csv_get(row, self->columns.seconds)};
+    for (guint i = 0; i < G_N_ELEMENTS(cells); i++)
+        for (guint j = 0; j < G_N_ELEMENTS(words); j++)
+            if (g_ascii_strncasecmp(cells[i], words[j], strlen(words[j])) == 0)
+                return cells[i];
+    return NULL;
+}
+
+static gboolean take_row(const RlsCsvRow *row, gpointer data, GError **error)
+{
+    Reading *self = data;
+    const Columns *columns = &self->columns;
+    if (!self->separator && !check_header(self, row, error))
+        return FALSE;
+    if (self->summary->excess)
+        return rls_csv_fail(row, error, "%s", self->summary->excess);
+    const char *algo = get_name(self, row, columns->algo), *env = get_name(self, row, columns->env);
+    const char *workload = get_name(self, row, columns->workload),
+               *config = get_name(self, row, columns->config);
+    if (!*workload && *algo && *env)
+        workload = rls_summary_printf(self->summary, "%s/%s", algo, env);
+    if (*rls_csv_get(row, 0) == '#' || ((!*workload || !*config) && is_total(row))) {
+        rls_csv_add_problem(row, self->summary, "skipped-row", "a comment or a total is no timing; skipped");
+        return TRUE;
+    }
+    if (row->cells->len > row->header->len)
+        return rls_csv_fail(row, error,
+                            "%u cells under a header of %u; put quotes around a name or a decimal that "
+                            "holds '%c'",
+                            row->cells->len, row->header->len, row->separator);
+    const char *failure = find_failure(self, row);
+    if (!failure && rls_csv_is_missing(rls_csv_get(row, columns->seconds))) {
+        rls_csv_add_problem(row, self->summary, "skipped-row", "a row gives no seconds; skipped");
+        return TRUE;
+    }
+    if (!*workload || !*config)
+        return rls_csv_fail(row, error, "the %s is empty; give it in every row",
+                            *config ? "workload" : "config");
+    if (strchr(workload, '\n') || strchr(config, '\n'))
+        return rls_csv_fail(row, error, "a name runs over several lines; is a quote left open?");
+    if (!is_same_part(self, row, workload, config))
+        return rls_csv_fail(row, error,
+                            "another process or phase of this workload and config would be averaged as a "
+                            "repetition; give one row for each whole run");
+    if (self->timings->len == MAX_ROWS)
+        return rls_csv_fail(row, error, "more than %d timings", MAX_ROWS);
+
+    Timing timing = {0};
+    g_autoptr(json_t) run = describe_run(self, row, workload, config);
+    if (failure)
+        json_object_set_new(run, "status", json_string(failure));
+    if ((!failure && !read_seconds(self, row, &timing, error)) || !number_repetition(self, row, run, error))
+        return FALSE;
+    g_autofree char *stated = json_dumps(run, JSON_COMPACT);
+    timing.part = rls_summary_add_part(self->summary, row->path, "timings", RLS_GRADE_TOTAL, RLS_PLACE_ALONE);
+    timing.part->stated_run = rls_summary_path(self->summary, stated);
+    rls_summary_weigh_name(self->summary, &self->summary->text_bytes, strlen(stated));
+    timing.part->machine = *rls_csv_get(row, columns->machine) ? get_name(self, row, columns->machine) : NULL;
+    timing.part->process = RLS_MAIN_PROCESS;
+    timing.part->phase = RLS_TRAINING;
+    g_array_append_val(self->timings, timing);
+    return TRUE;
+}
+
+static const RlsCsvFormat format = {is_header, take_row};
+
+static gboolean read_timings(Reading *self, const char *path, GError **error)
+{
+    if (!rls_csv_read(&format, path, self, error))
+        return FALSE;
+    if (self->timings->len == 0)
+        return rls_fail(error, "%s: has no timings under its header", path);
+    char mark = choose_mark(self);
+    if (!mark) {
+        g_propagate_error(error, g_steal_pointer(&self->doubt));
+        return FALSE;
+    }
+    for (guint i = 0; i < self->timings->len; i++) {
+        const Timing *timing = &g_array_index(self->timings, Timing, i);
+        if (timing->with_point > 0)
+            rls_part_set_untraced(timing->part, mark == '.' ? timing->with_point : timing->with_comma);
+    }
+    return TRUE;
+}
+
+static gboolean read_unit(const RlsUnit *unit, GError **error)
+{
+    Reading self = {unit->summary, .timings = g_array_new(FALSE, FALSE, sizeof(Timing)),
+                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                    g_hash_table_new(NULL, NULL),
+                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    gboolean done = read_timings(&self, unit->paths[0], error);
+    g_clear_error(&self.doubt);
+    g_hash_table_unref(self.repetitions);
+    g_hash_table_unref(self.counts);
+    g_hash_table_unref(self.spellings);
+    g_array_unref(self.timings);
+    return done;
+}
+
+static gboolean recognise(const RlsHead *head)
+{
+    /* RL-Scope's raw table has a row for every report of progress, not for every run. */
+    return !g_str_equal(head->name, "overall_training_progress.raw.csv") && rls_csv_recognise(&format, head);
+}
+
+const RlsReader rls_timings_reader = {"timings", recognise, NULL, read_unit};
