@@ -33,6 +33,7 @@ endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
 include(GNUInstallDirs)
+include(cmake/sql.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.72)

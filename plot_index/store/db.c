@@ -1,5 +1,7 @@
 #include "plot_index/store/db.h"
 
+#include <math.h>
+
 #include "plot_index/model/summary.h"
 
 enum {
@@ -201,4 +203,36 @@ gint64 rls_db_get_integer(sqlite3_stmt *statement, int column)
 {
     return sqlite3_column_type(statement, column) == SQLITE_NULL ? RLS_UNKNOWN
                                                                  : sqlite3_column_int64(statement, column);
+}
+
+int rls_db_column(sqlite3_stmt *row, const char *name)
+{
+    /* Callers mostly read columns from left to right, so the search starts after the last one found. */
+    static _Thread_local int last;
+    int count = sqlite3_column_count(row);
+    for (int i = 1; i <= count; i++)
+        if (g_strcmp0(sqlite3_column_name(row, (last + i) % count), name) == 0)
+            return last = (last + i) % count;
+    g_error("no column %s in: %s", name, sqlite3_sql(row));
+}
+
+const char *rls_db_text(sqlite3_stmt *row, const char *name)
+{
+    return rls_db_get_text(row, rls_db_column(row, name));
+}
+
+gint64 rls_db_integer(sqlite3_stmt *row, const char *name)
+{
+    return rls_db_get_integer(row, rls_db_column(row, name));
+}
+
+double rls_db_real(sqlite3_stmt *row, const char *name)
+{
+    int column = rls_db_column(row, name);
+    return sqlite3_column_type(row, column) == SQLITE_NULL ? NAN : sqlite3_column_double(row, column);
+}
+
+gboolean rls_db_flag(sqlite3_stmt *row, const char *name)
+{
+    return sqlite3_column_int(row, rls_db_column(row, name)) != 0;
 }

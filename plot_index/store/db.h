@@ -39,3 +39,12 @@ void rls_db_bind_integer(sqlite3_stmt *statement, int place, gint64 value);
 /* NULL and RLS_UNKNOWN stand for SQL's NULL. The text lasts until the next row. */
 const char *rls_db_get_text(sqlite3_stmt *statement, int column);
 gint64 rls_db_get_integer(sqlite3_stmt *statement, int column);
+
+/* The row's values by the name of their column, which must exist. SQL's NULL gives NULL, RLS_UNKNOWN, NaN and
+ * FALSE. The text lasts until the next row. Queries come from .sql files: see cmake/sql.cmake. */
+const char *rls_db_text(sqlite3_stmt *row, const char *name);
+gint64 rls_db_integer(sqlite3_stmt *row, const char *name);
+double rls_db_real(sqlite3_stmt *row, const char *name);
+gboolean rls_db_flag(sqlite3_stmt *row, const char *name);
+/* The position of that column. */
+int rls_db_column(sqlite3_stmt *row, const char *name);
