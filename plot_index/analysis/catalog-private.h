@@ -8,13 +8,13 @@ typedef struct {
     guint32 name; /* the first label that is the same operation, or function */
     guint8 role, flags;
     guint8 category; /* place in the order in which categories win */
-} RlsMeaning;
+} RlsLabelInfo;
 
 typedef struct {
     RlsSummary *summary;
     const RlsLabel *labels;
-    const RlsTrack *tracks;
-    RlsMeaning *meanings;  /* for each label */
+    const RlsTimelineTrack *tracks;
+    RlsLabelInfo *infos;   /* for each label */
     guint32 *slots;        /* for each track, its place among those of its process */
     GPtrArray *processes;  /* for each process, a GArray of its tracks' numbers */
     GPtrArray *categories; /* names, in winning order: Blocked and Untraced are last */
@@ -30,8 +30,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RlsCatalog, rls_catalog_clear)
 
 static inline RlsRole rls_catalog_get_role(const RlsCatalog *self, const RlsEvent *event)
 {
-    const RlsTrack *track = &self->tracks[event->track];
-    RlsRole role = self->meanings[event->label].role;
+    const RlsTimelineTrack *track = &self->tracks[event->track];
+    RlsRole role = self->infos[event->label].role;
     if (track->ignored || role == RLS_ROLE_IGNORED)
         return RLS_ROLE_IGNORED;
     return rls_role_is_gpu(track->role) && !rls_role_is_gpu(role) ? track->role : role;

@@ -38,23 +38,23 @@ static void number_labels(RlsCatalog *self, guint count)
 {
     g_autoptr(GHashTable) operations = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
-    self->meanings = g_new0(RlsMeaning, count);
+    self->infos = g_new0(RlsLabelInfo, count);
     for (guint i = 0; i < count; i++) {
         const RlsLabel *label = &self->labels[i];
-        self->meanings[i] =
-            (RlsMeaning){i, label->role, label->flags,
-                         label->category ? find_category(self, label->category) : self->untraced};
+        self->infos[i] =
+            (RlsLabelInfo){i, label->role, label->flags,
+                           label->category ? find_category(self, label->category) : self->untraced};
         if (label->role != RLS_ROLE_OPERATION && !(label->flags & RLS_LABEL_FUNCTION))
             continue;
-        GHashTable *namesakes = label->role == RLS_ROLE_OPERATION ? operations : functions;
-        const RlsMeaning *first = g_hash_table_lookup(namesakes, label->name);
+        GHashTable *by_name = label->role == RLS_ROLE_OPERATION ? operations : functions;
+        const RlsLabelInfo *first = g_hash_table_lookup(by_name, label->name);
         if (!first)
-            g_hash_table_insert(namesakes, (gpointer)label->name, &self->meanings[i]);
-        else if (first->category == self->meanings[i].category)
-            self->meanings[i].name = first->name;
+            g_hash_table_insert(by_name, (gpointer)label->name, &self->infos[i]);
+        else if (first->category == self->infos[i].category)
+            self->infos[i].name = first->name;
     }
-    self->no_operation = self->meanings[count - 2].name;
-    self->backward = self->meanings[count - 1].name;
+    self->no_operation = self->infos[count - 2].name;
+    self->backward = self->infos[count - 1].name;
 }
 
 static void number_tracks(RlsCatalog *self, guint count)
@@ -73,7 +73,7 @@ static void number_tracks(RlsCatalog *self, guint count)
 gboolean rls_catalog_init(RlsCatalog *self, RlsSummary *summary, GArray *labels, GArray *tracks,
                           GError **error)
 {
-    *self = (RlsCatalog){summary, (const RlsLabel *)labels->data, (const RlsTrack *)tracks->data};
+    *self = (RlsCatalog){summary, (const RlsLabel *)labels->data, (const RlsTimelineTrack *)tracks->data};
     if (!list_categories(self, labels->len, error))
         return FALSE;
     number_labels(self, labels->len);
@@ -83,7 +83,7 @@ gboolean rls_catalog_init(RlsCatalog *self, RlsSummary *summary, GArray *labels,
 
 void rls_catalog_clear(RlsCatalog *self)
 {
-    g_clear_pointer(&self->meanings, g_free);
+    g_clear_pointer(&self->infos, g_free);
     g_clear_pointer(&self->slots, g_free);
     g_clear_pointer(&self->processes, g_ptr_array_unref);
     g_clear_pointer(&self->categories, g_ptr_array_unref);

@@ -1,7 +1,7 @@
 /* Joins GPU work to the call that launched it, by correlation id, in bounded memory. */
 #pragma once
 
-#include "plot_index/analysis/ledger-private.h"
+#include "plot_index/analysis/totals-private.h"
 
 typedef struct RlsLaunches RlsLaunches;
 
@@ -9,7 +9,7 @@ RlsLaunches *rls_launches_new(const RlsCatalog *catalog);
 void rls_launches_free(RlsLaunches *self);
 
 /* A call made in an operation (or NULL) and a step (its row counted from 1, or 0). */
-void rls_launches_add_call(RlsLaunches *self, const RlsEvent *call, RlsTally *operation, guint step);
+void rls_launches_add_call(RlsLaunches *self, const RlsEvent *call, RlsCallTotals *operation, guint step);
 /* work is already cut to the part. */
 void rls_launches_add_work(RlsLaunches *self, const RlsEvent *work);
 /* Adds the kernels to part, gives operations their GPU time, and deals with launches that left no kernel:

@@ -8,7 +8,7 @@ enum {
 };
 
 typedef struct {
-    RlsTally *operation;
+    RlsCallTotals *operation;
     guint32 link;
     guint step : 31;
     guint waiting : 1; /* for its first kernel */
@@ -87,9 +87,9 @@ static Call *find_call(const Generation *generation, guint32 link)
     return place ? &g_array_index(generation->others, Call, place - 1) : NULL;
 }
 
-void rls_launches_add_call(RlsLaunches *self, const RlsEvent *call, RlsTally *operation, guint step)
+void rls_launches_add_call(RlsLaunches *self, const RlsEvent *call, RlsCallTotals *operation, guint step)
 {
-    gboolean launch = (self->catalog->meanings[call->label].flags & RLS_LABEL_LAUNCH) != 0;
+    gboolean launch = (self->catalog->infos[call->label].flags & RLS_LABEL_LAUNCH) != 0;
     if (call->link && find_call(&self->young, call->link))
         return; /* the driver's side of a runtime call */
     if (launch) {
@@ -111,7 +111,7 @@ void rls_launches_add_call(RlsLaunches *self, const RlsEvent *call, RlsTally *op
         rls_int_map_set(&young->places, call->link, young->others->len);
 }
 
-static void settle(RlsLaunches *self, const RlsEvent *work)
+static void join(RlsLaunches *self, const RlsEvent *work)
 {
     static const char *const kinds[] = {[RLS_ROLE_KERNEL] = "kernel",
                                         [RLS_ROLE_COLLECTIVE] = "collective",
@@ -145,24 +145,24 @@ static void settle(RlsLaunches *self, const RlsEvent *work)
     row->ns = rls_add_times(row->ns, work->end - work->start);
 }
 
-static void settle_first(RlsLaunches *self, guint count)
+static void join_first(RlsLaunches *self, guint count)
 {
     for (guint i = 0; i < count; i++)
-        settle(self, &g_array_index(self->queue, RlsEvent, i));
+        join(self, &g_array_index(self->queue, RlsEvent, i));
     g_array_remove_range(self->queue, 0, count);
 }
 
 void rls_launches_add_work(RlsLaunches *self, const RlsEvent *work)
 {
     if (self->queue->len == 2 * DELAY)
-        settle_first(self, DELAY);
+        join_first(self, DELAY);
     g_array_append_vals(self->queue, work, 1);
 }
 
 void rls_launches_write(RlsLaunches *self, RlsPart *part)
 {
     if (self->queue->len > 0)
-        settle_first(self, self->queue->len);
+        join_first(self, self->queue->len);
     for (guint i = 0; i < self->kernels->len; i++)
         rls_part_add_row(part, RLS_ROWS_KERNELS, &g_array_index(self->kernels, RlsKernel, i),
                          sizeof(RlsKernel));

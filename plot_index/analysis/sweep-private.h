@@ -2,12 +2,12 @@
  */
 #pragma once
 
-#include "plot_index/analysis/survey-private.h"
+#include "plot_index/analysis/prepass-private.h"
 
 typedef struct RlsSweep RlsSweep;
 
-/* survey is finished, and outlives the sweep. */
-RlsSweep *rls_sweep_new(const RlsSurvey *survey);
+/* prepass is finished, and outlives the sweep. */
+RlsSweep *rls_sweep_new(const RlsPrepass *prepass);
 void rls_sweep_free(RlsSweep *self);
 
 /* start and end are the event's, cut to the part. */

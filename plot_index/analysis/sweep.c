@@ -6,9 +6,9 @@
  * while it is covered stays until it surfaces. */
 typedef struct {
     gint64 end;
-    RlsTally *tally;    /* NULL for an activity that is no function */
-    guint8 category[2]; /* of an activity, with the GPU idle and busy */
-    guint8 claim;       /* of an operation */
+    RlsCallTotals *calls; /* NULL for an activity that is no function */
+    guint8 category[2];   /* of an activity, with the GPU idle and busy */
+    guint8 claim;         /* of an operation */
 } Frame;
 
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
     gint64 due;  /* when the first of the two tops ends */
     guint place; /* in the heap, counted from 1; 0 while nothing is open */
     guint category[2], claim;
-    RlsAccount *account;
+    RlsOperationCells *cells;
     gint64 blocked_until; /* by its latest Blocked sample */
 } Thread;
 
@@ -39,10 +39,10 @@ typedef struct {
 } OpenStep;
 
 struct RlsSweep {
-    const RlsSurvey *survey;
+    const RlsPrepass *prepass;
     const RlsCatalog *catalog;
     RlsPart *part;
-    RlsLedger ledger;
+    RlsTotals totals;
     RlsLaunches *launches;
 
     Thread *threads; /* by rank */
@@ -52,68 +52,68 @@ struct RlsSweep {
     guint untraced;
     guint64 *claims[CLAIM_NONE]; /* a bit for each thread but the first, which has most events */
     guint claimants[CLAIM_NONE];
-    guint *census[2]; /* threads in each category, with the GPU idle and busy */
-    GArray *steps;    /* OpenStep, the first to end last */
+    guint *thread_counts[2]; /* threads in each category, with the GPU idle and busy */
+    GArray *steps;           /* OpenStep, the first to end last */
     gint64 step_due;
 
     gint64 now, gpu_until, gpu_busy_ns;
-    RlsUnion compute;
-    RlsAccount *no_operation;
-    gint64 helped_until; /* the end of the latest sample that counted for a Blocked lead */
+    RlsIntervalUnion compute;
+    RlsOperationCells *no_operation;
+    gint64 others_until; /* the end of the latest sample that counted for a Blocked lead */
     guint last_category;
     gint64 partial_overlaps;
 };
 
-RlsSweep *rls_sweep_new(const RlsSurvey *survey)
+RlsSweep *rls_sweep_new(const RlsPrepass *prepass)
 {
-    const RlsCatalog *catalog = survey->catalog;
-    guint threads = MAX(survey->n_tracks, 1);
+    const RlsCatalog *catalog = prepass->catalog;
+    guint threads = MAX(prepass->n_tracks, 1);
     RlsSweep *self = g_new(RlsSweep, 1);
-    *self = (RlsSweep){survey,
+    *self = (RlsSweep){prepass,
                        catalog,
-                       survey->part,
+                       prepass->part,
                        .launches = rls_launches_new(catalog),
                        .threads = g_new(Thread, threads),
                        .heap = g_new(Thread *, threads + 1),
                        .steps = g_array_new(FALSE, FALSE, sizeof(OpenStep)),
                        .step_due = G_MAXINT64,
-                       .now = survey->part->start_ns,
-                       .gpu_until = survey->part->start_ns,
-                       .helped_until = survey->part->start_ns,
+                       .now = prepass->part->start_ns,
+                       .gpu_until = prepass->part->start_ns,
+                       .others_until = prepass->part->start_ns,
                        .compute = RLS_EMPTY_UNION,
                        .last_category = G_MAXUINT};
-    rls_ledger_init(&self->ledger, catalog);
-    self->no_operation = rls_ledger_get_account(&self->ledger, catalog->no_operation);
+    rls_totals_init(&self->totals, catalog);
+    self->no_operation = rls_totals_get_cells(&self->totals, catalog->no_operation);
     for (guint i = 0; i < threads; i++)
         self->threads[i] =
             (Thread){{.due = G_MAXINT64},        {.due = G_MAXINT64},
                      .blocked_until = self->now, .category = {catalog->untraced, catalog->untraced},
-                     .claim = CLAIM_NONE,        .account = self->no_operation};
+                     .claim = CLAIM_NONE,        .cells = self->no_operation};
     self->lead = self->threads;
     self->untraced = catalog->untraced;
     for (guint i = 0; i < 2; i++) {
         self->claims[i] = g_new0(guint64, threads / 64 + 1);
-        self->census[i] = g_new0(guint, catalog->categories->len);
-        self->census[i][catalog->untraced] = threads;
+        self->thread_counts[i] = g_new0(guint, catalog->categories->len);
+        self->thread_counts[i][catalog->untraced] = threads;
     }
     return self;
 }
 
 void rls_sweep_free(RlsSweep *self)
 {
-    for (guint i = 0; i < self->survey->n_tracks; i++) {
+    for (guint i = 0; i < self->prepass->n_tracks; i++) {
         g_free(self->threads[i].operations.frames);
         g_free(self->threads[i].activities.frames);
     }
     for (guint i = 0; i < 2; i++) {
         g_free(self->claims[i]);
-        g_free(self->census[i]);
+        g_free(self->thread_counts[i]);
     }
     g_array_unref(self->steps);
     g_free(self->heap);
     g_free(self->threads);
     rls_launches_free(self->launches);
-    rls_ledger_clear(&self->ledger);
+    rls_totals_clear(&self->totals);
     g_free(self);
 }
 
@@ -127,8 +127,8 @@ static inline Frame *top_of(const Stack *stack)
 static inline void credit_top(Stack *stack, gint64 now)
 {
     const Frame *top = top_of(stack);
-    if (top && top->tally)
-        top->tally->self_ns += now - stack->since;
+    if (top && top->calls)
+        top->calls->self_ns += now - stack->since;
     stack->since = now;
 }
 
@@ -148,7 +148,7 @@ static void make_room(Stack *stack, gint64 now, RlsSummary *summary)
 }
 
 /* The caller fills in the rest of the frame. Copying a struct just written would stall the processor. */
-static inline Frame *push(RlsSweep *self, Stack *stack, gint64 end, RlsTally *tally)
+static inline Frame *push(RlsSweep *self, Stack *stack, gint64 end, RlsCallTotals *calls)
 {
     self->partial_overlaps += end > stack->due;
     credit_top(stack, self->now);
@@ -156,7 +156,7 @@ static inline Frame *push(RlsSweep *self, Stack *stack, gint64 end, RlsTally *ta
         make_room(stack, self->now, self->catalog->summary);
     Frame *frame = &stack->frames[stack->depth++];
     frame->end = end;
-    frame->tally = tally;
+    frame->calls = calls;
     return frame;
 }
 
@@ -223,7 +223,7 @@ static inline void update_operation(RlsSweep *self, Thread *thread)
     const Frame *top = top_of(&thread->operations);
     guint8 claim = top ? top->claim : CLAIM_NONE;
     thread->operations.due = top ? top->end : G_MAXINT64;
-    thread->account = top ? top->tally->account : self->no_operation;
+    thread->cells = top ? top->calls->cells : self->no_operation;
     if (claim == thread->claim)
         return;
     toggle_claim(self, thread, -1);
@@ -239,8 +239,8 @@ static inline void update_activity(RlsSweep *self, Thread *thread)
     for (guint gpu = 0; gpu < 2; gpu++) {
         guint before = thread->category[gpu], after = top ? top->category[gpu] : self->untraced;
         thread->category[gpu] = after;
-        self->census[gpu][before]--;
-        self->census[gpu][after]++;
+        self->thread_counts[gpu][before]--;
+        self->thread_counts[gpu][after]++;
     }
 }
 
@@ -250,18 +250,18 @@ static inline void update_due(RlsSweep *self, Thread *thread)
     reschedule(self, thread);
 }
 
-static inline RlsTally *operation_of(const Thread *thread)
+static inline RlsCallTotals *operation_of(const Thread *thread)
 {
-    return thread->operations.depth ? top_of(&thread->operations)->tally : NULL;
+    return thread->operations.depth ? top_of(&thread->operations)->calls : NULL;
 }
 
-static inline RlsAccount *parent_in(const Thread *thread)
+static inline RlsOperationCells *parent_in(const Thread *thread)
 {
-    return thread->operations.depth ? thread->account : NULL;
+    return thread->operations.depth ? thread->cells : NULL;
 }
 
 /* The autograd engine works on behalf of whatever annotation is open elsewhere. */
-static inline const Thread *principal_of(const RlsSweep *self, const Thread *thread)
+static inline const Thread *owner_of(const RlsSweep *self, const Thread *thread)
 {
     return thread->claim == CLAIM_BACKWARD && self->lead->claim == CLAIM_ANNOTATED ? self->lead : thread;
 }
@@ -272,16 +272,16 @@ static inline void charge(RlsSweep *self, const Thread *lead, guint gpu, gint64 
 {
     guint category = lead->category[gpu];
     if (category + 1 >= self->untraced /* or Blocked */)
-        for (category = 0; !self->census[gpu][category];)
+        for (category = 0; !self->thread_counts[gpu][category];)
             category++;
-    RlsAccount *account = lead->account;
+    RlsOperationCells *cells = lead->cells;
     if (G_UNLIKELY(lead->blocked_until > from) && category == self->untraced) {
-        account->shares[self->catalog->blocked].ns[gpu] += MIN(lead->blocked_until, to) - from;
+        cells->by_category[self->catalog->blocked].ns[gpu] += MIN(lead->blocked_until, to) - from;
         from = MIN(lead->blocked_until, to);
     }
-    account->shares[category].ns[gpu] += to - from;
+    cells->by_category[category].ns[gpu] += to - from;
     if (category != self->last_category && self->last_category != G_MAXUINT)
-        rls_ledger_count_transition(&self->ledger, &account->shares[category], self->last_category);
+        rls_totals_count_transition(&self->totals, &cells->by_category[category], self->last_category);
     self->last_category = category;
 }
 
@@ -363,49 +363,49 @@ static void begin_step(RlsSweep *self, const RlsEvent *event, gint64 end)
 static inline void begin_operation(RlsSweep *self, Thread *thread, guint32 track, guint32 name, gint64 end,
                                    guint8 claim, guint32 stated_parent)
 {
-    RlsAccount *parent = parent_in(thread);
+    RlsOperationCells *parent = parent_in(thread);
     if (G_UNLIKELY(stated_parent)) {
         parent = stated_parent == RLS_NO_PARENT
                      ? NULL
-                     : rls_ledger_get_account(&self->ledger, self->catalog->meanings[stated_parent - 1].name);
+                     : rls_totals_get_cells(&self->totals, self->catalog->infos[stated_parent - 1].name);
         self->partial_overlaps -= end > thread->operations.due;
     }
-    RlsTally *tally = rls_ledger_get_tally(&self->ledger, track, name, parent);
-    tally->count++;
-    tally->ns = rls_add_times(tally->ns, end - self->now);
-    rls_histogram_add(&tally->durations, end - self->now);
+    RlsCallTotals *calls = rls_totals_get_calls(&self->totals, track, name, parent);
+    calls->count++;
+    calls->ns = rls_add_times(calls->ns, end - self->now);
+    rls_histogram_add(&calls->durations, end - self->now);
     if (end == self->now)
         return;
-    push(self, &thread->operations, end, tally)->claim = claim;
+    push(self, &thread->operations, end, calls)->claim = claim;
     update_operation(self, thread);
     update_due(self, thread);
 }
 
 static inline void begin_activity(RlsSweep *self, Thread *thread, const RlsEvent *event, gint64 end)
 {
-    const RlsMeaning *meaning = &self->catalog->meanings[event->label];
-    guint8 while_busy = meaning->category;
-    RlsTally *tally = NULL;
-    if (meaning->flags & RLS_LABEL_BACKWARD && !thread->operations.depth)
+    const RlsLabelInfo *info = &self->catalog->infos[event->label];
+    guint8 while_busy = info->category;
+    RlsCallTotals *calls = NULL;
+    if (info->flags & RLS_LABEL_BACKWARD && !thread->operations.depth)
         begin_operation(self, thread, event->track, self->catalog->backward, end, CLAIM_BACKWARD, 0);
-    if (meaning->flags & RLS_LABEL_COPY ||
-        (meaning->flags & RLS_LABEL_ASYNC_COPY && rls_int_map_get(&self->survey->pageable, event->link)))
+    if (info->flags & RLS_LABEL_COPY ||
+        (info->flags & RLS_LABEL_ASYNC_COPY && rls_int_map_get(&self->prepass->pageable, event->link)))
         while_busy = self->catalog->gpu_wait;
-    if (meaning->flags & RLS_LABEL_FUNCTION) {
-        tally = rls_ledger_get_tally(&self->ledger, event->track, meaning->name,
-                                     parent_in(principal_of(self, thread)));
-        tally->count++;
-        rls_union_add(&tally->covered, self->now, end);
+    if (info->flags & RLS_LABEL_FUNCTION) {
+        calls =
+            rls_totals_get_calls(&self->totals, event->track, info->name, parent_in(owner_of(self, thread)));
+        calls->count++;
+        rls_union_add(&calls->covered, self->now, end);
     }
-    if (event->link || meaning->flags & RLS_LABEL_LAUNCH) {
+    if (event->link || info->flags & RLS_LABEL_LAUNCH) {
         const OpenStep *step = next_step_to_end(self);
-        rls_launches_add_call(self->launches, event, operation_of(principal_of(self, thread)),
+        rls_launches_add_call(self->launches, event, operation_of(owner_of(self, thread)),
                               step ? step->row + 1 : 0);
     }
     if (end == self->now)
         return;
-    Frame *frame = push(self, &thread->activities, end, tally);
-    frame->category[FALSE] = meaning->category;
+    Frame *frame = push(self, &thread->activities, end, calls);
+    frame->category[FALSE] = info->category;
     frame->category[TRUE] = while_busy;
     update_activity(self, thread);
     update_due(self, thread);
@@ -415,7 +415,7 @@ static inline void begin_activity(RlsSweep *self, Thread *thread, const RlsEvent
  * the lead is Blocked. Threads that work side by side cover that time once. */
 static void take_sample(RlsSweep *self, Thread *thread, const RlsEvent *event)
 {
-    guint category = self->catalog->meanings[event->label].category;
+    guint category = self->catalog->infos[event->label].category;
     if (category == self->catalog->blocked) {
         thread->blocked_until = MAX(thread->blocked_until, event->end);
         return;
@@ -423,21 +423,21 @@ static void take_sample(RlsSweep *self, Thread *thread, const RlsEvent *event)
     if (thread->activities.depth)
         return;
     const Thread *lead = self->lead;
-    RlsShare *share = &lead->account->shares[category];
+    RlsCellTotal *cell = &lead->cells->by_category[category];
     gint64 weight = event->link ? event->link : event->end - event->start;
     if (thread == lead) {
-        share->samples++;
-        share->weight += (double)weight;
+        cell->samples++;
+        cell->weight += (double)weight;
     } else if (lead->activities.depth ? lead->category[0] == self->catalog->blocked
                                       : lead->blocked_until > self->now) {
-        gint64 from = MAX(self->now, self->helped_until);
-        self->helped_until = MAX(from, self->now + weight);
-        share->samples++;
-        share->helped_ns[self->gpu_until > self->now] += self->helped_until - from;
+        gint64 from = MAX(self->now, self->others_until);
+        self->others_until = MAX(from, self->now + weight);
+        cell->samples++;
+        cell->others_ns[self->gpu_until > self->now] += self->others_until - from;
     }
 }
 
-static void begin_gpu_work(RlsSweep *self, const RlsSurveyTrack *stream, const RlsEvent *event, RlsRole role,
+static void begin_gpu_work(RlsSweep *self, const RlsPrepassTrack *stream, const RlsEvent *event, RlsRole role,
                            gint64 end)
 {
     RlsEvent work = *event;
@@ -453,14 +453,14 @@ static void begin_gpu_work(RlsSweep *self, const RlsSurveyTrack *stream, const R
 
 void rls_sweep_add(RlsSweep *self, const RlsEvent *event, RlsRole role, gint64 start, gint64 end)
 {
-    const RlsSurveyTrack *track = &self->survey->tracks[self->catalog->slots[event->track]];
+    const RlsPrepassTrack *track = &self->prepass->tracks[self->catalog->slots[event->track]];
     Thread *thread = &self->threads[track->rank];
     advance(self, start);
     if (role == RLS_ROLE_ACTIVITY) {
         begin_activity(self, thread, event, end);
     } else if (role == RLS_ROLE_OPERATION) {
         begin_operation(
-            self, thread, event->track, self->catalog->meanings[event->label].name, end, CLAIM_ANNOTATED,
+            self, thread, event->track, self->catalog->infos[event->label].name, end, CLAIM_ANNOTATED,
             self->catalog->labels[event->label].flags & RLS_LABEL_STATES_PARENT ? event->link : 0);
     } else if (role == RLS_ROLE_STEP) {
         begin_step(self, event, end);
@@ -477,16 +477,16 @@ void rls_sweep_finish(RlsSweep *self)
     GArray *steps = part->rows[RLS_ROWS_STEPS];
     advance(self, part->end_ns);
     part->wall_ns = part->end_ns - part->start_ns;
-    if (self->survey->gpu_events > 0 || part->gpu_busy_ns == 0) {
+    if (self->prepass->gpu_events > 0 || part->gpu_busy_ns == 0) {
         part->gpu_busy_ns = self->gpu_busy_ns;
         part->gpu_compute_ns = self->compute.ns;
     }
     if (part->events == RLS_UNKNOWN)
-        part->events = self->survey->events;
+        part->events = self->prepass->events;
     if (part->steps == RLS_UNKNOWN && steps)
         part->steps = steps->len;
     rls_launches_write(self->launches, part);
-    rls_ledger_write(&self->ledger, part);
+    rls_totals_write(&self->totals, part);
     for (guint i = 0; steps && i < steps->len && part->gpu_busy_ns == RLS_UNKNOWN; i++)
         g_array_index(steps, RlsStep, i).gpu_busy_ns = RLS_UNKNOWN;
     if (self->partial_overlaps > 0)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "plot_index/analysis/lens.h"
+#include "plot_index/analysis/hooks.h"
 #include "plot_index/analysis/sorter.h"
 #include "plot_index/analysis/sweep-private.h"
 
@@ -14,13 +14,14 @@ struct Window {
     gint64 from, to;
     gboolean cut; /* the instant "to" belongs to what follows */
     Window *next; /* of its process */
-    RlsSurvey survey;
+    RlsPrepass prepass;
     RlsSweep *sweep;
-    gpointer view; /* the lens's */
+    gpointer view; /* the hooks's */
 };
 
 struct RlsTimeline {
-    const RlsUnit *unit;
+    RlsSummary *summary;
+    const char *path;
     GArray *labels, *tracks, *windows;
     gsize name_bytes;
     RlsSorter *sorter;
@@ -29,14 +30,15 @@ struct RlsTimeline {
     Window **first_windows; /* by process */
 };
 
-RlsTimeline *rls_timeline_new(const RlsUnit *unit)
+RlsTimeline *rls_timeline_new(RlsSummary *summary, const char *path, gsize memory)
 {
     RlsTimeline *self = g_new0(RlsTimeline, 1);
-    self->unit = unit;
+    self->summary = summary;
+    self->path = rls_summary_path(summary, path);
     self->labels = g_array_new(FALSE, FALSE, sizeof(RlsLabel));
-    self->tracks = g_array_new(FALSE, FALSE, sizeof(RlsTrack));
+    self->tracks = g_array_new(FALSE, FALSE, sizeof(RlsTimelineTrack));
     self->windows = g_array_new(FALSE, FALSE, sizeof(Window));
-    self->sorter = rls_sorter_new(unit->memory);
+    self->sorter = rls_sorter_new(memory);
     return self;
 }
 
@@ -45,7 +47,7 @@ void rls_timeline_free(RlsTimeline *self)
     for (guint i = 0; i < self->windows->len; i++) {
         Window *window = &g_array_index(self->windows, Window, i);
         g_clear_pointer(&window->sweep, rls_sweep_free);
-        rls_survey_clear(&window->survey);
+        rls_prepass_clear(&window->prepass);
     }
     g_free(self->first_windows);
     rls_catalog_clear(&self->catalog);
@@ -61,8 +63,8 @@ static const char *keep_name(RlsTimeline *self, const char *name)
 {
     /* Even one that the summary has already, since readers keep a key for each label. */
     if (name)
-        rls_summary_weigh_name(self->unit->summary, &self->name_bytes, strlen(name));
-    return rls_summary_text(self->unit->summary, name);
+        rls_summary_weigh_name(self->summary, &self->name_bytes, strlen(name));
+    return rls_summary_text(self->summary, name);
 }
 
 /* The new item's number or, past the limit, the last one's. */
@@ -84,7 +86,7 @@ guint32 rls_timeline_add_label(RlsTimeline *self, const char *name, RlsRole role
 
 guint32 rls_timeline_add_track(RlsTimeline *self, const char *name, guint process)
 {
-    RlsTrack track = {keep_name(self, name), process};
+    RlsTimelineTrack track = {keep_name(self, name), process};
     return append(self, self->tracks, &track, RLS_MAX_TRACKS, "threads and streams");
 }
 
@@ -93,9 +95,9 @@ RlsLabel *rls_timeline_get_label(RlsTimeline *self, guint32 label)
     return &g_array_index(self->labels, RlsLabel, label);
 }
 
-RlsTrack *rls_timeline_get_track(RlsTimeline *self, guint32 track)
+RlsTimelineTrack *rls_timeline_get_track(RlsTimeline *self, guint32 track)
 {
-    return &g_array_index(self->tracks, RlsTrack, track);
+    return &g_array_index(self->tracks, RlsTimelineTrack, track);
 }
 
 void rls_timeline_add(RlsTimeline *self, const RlsEvent *event)
@@ -106,7 +108,7 @@ void rls_timeline_add(RlsTimeline *self, const RlsEvent *event)
 
 gboolean rls_timeline_has_failed(const RlsTimeline *self)
 {
-    return self->fault || self->unit->summary->excess;
+    return self->fault || self->summary->excess;
 }
 
 void rls_timeline_add_part(RlsTimeline *self, guint process, RlsPart *part)
@@ -121,10 +123,10 @@ static void open_windows(RlsTimeline *self)
     self->first_windows = g_new0(Window *, self->catalog.processes->len);
     for (guint i = self->windows->len; i-- > 0;) {
         Window *window = &g_array_index(self->windows, Window, i);
-        rls_survey_clear(&window->survey);
+        rls_prepass_clear(&window->prepass);
         if (!window->part)
             continue;
-        rls_survey_init(&window->survey, &self->catalog, window->process, window->part);
+        rls_prepass_init(&window->prepass, &self->catalog, window->process, window->part);
         if (window->process >= self->catalog.processes->len)
             continue;
         window->next = self->first_windows[window->process];
@@ -133,8 +135,8 @@ static void open_windows(RlsTimeline *self)
     }
 }
 
-__attribute__((noinline)) static void deal_one(const RlsTimeline *self, Window *window, const RlsEvent *event,
-                                               RlsRole role)
+__attribute__((noinline)) static void dispatch_one(const RlsTimeline *self, Window *window,
+                                                   const RlsEvent *event, RlsRole role)
 {
     gint64 reach = role == RLS_ROLE_SAMPLE ? event->start : event->end;
     for (; window; window = window->next) {
@@ -143,18 +145,19 @@ __attribute__((noinline)) static void deal_one(const RlsTimeline *self, Window *
             (event->start == window->to && window->cut))
             continue;
         if (window->view && window->sweep)
-            self->unit->summary->lens->show(window->view, &self->catalog.labels[event->label],
-                                            &self->catalog.tracks[event->track], role,
-                                            &(RlsEvent){start, end, event->label, event->track, event->link});
+            self->summary->hooks->on_event(window->view, &self->catalog.labels[event->label],
+                                           &self->catalog.tracks[event->track], role,
+                                           &(RlsEvent){start, end, event->label, event->track, event->link});
         if (window->sweep)
             rls_sweep_add(window->sweep, event, role, start, end);
         else
-            rls_survey_add(&window->survey, event, role, start, end);
+            rls_prepass_add(&window->prepass, event, role, start, end);
     }
 }
 
-/* Gives each event to the parts that it touches: to their surveys, and on the second pass to their sweeps. */
-__attribute__((flatten)) static void deal(const RlsEvent *events, gsize count, gpointer data)
+/* Gives each event to the parts that it touches: to their prepasses, and on the second pass to their sweeps.
+ */
+__attribute__((flatten)) static void dispatch(const RlsEvent *events, gsize count, gpointer data)
 {
     const RlsTimeline *self = data;
     const RlsCatalog catalog = self->catalog;
@@ -166,32 +169,32 @@ __attribute__((flatten)) static void deal(const RlsEvent *events, gsize count, g
         /* Nearly every event lies well inside its process's only part. */
         if (G_UNLIKELY(!window || window->next || window->view || event->start < window->from ||
                        event->end >= window->to))
-            deal_one(self, window, event, role);
+            dispatch_one(self, window, event, role);
         else if (window->sweep)
             rls_sweep_add(window->sweep, event, role, event->start, event->end);
         else
-            rls_survey_add(&window->survey, event, role, event->start, event->end);
+            rls_prepass_add(&window->prepass, event, role, event->start, event->end);
     }
 }
 
 /* The first pass. Drops the parts that it finds nothing of. */
-static gboolean survey(RlsTimeline *self, GError **error)
+static gboolean prepass(RlsTimeline *self, GError **error)
 {
     open_windows(self);
-    if (!rls_sorter_each(self->sorter, deal, self, error))
+    if (!rls_sorter_each(self->sorter, dispatch, self, error))
         return FALSE;
     for (guint i = 0; i < self->windows->len; i++) {
         Window *window = &g_array_index(self->windows, Window, i);
-        if (!window->part || rls_survey_finish(&window->survey))
+        if (!window->part || rls_prepass_finish(&window->prepass))
             continue;
-        g_ptr_array_remove(self->unit->summary->parts, window->part);
+        g_ptr_array_remove(self->summary->parts, window->part);
         window->part = NULL;
     }
     return TRUE;
 }
 
-/* Threads rank by what they do in the window, so the survey is made again. */
-static gboolean apply_lens(RlsTimeline *self, const RlsLens *lens, GError **error)
+/* Threads rank by what they do in the window, so the prepass is made again. */
+static gboolean narrow_windows(RlsTimeline *self, const RlsTimelineHooks *hooks, GError **error)
 {
     gboolean narrowed = FALSE;
     for (guint i = 0; i < self->windows->len; i++) {
@@ -199,24 +202,24 @@ static gboolean apply_lens(RlsTimeline *self, const RlsLens *lens, GError **erro
         if (!window->part)
             continue;
         gint64 from = G_MININT64, to = G_MAXINT64;
-        window->view = lens->focus(window->part, &from, &to, lens->data);
+        window->view = hooks->choose_window(window->part, &from, &to, hooks->data);
         narrowed |= from > window->part->start_ns || to < window->part->end_ns;
         window->from = window->part->start_ns = CLAMP(from, window->part->start_ns, window->part->end_ns);
         window->to = window->part->end_ns = CLAMP(to, window->part->start_ns, window->part->end_ns);
         window->cut = to <= window->to;
     }
-    return !narrowed || survey(self, error);
+    return !narrowed || prepass(self, error);
 }
 
 static gboolean summarise(RlsTimeline *self, GError **error)
 {
     if (rls_timeline_has_failed(self))
-        return rls_fail(error, "%s", self->fault ? self->fault->message : self->unit->summary->excess);
+        return rls_fail(error, "%s", self->fault ? self->fault->message : self->summary->excess);
     const RlsLabel built_in[] = {{RLS_NO_OPERATION, RLS_ROLE_OPERATION}, {"backward", RLS_ROLE_OPERATION}};
-    const RlsLens *lens = self->unit->summary->lens;
+    const RlsTimelineHooks *hooks = self->summary->hooks;
     g_array_append_vals(self->labels, built_in, G_N_ELEMENTS(built_in));
-    if (!rls_catalog_init(&self->catalog, self->unit->summary, self->labels, self->tracks, error) ||
-        !survey(self, error) || (lens && !apply_lens(self, lens, error)))
+    if (!rls_catalog_init(&self->catalog, self->summary, self->labels, self->tracks, error) ||
+        !prepass(self, error) || (hooks && !narrow_windows(self, hooks, error)))
         return FALSE;
 
     for (guint i = 0; i < self->windows->len; i++) {
@@ -224,9 +227,9 @@ static gboolean summarise(RlsTimeline *self, GError **error)
         if (!window->part)
             continue;
         window->to = window->part->end_ns;
-        window->sweep = rls_sweep_new(&window->survey);
+        window->sweep = rls_sweep_new(&window->prepass);
     }
-    if (!rls_sorter_each(self->sorter, deal, self, error))
+    if (!rls_sorter_each(self->sorter, dispatch, self, error))
         return FALSE;
     for (guint i = 0; i < self->windows->len; i++)
         if (g_array_index(self->windows, Window, i).sweep)
@@ -238,6 +241,6 @@ gboolean rls_timeline_summarise(RlsTimeline *self, GError **error)
 {
     if (summarise(self, error))
         return TRUE;
-    g_prefix_error(error, "%s: ", self->unit->paths[0]);
+    g_prefix_error(error, "%s: ", self->path);
     return FALSE;
 }

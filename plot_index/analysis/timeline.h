@@ -6,8 +6,9 @@
  */
 #pragma once
 
+#include "common/message.h"
 #include "plot_index/analysis/event.h"
-#include "plot_index/readers/reader.h"
+#include "plot_index/model/summary.h"
 
 #define RLS_MAX_LABELS 2000000
 #define RLS_MAX_TRACKS 200000
@@ -17,7 +18,8 @@
 
 typedef struct RlsTimeline RlsTimeline;
 
-RlsTimeline *rls_timeline_new(const RlsUnit *unit);
+/* Errors name path. Sorting may use memory bytes before it spills to disk. */
+RlsTimeline *rls_timeline_new(RlsSummary *summary, const char *path, gsize memory);
 void rls_timeline_free(RlsTimeline *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsTimeline, rls_timeline_free)
 
@@ -27,7 +29,7 @@ guint32 rls_timeline_add_label(RlsTimeline *self, const char *name, RlsRole role
 guint32 rls_timeline_add_track(RlsTimeline *self, const char *name, guint process);
 /* Valid until the next is added. Texts put here must come from rls_summary_text() or be constants. */
 RlsLabel *rls_timeline_get_label(RlsTimeline *self, guint32 label);
-RlsTrack *rls_timeline_get_track(RlsTimeline *self, guint32 track);
+RlsTimelineTrack *rls_timeline_get_track(RlsTimeline *self, guint32 track);
 
 /* Needs -RLS_TIME_LIMIT <= start <= end <= RLS_TIME_LIMIT. */
 void rls_timeline_add(RlsTimeline *self, const RlsEvent *event);

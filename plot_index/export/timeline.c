@@ -70,7 +70,7 @@ static void row_free(gpointer row)
     g_free(row);
 }
 
-static Row *get_row(Writer *self, guint pid, const RlsEvent *event, const RlsTrack *track, Kind kind,
+static Row *get_row(Writer *self, guint pid, const RlsEvent *event, const RlsTimelineTrack *track, Kind kind,
                     guint spare)
 {
     static const char *const titles[] = {"steps", "operations", "calls", "samples", "stream"};
@@ -101,7 +101,7 @@ static gboolean nest(Row *row, gint64 start, gint64 end)
     return TRUE;
 }
 
-static void show(gpointer data, const RlsLabel *label, const RlsTrack *track, RlsRole role,
+static void show(gpointer data, const RlsLabel *label, const RlsTimelineTrack *track, RlsRole role,
                  const RlsEvent *event)
 {
     const RlsView *view = data;

@@ -6,7 +6,7 @@
 
 #include "common/format.h"
 #include "common/output.h"
-#include "plot_index/readers/rlscope/venn-private.h"
+#include "plot_index/readers/rlscope/venn.h"
 
 enum {
     NAME_PIECE = 40

@@ -2,6 +2,7 @@
 
 #include "common/format.h"
 #include "plot_index/indexer/indexer-private.h"
+#include "plot_index/source/s3/cache.h"
 
 enum {
     MAX_WARNINGS = 20,
@@ -87,7 +88,7 @@ static void recognise(gpointer data, G_GNUC_UNUSED gpointer indexer)
     file->found = rls_reader_recognise(file->path, &file->fault);
     file->recognised = TRUE;
     if (!file->found)
-        rls_source_release(file->path);
+        rls_s3_cache_release(file->path);
 }
 
 static void leave_to_other_shard(RlsIndexer *self, RlsFile *file)
@@ -260,7 +261,7 @@ RlsIndexTally rls_indexer_run(RlsDb *db, char **paths, const RlsIndexOptions *op
                        .other_indexes = g_ptr_array_new()};
     self.options.memory = options->memory > 0 ? options->memory : (gsize)RLS_DEFAULT_MEMORY_MIB << 20;
 
-    rls_source_begin_pass();
+    rls_s3_cache_begin();
     for (guint i = 0; paths[i]; i++)
         rls_indexer_list(&self, paths[i]);
     /* A shard that could not see all the files counts as missing. */
@@ -269,7 +270,7 @@ RlsIndexTally rls_indexer_run(RlsDb *db, char **paths, const RlsIndexOptions *op
     rls_indexer_merge(&self);
     count_threads(&self);
     update(&self);
-    rls_source_end_pass();
+    rls_s3_cache_end();
     rls_int_map_clear(&self.warned);
     if (self.withheld > 0)
         rls_warn("%u more; 'rls-report --table problems' lists them all", self.withheld);

@@ -1,6 +1,6 @@
 #include "plot_index/indexer/indexer-private.h"
 
-#include "plot_index/source/ahead.h"
+#include "plot_index/source/read-ahead.h"
 
 #define REDRAW_US 100000
 
@@ -52,7 +52,7 @@ void rls_indexer_run_jobs(RlsIndexer *self, GPtrArray *items, guint threads, con
     GThreadPool *pool =
         threads > (draws ? 0 : 1) ? g_thread_pool_new(run_job, &jobs, (int)threads, TRUE, NULL) : NULL;
     for (guint started = 0, ended = 0; ended < items->len; ended++) {
-        rls_ahead_allow(cores - MIN(cores, items->len - ended));
+        rls_read_ahead_allow(cores - MIN(cores, items->len - ended));
         /* Results wait in memory, so only so many jobs run ahead. */
         for (; pool && started < items->len && started - ended < 32 * threads; started++)
             g_thread_pool_push(pool, items->pdata[started], NULL);

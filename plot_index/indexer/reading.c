@@ -1,6 +1,7 @@
 /* Runs the readers and stores what they give. */
 #include "common/format.h"
 #include "plot_index/indexer/indexer-private.h"
+#include "plot_index/source/s3/cache.h"
 
 typedef struct {
     RlsUnitName name;
@@ -29,8 +30,8 @@ static void read_unit(gpointer data, G_GNUC_UNUSED gpointer indexer)
     const char *culprit = paths[0];
     for (const char *const *path = paths; *path; path++) {
         g_autoptr(GError) fault = NULL;
-        rls_source_release(*path);
-        if (rls_source_check_transfer(*path, &fault))
+        rls_s3_cache_release(*path);
+        if (rls_s3_cache_check_transfer(*path, &fault))
             continue;
         g_clear_error(&error);
         error = g_steal_pointer(&fault);

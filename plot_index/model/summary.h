@@ -133,7 +133,7 @@ typedef struct {
 /* Every Python process has this in mode trace, so it is no fault, and is told only once. */
 #define RLS_PROBLEM_HOOK_BLIND "hook-blind"
 
-typedef struct RlsLens RlsLens; /* see analysis/lens.h */
+typedef struct RlsTimelineHooks RlsTimelineHooks; /* see analysis/hooks.h */
 
 typedef struct {
     GPtrArray *parts;     /* RlsPart */
@@ -143,8 +143,8 @@ typedef struct {
     /* How the run ended, where these files tell: "ok", or "failed: ..." and the like, which enters no mean.
      */
     const char *status;
-    const RlsLens *lens; /* set before reading, to see a window or the events themselves */
-    const char *excess;  /* see rls_summary_refuse() */
+    const RlsTimelineHooks *hooks; /* set before reading, to see a window or the events themselves */
+    const char *excess;            /* see rls_summary_refuse() */
     gboolean has_cut_name, has_cut_value;
     GStringChunk *chunk;
     gsize text_bytes;

@@ -5,6 +5,7 @@
 #include "common/format.h"
 #include "plot_index/indexer/indexer.h"
 #include "plot_index/readers/reader.h"
+#include "plot_index/source/s3/cache.h"
 
 static gboolean parse_time(const char *flag, const char *text, gint64 *ns, GError **error)
 {
@@ -46,7 +47,7 @@ gboolean rls_window_parse(RlsWindow *self, const char *from, const char *to, con
 typedef struct {
     RlsDb *db;
     const RlsWindow *window;
-    RlsLens lens;
+    RlsTimelineHooks hooks;
     gpointer data;
     GHashTable *views; /* of the unit being read, by dup_key() */
     GStringChunk *texts;
@@ -64,7 +65,7 @@ static RlsView *find_view(const Revisit *self, const RlsPart *part)
     return g_hash_table_lookup(self->views, key);
 }
 
-static gpointer focus(const RlsPart *part, gint64 *from, gint64 *to, gpointer data)
+static gpointer choose_window(const RlsPart *part, gint64 *from, gint64 *to, gpointer data)
 {
     Revisit *self = data;
     RlsView *view = find_view(self, part);
@@ -77,7 +78,7 @@ static gpointer focus(const RlsPart *part, gint64 *from, gint64 *to, gpointer da
     self->seen += first;
     *from = view->from_ns - view->offset;
     *to = view->to_ns - view->offset;
-    return first && self->lens.show ? view : NULL;
+    return first && self->hooks.on_event ? view : NULL;
 }
 
 /* The steps are those of the part's own process or, for one that has none, of its run. */
@@ -131,7 +132,7 @@ static RlsSummary *read_files(Revisit *self, const char *reader_name, const char
     const RlsReader *reader = rls_reader_find(reader_name);
     g_autoptr(GPtrArray) paths = rls_store_list_files(self->db, reader_name, unit_path);
     g_autoptr(RlsSummary) summary = rls_summary_new();
-    summary->lens = &self->lens;
+    summary->hooks = &self->hooks;
     for (guint i = 0; paths->pdata[i]; i++) {
         g_autoptr(RlsSource) source = rls_source_open(paths->pdata[i], error);
         if (!source) {
@@ -146,16 +147,16 @@ static RlsSummary *read_files(Revisit *self, const char *reader_name, const char
             error))
         return NULL;
     for (guint i = 0; paths->pdata[i]; i++)
-        if (!rls_source_check_transfer(paths->pdata[i], error))
+        if (!rls_s3_cache_check_transfer(paths->pdata[i], error))
             return NULL;
     return g_steal_pointer(&summary);
 }
 
 static RlsSummary *read_again(Revisit *self, const char *reader_name, const char *unit_path, GError **error)
 {
-    rls_source_begin_pass();
+    rls_s3_cache_begin();
     RlsSummary *summary = read_files(self, reader_name, unit_path, error);
-    rls_source_end_pass();
+    rls_s3_cache_end();
     return summary;
 }
 
@@ -198,8 +199,8 @@ static gboolean revisit(Revisit *self, RlsDb *copy, GError **error)
     g_autoptr(GHashTable) views = self->views =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GStringChunk) texts = self->texts = g_string_chunk_new(1024);
-    self->lens.focus = focus;
-    self->lens.data = self;
+    self->hooks.choose_window = choose_window;
+    self->hooks.data = self;
     sqlite3_stmt *row =
         rls_db_query(self->db,
                      "SELECT unit, reader, units.path FROM chosen JOIN units ON units.id = unit"
@@ -257,8 +258,8 @@ RlsDb *rls_reread_narrow(RlsDb *db, const RlsWindow *window, GError **error)
     return rls_db_check(copy, error) ? g_steal_pointer(&copy) : NULL;
 }
 
-gboolean rls_reread_events(RlsDb *db, const RlsWindow *window, RlsShowFunc show, gpointer data,
+gboolean rls_reread_events(RlsDb *db, const RlsWindow *window, RlsEventHook show, gpointer data,
                            GError **error)
 {
-    return revisit(&(Revisit){db, window, {.show = show}, data}, NULL, error);
+    return revisit(&(Revisit){db, window, {.on_event = show}, data}, NULL, error);
 }

@@ -1,7 +1,7 @@
 /* Reads the chosen parts from their files again, for what the index does not hold. */
 #pragma once
 
-#include "plot_index/analysis/lens.h"
+#include "plot_index/analysis/hooks.h"
 #include "plot_index/store/store.h"
 
 /* Nanoseconds since a run's start, and step numbers. The widest values leave a side open. */
@@ -28,5 +28,5 @@ typedef struct {
 } RlsView;
 
 /* Gives show every event of the chosen parts that lies in the window, with the part's RlsView. */
-gboolean rls_reread_events(RlsDb *db, const RlsWindow *window, RlsShowFunc show, gpointer data,
+gboolean rls_reread_events(RlsDb *db, const RlsWindow *window, RlsEventHook show, gpointer data,
                            GError **error);

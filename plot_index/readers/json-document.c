@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "plot_index/analysis/event.h"
+#include "plot_index/model/times.h"
 
 enum {
     SIZE_LIMIT = 64 << 20,

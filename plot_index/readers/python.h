@@ -1,4 +1,4 @@
-/* What the profilers of Python share: the meaning of a frame, and profiles that have no timeline. */
+/* The names and categories of Python frames, for every reader that meets them. */
 #pragma once
 
 #include "plot_index/readers/reader.h"
@@ -11,9 +11,3 @@ gboolean rls_python_short_frame_waits(const char *name);
 /* "function (file:line)", as every reader of profiles names a function in Python. */
 const char *rls_python_name_function(RlsSummary *summary, const char *function, const char *file,
                                      gint64 line);
-
-/* A part for a profile, to which the reader adds RLS_ROWS_FUNCTIONS. In SageMaker Debugger's folders, the
- * path gives its node, steps and bounds. */
-RlsPart *rls_python_add_profile(RlsSummary *summary, const char *path, const char *format);
-/* Makes the cells from the functions' own times. samples is RLS_UNKNOWN if these are exact. */
-void rls_python_finish_profile(RlsPart *part, gint64 samples);

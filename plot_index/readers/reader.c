@@ -2,33 +2,30 @@
 
 #include <string.h>
 
-extern const RlsReader rls_chrome_reader, rls_js_path_reader, rls_settings_reader, rls_venn_reader;
-extern const RlsReader rls_dependencies_reader, rls_run_reader, rls_trace_reader, rls_utilization_reader;
-extern const RlsReader rls_cprofile_reader, rls_nvidia_smi_reader, rls_pyinstrument_reader,
-    rls_timings_reader;
-extern const RlsReader rls_rlscope_reader, rls_sagemaker_system_reader, rls_sagemaker_timeline_reader,
-    rls_xprof_reader;
+/* Every reader, each defined in a file of its own. The first that recognises a file reads it, so those that
+ * accept the widest range of files come last. */
+#define READERS(X)                   \
+    X(rls_trace_reader)              \
+    X(rls_run_reader)                \
+    X(rls_utilization_reader)        \
+    X(rls_settings_reader)           \
+    X(rls_venn_reader)               \
+    X(rls_js_path_reader)            \
+    X(rls_dependencies_reader)       \
+    X(rls_pyinstrument_reader)       \
+    X(rls_cprofile_reader)           \
+    X(rls_rlscope_reader)            \
+    X(rls_xprof_reader)              \
+    X(rls_sagemaker_timeline_reader) \
+    X(rls_sagemaker_system_reader)   \
+    X(rls_chrome_reader)             \
+    X(rls_nvidia_smi_reader)         \
+    X(rls_timings_reader)
 
-/* The first that recognises a file reads it. */
-static const RlsReader *const readers[] = {
-    &rls_trace_reader,
-    &rls_run_reader,
-    &rls_utilization_reader,
-    &rls_settings_reader,
-    &rls_venn_reader,
-    &rls_js_path_reader,
-    &rls_dependencies_reader,
-    &rls_pyinstrument_reader,
-    &rls_cprofile_reader,
-    &rls_rlscope_reader,
-    &rls_xprof_reader,
-    &rls_sagemaker_timeline_reader,
-    &rls_sagemaker_system_reader,
-    /* These go by little, and so come last. */
-    &rls_chrome_reader,
-    &rls_nvidia_smi_reader,
-    &rls_timings_reader,
-};
+#define DECLARE(reader) extern const RlsReader reader;
+#define ADDRESS(reader) &(reader),
+READERS(DECLARE)
+static const RlsReader *const readers[] = {READERS(ADDRESS)};
 
 const RlsReader *rls_reader_recognise(const char *path, GError **error)
 {

@@ -10,7 +10,8 @@
 /* Raise this when a change makes any reader give other results: indexes then read their files again. */
 #define RLS_READER_REVISION 2
 
-#define RLS_BYTE_ORDER_MARK "\xef\xbb\xbf"
+/* The name of an event that has none. */
+#define RLS_UNNAMED "(unnamed)"
 
 #define RLS_HEAD_SIZE 8192
 

@@ -1,6 +1,5 @@
 #include "plot_index/scan/scanner.h"
 
-#include "plot_index/readers/reader.h"
 #include "plot_index/scan/shapes.h"
 #include "plot_index/scan/tokens-private.h"
 

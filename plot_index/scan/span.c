@@ -1,6 +1,6 @@
 #include "plot_index/scan/span.h"
 
-#include "plot_index/analysis/event.h"
+#include "plot_index/model/times.h"
 
 /* The code unit of a \uXXXX at p, or -1. */
 static int read_code_unit(const char *p, const char *end)

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "plot_index/source/ahead.h"
+#include "plot_index/source/read-ahead.h"
 #include "plot_index/source/s3/object.h"
 #include "plot_index/source/s3/request.h"
 
@@ -24,13 +24,13 @@ typedef struct {
 struct RlsSource {
     char *path;
     int fd;
-    RlsObject *object; /* instead of fd */
+    RlsS3Object *object; /* instead of fd */
     gint64 offset, end;
     Gzip *gzip; /* NULL for a plain file */
     gboolean ended;
     GError *fault;
     gsize given;
-    RlsAhead *ahead; /* may be NULL */
+    RlsReadAhead *ahead; /* may be NULL */
 };
 
 static _Atomic gint64 bytes_read;
@@ -51,7 +51,7 @@ gint64 rls_source_count_bytes(void)
 static gsize read_stored(RlsSource *self, void *buffer, gsize size)
 {
     size = MIN(size, (guint64)(self->end - self->offset));
-    gssize got = self->object ? rls_object_read(self->object, buffer, size, self->offset, &self->fault)
+    gssize got = self->object ? rls_s3_object_read(self->object, buffer, size, self->offset, &self->fault)
                               : TEMP_FAILURE_RETRY(pread(self->fd, buffer, size, self->offset));
     if (got < 0) {
         if (!self->object)
@@ -79,10 +79,10 @@ static void start_member(struct inflate_state *state)
 
 static RlsSource *open_stored(const char *path, gint64 offset, gint64 end, GError **error)
 {
-    RlsObject *object = NULL;
+    RlsS3Object *object = NULL;
     int fd = -1;
     if (rls_source_is_remote(path)) {
-        if (!(object = rls_object_open(path, offset, end, error)))
+        if (!(object = rls_s3_object_open(path, offset, end, error)))
             return NULL;
     } else if ((fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) < 0) { /* a FIFO must not hang it */
         rls_fail_errno(error, path, "open");
@@ -124,9 +124,9 @@ RlsSource *rls_source_open(const char *path, GError **error)
 
 void rls_source_free(RlsSource *self)
 {
-    g_clear_pointer(&self->ahead, rls_ahead_free);
+    g_clear_pointer(&self->ahead, rls_read_ahead_free);
     if (self->object)
-        rls_object_free(self->object);
+        rls_s3_object_free(self->object);
     else
         close(self->fd);
     g_clear_error(&self->fault);
@@ -188,8 +188,8 @@ static gsize fill(gpointer data, char *buffer, gsize size)
 gssize rls_source_read(RlsSource *self, void *buffer, gsize size, GError **error)
 {
     if (!self->ahead && self->gzip && !self->object && self->given >= AHEAD_AFTER && !self->ended)
-        self->ahead = rls_ahead_new(fill, self);
-    gsize done = self->ahead ? rls_ahead_read(self->ahead, buffer, size) : fill(self, buffer, size);
+        self->ahead = rls_read_ahead_new(fill, self);
+    gsize done = self->ahead ? rls_read_ahead_take(self->ahead, buffer, size) : fill(self, buffer, size);
     self->given += done;
     if (done == 0 && size > 0 && self->fault) {
         g_propagate_error(error, g_error_copy(self->fault));

@@ -3,6 +3,8 @@
 
 #include "common/message.h"
 
+#define RLS_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 typedef struct RlsSource RlsSource;
 
 /* Whether the path is in S3. */
@@ -24,11 +26,3 @@ gint64 rls_source_count_bytes(void);
 
 /* A whole small file, followed by a NUL that is not counted. More than limit bytes is an error. */
 GBytes *rls_source_load(const char *path, gsize limit, GError **error);
-
-/* Within a pass, opening a remote file again does not fetch its start again. Passes do not nest. */
-void rls_source_begin_pass(void);
-void rls_source_end_pass(void);
-/* The file will not be opened again in this pass. */
-void rls_source_release(const char *path);
-/* Fails if a transfer of the file broke off for good in this pass. To its reader, that looks like damage. */
-gboolean rls_source_check_transfer(const char *path, GError **error);

@@ -106,7 +106,9 @@ static int compare_paths(gconstpointer a, gconstpointer b)
 void rls_walk(const char *root, const RlsWalkHandler *handler)
 {
     if (rls_source_is_remote(root)) {
-        rls_s3_walk(root, handler);
+        g_autoptr(GError) error = NULL;
+        if (!rls_s3_walk(root, handler->file, handler->data, &error))
+            handler->fault(root, error, handler->data);
         return;
     }
     Walk self = {handler, G_QUEUE_INIT, g_ptr_array_new_with_free_func(g_free),

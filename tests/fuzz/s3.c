@@ -1,5 +1,6 @@
 /* AWS's settings files, and the answers of a store. This file stands in for s3/http.c, so nothing is sent.
  * Requests take their keys from the environment, so no credential_process of an input is run. */
+#include "plot_index/source/s3/cache.h"
 #include "plot_index/source/s3/endpoint.h"
 #include "plot_index/source/s3/http.h"
 #include "plot_index/source/source.h"
@@ -24,8 +25,8 @@ gboolean rls_http_send(const RlsHttpRequest *request, RlsHttpResponse *response,
     for (guint i = 0; i < G_N_ELEMENTS(headers) && i + 1 < count; i++)
         *headers[i] = *words[i + 1] ? g_strdup(words[i + 1]) : NULL;
     response->status = g_ascii_strtoll(answer->name, NULL, 10) % 1000;
-    response->may_pass = response->status == 0 || count > G_N_ELEMENTS(headers) + 1;
-    response->fault = response->may_pass ? "the connection broke" : NULL;
+    response->transient = response->status == 0 || count > G_N_ELEMENTS(headers) + 1;
+    response->fault = response->transient ? "the connection broke" : NULL;
     g_string_append_len(response->body, answer->content->str,
                         (gssize)MIN(answer->content->len, request->limit));
     return TRUE;
@@ -56,7 +57,7 @@ static void take_fault(const char *path, const GError *error, G_GNUC_UNUSED gpoi
 static void read_profile(const FuzzInput *input)
 {
     g_setenv("AWS_PROFILE", input->size % 2 ? "lab" : "", TRUE);
-    g_autoptr(RlsProfile) profile = rls_profile_load(NULL);
+    g_autoptr(RlsAwsProfile) profile = rls_aws_profile_load(NULL);
     g_autoptr(RlsEndpoint) endpoint = profile ? rls_endpoint_new(profile, NULL) : NULL;
     g_autofree char *host = NULL, *path = NULL;
     if (endpoint)
@@ -93,8 +94,8 @@ void fuzz_s3(const FuzzInput *input)
     }
     answers = input->files;
     answered = 0;
-    rls_source_begin_pass();
+    rls_s3_cache_begin();
     rls_walk("s3://bucket/job", &(RlsWalkHandler){take_file, take_fault});
-    rls_source_end_pass();
+    rls_s3_cache_end();
     answers = NULL;
 }

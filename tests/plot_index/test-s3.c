@@ -52,7 +52,7 @@ static void test_addresses(void)
         g_hash_table_insert(values, "endpoint_url", (gpointer)cases[i].url);
         g_hash_table_insert(values, "s3.addressing_style", (gpointer)cases[i].style);
         g_hash_table_insert(values, "region", (gpointer)cases[i].region);
-        g_autoptr(RlsEndpoint) endpoint = rls_endpoint_new(&(RlsProfile){"default", values}, NULL);
+        g_autoptr(RlsEndpoint) endpoint = rls_endpoint_new(&(RlsAwsProfile){"default", values}, NULL);
         g_autofree char *host = NULL, *path = NULL, *url = NULL;
         if (endpoint) {
             rls_endpoint_locate(endpoint, cases[i].bucket, endpoint->region, cases[i].key, &host, &path);

@@ -23,8 +23,7 @@ enum {
 static RlsSummary *sweep(const Interval *intervals, guint count, gsize memory, gint64 cut)
 {
     RlsSummary *summary = rls_summary_new();
-    RlsUnit unit = {(const char *[]){"trace", NULL}, summary, memory};
-    g_autoptr(RlsTimeline) timeline = rls_timeline_new(&unit);
+    g_autoptr(RlsTimeline) timeline = rls_timeline_new(summary, "trace", memory);
     for (guint i = 0; i < TRACKS; i++)
         rls_timeline_add_track(timeline, "track", 0);
     for (guint i = 0; i < count; i++) {

@@ -50,23 +50,3 @@ void rls_chrome_add_process_parts(RlsChrome *self, const char *format);
 
 /* From cat alone, while scanning: whether events carry args.correlation, and whether they are a device's. */
 void rls_kineto_describe(RlsChromeLabel *label);
-
-/* These three also serve the readers that scan records themselves, and note the problems that they meet. */
-char *rls_chrome_dup_name(RlsSpan span);
-char *rls_chrome_dup_event_name(const RlsRecord *record, const char *path, RlsSummary *summary);
-/* Of an X, B or E record. base_ns lies between 0 and RLS_TIME_LIMIT. FALSE if the record is to be dropped. */
-gboolean rls_chrome_read_times(const RlsRecord *record, gint64 base_ns, const char *path, RlsSummary *summary,
-                               RlsEvent *event);
-
-/* Pairs B records with E records, in any order. */
-typedef struct RlsChromePairs RlsChromePairs;
-RlsChromePairs *rls_chrome_pairs_new(gsize memory);
-void rls_chrome_pairs_free(RlsChromePairs *self);
-/* mark is an instant. FALSE once the disk is full; finishing then gives the error. */
-gboolean rls_chrome_pairs_add(RlsChromePairs *self, const RlsEvent *mark, gboolean opens);
-/* Adds the intervals to the timeline. Those never closed end at trace_end. */
-gboolean rls_chrome_pairs_finish(RlsChromePairs *self, RlsTimeline *timeline, const char *path,
-                                 RlsSummary *summary, gint64 trace_end, GError **error);
-
-/* The name of an interval that has none. */
-#define RLS_CHROME_UNNAMED "(unnamed)"

@@ -1,7 +1,9 @@
 /* Chrome trace-event JSON, whoever wrote it. */
 #include "common/format.h"
 #include "plot_index/analysis/sorter.h"
+#include "plot_index/readers/begin-end.h"
 #include "plot_index/readers/chrome/chrome-private.h"
+#include "plot_index/readers/trace-event.h"
 #include "plot_index/scan/interner.h"
 #include "plot_index/scan/scanner.h"
 
@@ -18,7 +20,7 @@ static const char *const header_keys[] = {"baseTimeNanoseconds",
 typedef struct {
     RlsChrome trace;
     RlsInterner label_numbers, track_numbers, process_numbers;
-    RlsChromePairs *pairs;
+    RlsBeginEnd *pairs;
     RlsSorter *untimed; /* events at 0 of length 0, which may be real or may lack their times */
     gint64 n_untimed;
     GError *fault; /* of that sorter */
@@ -29,39 +31,9 @@ typedef struct {
     } known_tracks[256]; /* by the last bits of a record's shape */
 } Reading;
 
-static void report(const RlsRecord *record, const char *path, RlsSummary *summary, const char *kind,
-                   const char *message)
-{
-    char place[32];
-    g_snprintf(place, sizeof place, "byte %" G_GINT64_FORMAT, record->offset);
-    rls_summary_add_problem(summary, path, place, kind, 1, "%s", message);
-}
-
-static RlsSpan shorten(RlsSpan span)
-{
-    return (RlsSpan){span.data, MIN(span.size, RLS_MAX_NAME_BYTES)};
-}
-
-char *rls_chrome_dup_name(RlsSpan span)
-{
-    return rls_span_dup_text(shorten(span), NULL);
-}
-
-char *rls_chrome_dup_event_name(const RlsRecord *record, const char *path, RlsSummary *summary)
-{
-    gboolean repaired = FALSE;
-    char *name = record->name.size ? rls_span_dup_text(shorten(record->name), &repaired)
-                                   : g_strdup(RLS_CHROME_UNNAMED);
-    summary->has_cut_name |= record->name.size > RLS_MAX_NAME_BYTES;
-    if (repaired)
-        report(record, path, summary, "repaired-name",
-               "a name holds bytes that are not UTF-8, or bare backslashes; repaired");
-    return name;
-}
-
 static const char *keep_text(Reading *self, RlsSpan span)
 {
-    g_autofree char *text = rls_chrome_dup_name(span);
+    g_autofree char *text = rls_trace_event_dup_text(span);
     return rls_summary_text(self->trace.summary, text);
 }
 
@@ -70,7 +42,7 @@ static guint32 label_of(Reading *self, const RlsRecord *record)
     guint number = rls_interner_get(&self->label_numbers, record->cat, record->name, 0);
     if (G_LIKELY(number < self->trace.labels->len))
         return number;
-    g_autofree char *name = rls_chrome_dup_event_name(record, self->trace.path, self->trace.summary);
+    g_autofree char *name = rls_trace_event_dup_name(record, self->trace.path, self->trace.summary);
     RlsChromeLabel label = {keep_text(self, record->cat)};
     rls_kineto_describe(&label);
     g_array_append_val(self->trace.labels, label);
@@ -105,37 +77,17 @@ static void take_metadata(Reading *self, const RlsRecord *record)
     if (name.size == 0)
         return;
     guint32 number = track_of(self, record, FALSE);
-    RlsTrack *track = rls_timeline_get_track(self->trace.timeline, number);
+    RlsTimelineTrack *track = rls_timeline_get_track(self->trace.timeline, number);
     if (of_thread)
         track->name = keep_text(self, name);
     else
         g_array_index(self->trace.processes, RlsChromeProcess, track->process).name = keep_text(self, name);
 }
 
-gboolean rls_chrome_read_times(const RlsRecord *record, gint64 base_ns, const char *path, RlsSummary *summary,
-                               RlsEvent *event)
-{
-    gint64 length = 0;
-    gboolean has_length = *record->ph.data == 'X';
-    RlsSpan given = record->dur.data ? record->dur : record->tdur;
-    if (!rls_span_to_fixed(record->ts, 3, &event->start) ||
-        (has_length && !rls_span_to_fixed(given, 3, &length)) || length < 0 ||
-        event->start + length > RLS_TIME_LIMIT - base_ns) {
-        report(record, path, summary, "impossible-time",
-               "an event's ts or dur is missing, negative in length, or too large for microseconds; dropped");
-        return FALSE;
-    }
-    if (G_UNLIKELY(has_length && !record->dur.data))
-        report(record, path, summary, "cpu-time-only", "an event has no dur; its CPU time, tdur, stands in");
-    event->start += base_ns;
-    event->end = event->start + length;
-    return TRUE;
-}
-
 static gboolean take_interval(Reading *self, const RlsRecord *record, char phase)
 {
     RlsEvent event = {.order = (guint32)self->trace.records};
-    if (!rls_chrome_read_times(record, 0, self->trace.path, self->trace.summary, &event))
+    if (!rls_trace_event_read_times(record, 0, self->trace.path, self->trace.summary, &event))
         return TRUE;
     event.label = label_of(self, record);
     RlsChromeLabel *label = &g_array_index(self->trace.labels, RlsChromeLabel, event.label);
@@ -158,7 +110,7 @@ static gboolean take_interval(Reading *self, const RlsRecord *record, char phase
     self->first = MIN(self->first, event.start);
     self->last = MAX(self->last, event.end);
     if (phase != 'X')
-        return rls_chrome_pairs_add(self->pairs, &event, phase == 'B');
+        return rls_begin_end_add(self->pairs, &event, phase == 'B');
     rls_timeline_add(self->trace.timeline, &event);
     return TRUE;
 }
@@ -174,8 +126,8 @@ static gboolean take_record(const RlsRecord *record, gpointer data)
     } else if (phase == 'M') {
         take_metadata(self, record);
     } else if (phase == 'b') {
-        report(record, self->trace.path, self->trace.summary, "async-interval",
-               "async intervals (ph \"b\") belong to no thread; not counted");
+        rls_trace_event_add_problem(record, self->trace.path, self->trace.summary, "async-interval",
+                                    "async intervals (ph \"b\") belong to no thread; not counted");
     }
     return !rls_timeline_has_failed(self->trace.timeline);
 }
@@ -284,8 +236,8 @@ static gboolean read_trace(Reading *self, GError **error)
         settle_untimed(self);
         if (self->fault)
             return rls_fail(error, "%s: %s", trace->path, self->fault->message);
-        if (!rls_chrome_pairs_finish(self->pairs, trace->timeline, trace->path, trace->summary, self->last,
-                                     error))
+        if (!rls_begin_end_finish(self->pairs, trace->timeline, trace->path, trace->summary, self->last,
+                                  error))
             return FALSE;
         trace->base_ns = rls_json_scale(json_object_get(trace->header, "baseTimeNanoseconds"), 1);
         interpret(trace);
@@ -303,23 +255,22 @@ static gboolean read_trace(Reading *self, GError **error)
 
 static gboolean read_unit(const RlsUnit *unit, GError **error)
 {
-    /* Marks are still held while their intervals are made. */
-    RlsUnit share = {unit->paths, unit->summary, unit->memory / 3 * 2};
-    Reading self = {{unit->paths[0], unit->summary, rls_timeline_new(&share),
-                     g_array_new(FALSE, FALSE, sizeof(RlsChromeLabel)),
-                     g_array_new(FALSE, FALSE, sizeof(RlsChromeTrack)),
-                     g_array_new(FALSE, FALSE, sizeof(RlsChromeProcess)), json_object()},
-                    .label_numbers = {unit->summary},
-                    .track_numbers = {unit->summary},
-                    .process_numbers = {unit->summary},
-                    .pairs = rls_chrome_pairs_new(unit->memory / 3),
-                    .untimed = rls_sorter_new(unit->memory / 16),
-                    .first = G_MAXINT64,
-                    .last = G_MININT64};
+    /* The B and E records are still in memory while their intervals are added, so the budget is split. */
+    Reading self = {
+        {unit->paths[0], unit->summary, rls_timeline_new(unit->summary, unit->paths[0], unit->memory / 3 * 2),
+         g_array_new(FALSE, FALSE, sizeof(RlsChromeLabel)), g_array_new(FALSE, FALSE, sizeof(RlsChromeTrack)),
+         g_array_new(FALSE, FALSE, sizeof(RlsChromeProcess)), json_object()},
+        .label_numbers = {unit->summary},
+        .track_numbers = {unit->summary},
+        .process_numbers = {unit->summary},
+        .pairs = rls_begin_end_new(unit->memory / 3),
+        .untimed = rls_sorter_new(unit->memory / 16),
+        .first = G_MAXINT64,
+        .last = G_MININT64};
     gboolean done = read_trace(&self, error);
     rls_sorter_free(self.untimed);
     g_clear_error(&self.fault);
-    rls_chrome_pairs_free(self.pairs);
+    rls_begin_end_free(self.pairs);
     rls_interner_clear(&self.label_numbers);
     rls_interner_clear(&self.track_numbers);
     rls_interner_clear(&self.process_numbers);

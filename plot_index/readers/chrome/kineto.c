@@ -103,7 +103,7 @@ static gboolean is_autograd(const char *name)
            (backward && backward[strspn(backward, "0123456789")] == '\0');
 }
 
-static void set_meaning(RlsLabel *label, const Category *category)
+static void classify_label(RlsLabel *label, const Category *category)
 {
     Kind kind = category->kind == OPERATOR && is_old_annotation(label->name) ? ANNOTATION : category->kind;
     switch (kind) {
@@ -152,7 +152,7 @@ static void interpret_labels(RlsChrome *trace)
         if (category && category->kind == PYTHON_FRAME)
             label->name = drop_address(trace->summary, label->name);
         if (category) {
-            set_meaning(label, category);
+            classify_label(label, category);
             continue;
         }
         label->role = RLS_ROLE_IGNORED;
@@ -170,7 +170,7 @@ static gint64 interpret_tracks(RlsChrome *trace)
     for (guint i = 0; i < trace->tracks->len; i++) {
         const RlsChromeTrack *given = &g_array_index(trace->tracks, RlsChromeTrack, i);
         const char *process = g_array_index(trace->processes, RlsChromeProcess, given->process).pid;
-        RlsTrack *track = rls_timeline_get_track(trace->timeline, i);
+        RlsTimelineTrack *track = rls_timeline_get_track(trace->timeline, i);
         track->process = 0;
         if (given->on_device)
             track->name = rls_summary_printf(trace->summary, "GPU %s", process);

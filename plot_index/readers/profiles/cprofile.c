@@ -1,8 +1,8 @@
 /* What cProfile and profile dump: one dictionary in Python's marshal format. */
 #include <math.h>
 
-#include "plot_index/analysis/event.h"
-#include "plot_index/readers/python.h"
+#include "plot_index/model/times.h"
+#include "plot_index/readers/profiles/profile-private.h"
 #include "plot_index/scan/span.h"
 
 enum {
@@ -171,7 +171,7 @@ static gboolean read_unit(const RlsUnit *unit, GError **error)
     Marshal self = {start, start + g_bytes_get_size(bytes), references};
     g_array_set_size(references, take_unsigned(&self, 1) & REMEMBER ? 1 : 0);
 
-    RlsPart *part = rls_python_add_profile(unit->summary, path, "cprofile");
+    RlsPart *part = rls_profile_add_part(unit->summary, path, "cprofile");
     gboolean sound = TRUE;
     for (guint entries = 0; sound && !unit->summary->excess && !take_end(&self); entries++) {
         if (entries == MAX_FUNCTIONS)
@@ -195,7 +195,7 @@ static gboolean read_unit(const RlsUnit *unit, GError **error)
     if (!sound)
         rls_summary_add_problem(unit->summary, path, place, self.cut ? "cut-off" : "damaged", 1,
                                 "%s; the functions before this point are used", cause);
-    rls_python_finish_profile(part, RLS_UNKNOWN);
+    rls_profile_finish_part(part, RLS_UNKNOWN);
     return TRUE;
 }
 

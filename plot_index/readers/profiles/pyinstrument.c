@@ -1,8 +1,8 @@
 /* pyinstrument's call trees, as its JSON and HTML renderers write them, and its saved sessions. */
 #include "common/format.h"
-#include "plot_index/analysis/event.h"
+#include "plot_index/model/times.h"
 #include "plot_index/readers/json-document.h"
-#include "plot_index/readers/python.h"
+#include "plot_index/readers/profiles/profile-private.h"
 
 typedef struct {
     RlsFunction row;
@@ -134,7 +134,7 @@ static gboolean read_unit(const RlsUnit *unit, GError **error)
         take_sample(&self, json_array_get(samples, i), stack);
 
     const json_t *session = json_object_get(root, "session") ? json_object_get(root, "session") : root;
-    RlsPart *part = rls_python_add_profile(unit->summary, path, "pyinstrument");
+    RlsPart *part = rls_profile_add_part(unit->summary, path, "pyinstrument");
     if (part->start_ns == RLS_UNKNOWN) {
         part->start_ns = rls_json_scale(json_object_get(session, "start_time"), RLS_NS_PER_SECOND);
         part->wall_ns = rls_json_scale(json_object_get(session, "duration"), RLS_NS_PER_SECOND);
@@ -142,7 +142,7 @@ static gboolean read_unit(const RlsUnit *unit, GError **error)
     part->events = rls_json_scale(json_object_get(session, "sample_count"), 1);
     for (guint i = 0; i < functions->len; i++)
         rls_part_add_row(part, RLS_ROWS_FUNCTIONS, functions->pdata[i], sizeof(RlsFunction));
-    rls_python_finish_profile(part, MAX(part->events, 0));
+    rls_profile_finish_part(part, MAX(part->events, 0));
     return TRUE;
 }
 

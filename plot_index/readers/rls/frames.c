@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plot_index/analysis/event.h"
+#include "plot_index/model/times.h"
 
 /* Two bytes of a message can make a hundred in memory. */
 #define MAX_DECODED_MIB 256

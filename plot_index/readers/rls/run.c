@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "common/format.h"
-#include "plot_index/analysis/event.h"
+#include "plot_index/model/times.h"
 #include "plot_index/readers/json-document.h"
 
 #define FORMAT "rls-run"

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "plot_index/analysis/timeline.h"
+#include "plot_index/readers/reader.h"
 #include "plot_index/readers/rls/frames.h"
 #include "plot_index/readers/rls/segments.h"
 
@@ -368,7 +369,7 @@ static void add_progress(RlsPart *part, const RlsStay *stay)
 static gboolean read_part(const RlsUnit *unit, const RlsStay *stays, guint count, GError **error)
 {
     g_auto(Builder) builder = {
-        .timeline = rls_timeline_new(unit),
+        .timeline = rls_timeline_new(unit->summary, unit->paths[0], unit->memory),
         .labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .tracks = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, track_free),
         .threads = g_hash_table_new(NULL, NULL),

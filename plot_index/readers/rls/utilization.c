@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "plot_index/analysis/event.h"
+#include "plot_index/model/times.h"
 #include "plot_index/readers/reader.h"
 
 #define FORMAT "rls-utilization"

@@ -4,7 +4,7 @@
 #include "plot_index/analysis/int-map.h"
 #include "plot_index/analysis/timeline.h"
 #include "plot_index/readers/rlscope/rlscope-private.h"
-#include "plot_index/readers/rlscope/venn-private.h"
+#include "plot_index/readers/rlscope/venn.h"
 #include "plot_index/readers/wire.h"
 
 #define GPU_NAME "GPU 0"
@@ -116,7 +116,7 @@ static void add_event(Phase *self, const char *stored, guint32 track, gint64 sta
     Label *label = g_hash_table_lookup(self->labels, self->key->str);
     if (!label) {
         label = g_new(Label, 1);
-        *label = describe(self, stored, self->name->len ? self->name->str : "(unnamed)");
+        *label = describe(self, stored, self->name->len ? self->name->str : RLS_UNNAMED);
         g_hash_table_insert(self->labels, g_strdup(self->key->str), label);
     }
     RlsEvent event = {start_us * 1000, (start_us + length_us) * 1000, label->number, track, 0,
@@ -416,12 +416,9 @@ static void name_from_path(RlsPart *part, RlsSummary *summary)
 gboolean rls_rlscope_phase_read(const RlsUnit *unit, const RlsRlscopeCosts *costs, GError **error)
 {
     g_autoptr(RlsSummary) scratch = rls_summary_new();
-    RlsUnit share = *unit;
-    share.memory /= costs ? 2 : 1;
-    RlsUnit other = share;
-    other.summary = scratch;
-    g_autoptr(RlsTimeline) raw = rls_timeline_new(&share);
-    g_autoptr(RlsTimeline) corrected = costs ? rls_timeline_new(&other) : NULL;
+    gsize memory = unit->memory / (costs ? 2 : 1);
+    g_autoptr(RlsTimeline) raw = rls_timeline_new(unit->summary, *unit->paths, memory);
+    g_autoptr(RlsTimeline) corrected = costs ? rls_timeline_new(scratch, *unit->paths, memory) : NULL;
     g_autoptr(GHashTable) labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GHashTable) totals = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     g_autoptr(GString) key = g_string_new(NULL);

@@ -1,7 +1,7 @@
 /* RL-Scope's machine_util.trace_<N>.proto. */
 #include <string.h>
 
-#include "plot_index/analysis/event.h"
+#include "plot_index/model/times.h"
 #include "plot_index/readers/rlscope/rlscope-private.h"
 #include "plot_index/readers/wire.h"
 

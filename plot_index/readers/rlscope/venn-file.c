@@ -1,8 +1,8 @@
 /* Decodes one file into exclusive regions. */
 #include <string.h>
 
-#include "plot_index/analysis/event.h"
-#include "plot_index/readers/rlscope/venn-private.h"
+#include "plot_index/model/times.h"
+#include "plot_index/readers/rlscope/venn.h"
 
 const char *const rls_overlap_names[RLS_N_OVERLAPS] = {
     "CategoryOverlap", "OperationOverlap", "ResourceOverlap", "ResourceSubplot", "ProfilingOverhead"};

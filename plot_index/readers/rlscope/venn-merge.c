@@ -1,6 +1,6 @@
 /* The finest projection gives the cells; each coarser one fills only what the finer ones leave out. */
-#include "plot_index/analysis/event.h"
-#include "plot_index/readers/rlscope/venn-private.h"
+#include "plot_index/model/times.h"
+#include "plot_index/readers/rlscope/venn.h"
 
 typedef struct {
     RlsSummary *summary;

@@ -1,7 +1,7 @@
 /* Makes parts of a run folder's venn and overlap files, and of those in its .corrected_no twin. */
+#include "plot_index/readers/rlscope/venn.h"
 #include "common/format.h"
-#include "plot_index/analysis/event.h"
-#include "plot_index/readers/rlscope/venn-private.h"
+#include "plot_index/model/times.h"
 #include "plot_index/runs/layout.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* SageMaker Debugger's system metrics: a JSON object on each line. */
 #include <string.h>
 
-#include "plot_index/analysis/event.h"
+#include "plot_index/model/times.h"
 #include "plot_index/readers/json-document.h"
 
 enum {

@@ -1,7 +1,8 @@
 /* SageMaker Debugger's timelines, and Horovod's, from which they take their form: a pid is a lane whose name
  * says what its events are. The files of one node make one part. */
-#include "plot_index/readers/chrome/chrome-private.h"
+#include "plot_index/readers/begin-end.h"
 #include "plot_index/readers/sagemaker/sagemaker.h"
+#include "plot_index/readers/trace-event.h"
 #include "plot_index/runs/layout.h"
 #include "plot_index/scan/interner.h"
 #include "plot_index/scan/scanner.h"
@@ -30,7 +31,7 @@ typedef struct {
 typedef struct {
     RlsSummary *summary;
     RlsTimeline *timeline;
-    RlsChromePairs *pairs;
+    RlsBeginEnd *pairs;
     RlsInterner label_numbers, track_numbers;
     GHashTable *lane_names;
     guint labels, tracks;
@@ -76,7 +77,7 @@ static Lane *get_lane(Reading *self, const RlsRecord *record)
 {
     guint number = rls_interner_get(&self->lane_numbers, record->pid, (RlsSpan){0}, 0);
     if (number == self->lanes->len) {
-        g_autofree char *pid = rls_chrome_dup_name(record->pid);
+        g_autofree char *pid = rls_trace_event_dup_text(record->pid);
         g_autofree char *name = g_strconcat("lane ", pid, NULL);
         Lane lane = make_lane(self, name);
         g_array_append_val(self->lanes, lane);
@@ -92,13 +93,13 @@ static guint32 track_of(Reading *self, const RlsRecord *record, const Lane *lane
     if (G_LIKELY(number < self->tracks))
         return number;
     self->tracks++;
-    g_autofree char *tid = rls_chrome_dup_name(thread);
+    g_autofree char *tid = rls_trace_event_dup_text(thread);
     g_autofree char *full = lane->kind == LANE_GPU ? g_strconcat("GPU ", name + strlen(GPU_LANE), NULL)
                                                    : g_strjoin(" ", name, *tid ? tid : NULL, NULL);
     return rls_timeline_add_track(self->timeline, full, 0);
 }
 
-static void set_meaning(RlsLabel *label, const Lane *lane, RlsSpan step)
+static void classify_label(RlsLabel *label, const Lane *lane, RlsSpan step)
 {
     if (lane->kind == LANE_STEP) {
         label->role = RLS_ROLE_STEP;
@@ -123,23 +124,23 @@ static guint32 label_of(Reading *self, const RlsRecord *record, const Lane *lane
     if (G_LIKELY(number < self->labels))
         return number;
     self->labels++;
-    g_autofree char *name = rls_chrome_dup_event_name(record, self->path, self->summary);
+    g_autofree char *name = rls_trace_event_dup_name(record, self->path, self->summary);
     number = rls_timeline_add_label(self->timeline, name, RLS_ROLE_OPERATION, NULL);
-    set_meaning(rls_timeline_get_label(self->timeline, number), lane, step);
+    classify_label(rls_timeline_get_label(self->timeline, number), lane, step);
     return number;
 }
 
 static gboolean take_interval(Reading *self, const RlsRecord *record)
 {
     RlsEvent event = {.order = self->order++};
-    if (!rls_chrome_read_times(record, self->base_ns, self->path, self->summary, &event))
+    if (!rls_trace_event_read_times(record, self->base_ns, self->path, self->summary, &event))
         return TRUE;
     const Lane *lane = get_lane(self, record);
     event.label = label_of(self, record, lane);
     event.track = track_of(self, record, lane);
     self->last = MAX(self->last, event.end);
     if (*record->ph.data != 'X')
-        return rls_chrome_pairs_add(self->pairs, &event, *record->ph.data == 'B');
+        return rls_begin_end_add(self->pairs, &event, *record->ph.data == 'B');
     if (event.end - event.start > A_DAY_NS)
         rls_summary_add_problem(self->summary, self->path, NULL, "stray-event", 1,
                                 "an event lasts over a day; it is kept, so shares look small");
@@ -154,7 +155,7 @@ static gboolean take_record(const RlsRecord *record, gpointer data)
         !take_interval(self, record))
         return FALSE;
     if (rls_span_is(record->ph, "M") && rls_span_is(record->name, "process_name")) {
-        g_autofree char *name = rls_chrome_dup_name(rls_record_get_arg(record, "name"));
+        g_autofree char *name = rls_trace_event_dup_text(rls_record_get_arg(record, "name"));
         rls_span_to_fixed(rls_record_get_arg(record, BASE_KEY), 3, &self->base_ns);
         self->base_ns = MAX(self->base_ns, 0);
         Lane *lane = get_lane(self, record);
@@ -206,7 +207,7 @@ static gboolean read_node(Reading *self, const RlsUnit *unit, GError **error)
     const char *first = unit->paths[0];
     rls_unit_read_each(unit, read_file, self);
     if (!rls_timeline_has_failed(self->timeline) &&
-        !rls_chrome_pairs_finish(self->pairs, self->timeline, first, self->summary, self->last, error))
+        !rls_begin_end_finish(self->pairs, self->timeline, first, self->summary, self->last, error))
         return FALSE;
     g_autofree char *node = dup_node(first);
     RlsPart *part = rls_summary_add_part(self->summary, first, node ? "sagemaker" : "horovod", RLS_GRADE_RAW,
@@ -223,20 +224,18 @@ static gboolean read_node(Reading *self, const RlsUnit *unit, GError **error)
 
 static gboolean read_unit(const RlsUnit *unit, GError **error)
 {
-    RlsUnit share = *unit;
-    share.memory = unit->memory / 3 * 2;
-    g_autoptr(RlsTimeline) timeline = rls_timeline_new(&share);
+    g_autoptr(RlsTimeline) timeline = rls_timeline_new(unit->summary, *unit->paths, unit->memory / 3 * 2);
     g_autoptr(GHashTable) lane_names = g_hash_table_new(NULL, NULL);
     Reading self = {unit->summary,
                     timeline,
-                    rls_chrome_pairs_new(unit->memory / 3),
+                    rls_begin_end_new(unit->memory / 3),
                     .label_numbers = {unit->summary},
                     .track_numbers = {unit->summary},
                     .lane_names = lane_names,
                     .last = G_MININT64,
                     .lane_numbers = {unit->summary}};
     gboolean done = read_node(&self, unit, error);
-    rls_chrome_pairs_free(self.pairs);
+    rls_begin_end_free(self.pairs);
     rls_interner_clear(&self.label_numbers);
     rls_interner_clear(&self.track_numbers);
     return done;

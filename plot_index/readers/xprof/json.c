@@ -1,6 +1,6 @@
 /* The trace-event JSON that TensorFlow 2 and JAX export, and TensorFlow 1's timelines. Both name each process
  * before its events. */
-#include "plot_index/readers/chrome/chrome-private.h"
+#include "plot_index/readers/trace-event.h"
 #include "plot_index/readers/xprof/xprof-private.h"
 #include "plot_index/scan/interner.h"
 #include "plot_index/scan/scanner.h"
@@ -62,7 +62,7 @@ static void take_metadata(Reading *self, const RlsRecord *record)
     gboolean of_thread = rls_span_is(record->name, "thread_name");
     if (!of_thread && !rls_span_is(record->name, "process_name"))
         return;
-    g_autofree char *name = rls_chrome_dup_name(rls_record_get_arg(record, "name"));
+    g_autofree char *name = rls_trace_event_dup_text(rls_record_get_arg(record, "name"));
     /* A capture of several hosts puts the host before the plane. */
     const char *device = strstr(name, "/device:");
     if (of_thread)
@@ -78,7 +78,8 @@ static guint get_line(Reading *self, const RlsRecord *record, const Process *pro
     Thread *thread = get_thread(self, record);
     if (G_LIKELY(thread->line))
         return thread->line - 1;
-    g_autofree char *pid = rls_chrome_dup_name(record->pid), *tid = rls_chrome_dup_name(record->tid);
+    g_autofree char *pid = rls_trace_event_dup_text(record->pid),
+                    *tid = rls_trace_event_dup_text(record->tid);
     g_autofree char *lane = g_strdup_printf("lane %s.%s", pid, tid);
     /* "stream:all" and "memcpy" repeat the streams, if the file has those. */
     const char *name = process->stream ? (self->has_streams ? process->stream : "Stream #")
@@ -106,14 +107,15 @@ static void read_stats(const RlsRecord *record, RlsXprofEvent *event)
 static gboolean take_interval(Reading *self, const RlsRecord *record)
 {
     RlsEvent times = {0};
-    if (!rls_chrome_read_times(record, self->file->base_ns, self->file->path, self->file->summary, &times))
+    if (!rls_trace_event_read_times(record, self->file->base_ns, self->file->path, self->file->summary,
+                                    &times))
         return TRUE;
     const Process *process = get_process(self, record);
     RlsXprofEvent event = {get_line(self, record, process),
                            rls_interner_get(&self->name_numbers, record->name, (RlsSpan){0}, 0), times.start,
                            times.end, .step = RLS_UNKNOWN};
     if (event.name == self->names) {
-        g_autofree char *name = rls_chrome_dup_event_name(record, self->file->path, self->file->summary);
+        g_autofree char *name = rls_trace_event_dup_name(record, self->file->path, self->file->summary);
         self->names = rls_xprof_add_name(self->trace, name) + 1;
     }
     if (!process->old && record->args.data)

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "plot_index/analysis/int-map.h"
-#include "plot_index/readers/chrome/chrome-private.h"
 #include "plot_index/readers/wire.h"
 #include "plot_index/readers/xprof/xprof-private.h"
 
@@ -68,7 +67,7 @@ static Text *find_text(const Reading *self, const RlsIntMap *map, gint64 id)
 static void read_text(Reading *self, RlsWire entry, RlsIntMap *map)
 {
     gint64 id = 0;
-    Text text = {RLS_CHROME_UNNAMED};
+    Text text = {RLS_UNNAMED};
     while (rls_wire_next(&entry)) {
         if (entry.tag == RLS_WIRE_VARINT(1))
             id = entry.value;
@@ -183,7 +182,7 @@ static guint name_event(Reading *self, const Plane *plane, gint64 id)
         rls_summary_add_problem(self->file->summary, self->file->path, NULL, "unnamed-event", 1,
                                 "the name of an event is missing from its plane; its time is kept");
     if (G_UNLIKELY(!*name))
-        *name = rls_xprof_add_name(self->trace, text ? text->text : RLS_CHROME_UNNAMED) + 1;
+        *name = rls_xprof_add_name(self->trace, text ? text->text : RLS_UNNAMED) + 1;
     return *name - 1;
 }
 

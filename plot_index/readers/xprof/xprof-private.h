@@ -3,6 +3,7 @@
 #pragma once
 
 #include "plot_index/analysis/timeline.h"
+#include "plot_index/readers/reader.h"
 
 typedef struct RlsXprof RlsXprof;
 
@@ -55,7 +56,7 @@ typedef struct {
     gint64 base_ns;            /* the epoch time of 0, or 0 */
 } RlsXprofFile;
 
-RlsXprof *rls_xprof_new(const RlsUnit *unit);
+RlsXprof *rls_xprof_new(RlsSummary *summary, const char *path, gsize memory);
 void rls_xprof_free(RlsXprof *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsXprof, rls_xprof_free)
 /* Adds the parts, which are copies of model but for their times. */

@@ -62,8 +62,6 @@ static void place_in_sagemaker(const RlsUnit *unit, const char *host, RlsXprofFi
 static gboolean read_file(Reading *self, const char *path, const char *stem, gboolean xplane, GError **error)
 {
     RlsSummary *summary = self->unit->summary;
-    RlsUnit unit = *self->unit;
-    unit.paths = (const char *const[]){path, NULL};
     RlsXprofFile file = {path, summary};
     rls_summary_add_part(summary, path, NULL, RLS_GRADE_RAW, RLS_PLACE_FILE);
     g_autofree RlsPart *model = g_ptr_array_steal_index(summary->parts, summary->parts->len - 1);
@@ -71,7 +69,7 @@ static gboolean read_file(Reading *self, const char *path, const char *stem, gbo
     model->phase = RLS_TRAINING;
     place_in_sagemaker(self->unit, stem, &file, model);
 
-    g_autoptr(RlsXprof) trace = rls_xprof_new(&unit);
+    g_autoptr(RlsXprof) trace = rls_xprof_new(summary, path, self->unit->memory);
     if (!(xplane ? rls_xplane_read : rls_xprof_json_read)(trace, &file, error))
         return FALSE;
     model->format = file.format;

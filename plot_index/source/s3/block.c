@@ -28,7 +28,7 @@ static gboolean find_size(const RlsS3Request *request, const RlsHttpResponse *re
 
 static RlsS3Verdict judge(RlsS3Request *request, RlsHttpResponse *response, GError **error)
 {
-    RlsBlock *self = request->data;
+    RlsS3Block *self = request->data;
     gboolean beyond = response->status == 416; /* the object ends at or before the offset */
     gint64 size = request->offset;
     gboolean fits = beyond || find_size(request, response, &size);
@@ -40,7 +40,7 @@ static RlsS3Verdict judge(RlsS3Request *request, RlsHttpResponse *response, GErr
     self->size = fits ? size : self->size;
     if (beyond)
         return RLS_S3_DONE;
-    if (response->may_pass && (!fits || response->body->len == 0))
+    if (response->transient && (!fits || response->body->len == 0))
         return rls_s3_judge_fault(response, error);
     if (!fits) {
         rls_fail(error, "the store did not send the bytes asked for; it, and any proxy, must support Range");
@@ -63,7 +63,7 @@ static RlsS3Verdict judge(RlsS3Request *request, RlsHttpResponse *response, GErr
     return missing > 0 ? RLS_S3_RESUME : RLS_S3_DONE;
 }
 
-gboolean rls_block_fetch(RlsBlock *self, const char *path, gint64 length, GError **error)
+gboolean rls_s3_block_fetch(RlsS3Block *self, const char *path, gint64 length, GError **error)
 {
     RlsS3Request request = {
         path, .offset = self->offset, .length = length, .etag = self->etag, .judge = judge, .data = self};
@@ -73,10 +73,10 @@ gboolean rls_block_fetch(RlsBlock *self, const char *path, gint64 length, GError
     return done;
 }
 
-void rls_block_clear(RlsBlock *self)
+void rls_s3_block_clear(RlsS3Block *self)
 {
     if (self->bytes)
         g_string_free(self->bytes, TRUE);
     g_free(self->etag);
-    *self = (RlsBlock){0};
+    *self = (RlsS3Block){0};
 }

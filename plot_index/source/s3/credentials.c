@@ -96,19 +96,19 @@ static gboolean run_process(RlsCredentials *self, const char *profile, const cha
 static gboolean take_from_profile(RlsCredentials *self, GError **error)
 {
     static const char *const unsupported[] = {"role_arn", "sso_session", "sso_start_url"};
-    g_autoptr(RlsProfile) profile = rls_profile_load(error);
+    g_autoptr(RlsAwsProfile) profile = rls_aws_profile_load(error);
     if (!profile)
         return FALSE;
-    const char *key_id = rls_profile_get(profile, NULL, "aws_access_key_id"),
-               *secret = rls_profile_get(profile, NULL, "aws_secret_access_key"),
-               *command = rls_profile_get(profile, NULL, "credential_process");
+    const char *key_id = rls_aws_profile_get(profile, NULL, "aws_access_key_id"),
+               *secret = rls_aws_profile_get(profile, NULL, "aws_secret_access_key"),
+               *command = rls_aws_profile_get(profile, NULL, "credential_process");
     for (guint i = 0; i < G_N_ELEMENTS(unsupported) && !command; i++)
-        if (rls_profile_get(profile, NULL, unsupported[i]))
+        if (rls_aws_profile_get(profile, NULL, unsupported[i]))
             return rls_fail(error, "the AWS profile '%s' uses %s, which rls does not; " EXPORT_ADVICE,
                             profile->name, unsupported[i]);
     if (key_id || secret) {
         self->origin = g_strdup_printf("the keys of profile '%s'", profile->name);
-        return set_keys(self, key_id, secret, rls_profile_get(profile, NULL, "aws_session_token"), error);
+        return set_keys(self, key_id, secret, rls_aws_profile_get(profile, NULL, "aws_session_token"), error);
     }
     if (command)
         return run_process(self, profile->name, command, error);
@@ -120,9 +120,9 @@ static gboolean take_from_profile(RlsCredentials *self, GError **error)
 
 static gboolean look_up(RlsCredentials *self, GError **error)
 {
-    const char *anonymous = rls_profile_get(NULL, "RLS_S3_ANONYMOUS", NULL),
-               *key_id = rls_profile_get(NULL, "AWS_ACCESS_KEY_ID", NULL),
-               *secret = rls_profile_get(NULL, "AWS_SECRET_ACCESS_KEY", NULL);
+    const char *anonymous = rls_aws_profile_get(NULL, "RLS_S3_ANONYMOUS", NULL),
+               *key_id = rls_aws_profile_get(NULL, "AWS_ACCESS_KEY_ID", NULL),
+               *secret = rls_aws_profile_get(NULL, "AWS_SECRET_ACCESS_KEY", NULL);
     if (anonymous && !g_str_equal(anonymous, "0")) {
         self->origin = g_strdup("no keys (RLS_S3_ANONYMOUS is set)");
         return TRUE;
@@ -130,7 +130,7 @@ static gboolean look_up(RlsCredentials *self, GError **error)
     if (!key_id && !secret)
         return take_from_profile(self, error);
     self->origin = g_strdup("the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
-    return set_keys(self, key_id, secret, rls_profile_get(NULL, "AWS_SESSION_TOKEN", NULL), error);
+    return set_keys(self, key_id, secret, rls_aws_profile_get(NULL, "AWS_SESSION_TOKEN", NULL), error);
 }
 
 RlsCredentials *rls_credentials_acquire(GError **error)

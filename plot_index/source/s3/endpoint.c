@@ -37,26 +37,26 @@ static gboolean parse_url(RlsEndpoint *self, const char *url, GError **error)
     return TRUE;
 }
 
-RlsEndpoint *rls_endpoint_new(const RlsProfile *profile, GError **error)
+RlsEndpoint *rls_endpoint_new(const RlsAwsProfile *profile, GError **error)
 {
     g_autoptr(RlsEndpoint) self = g_new0(RlsEndpoint, 1);
-    const char *url = rls_profile_get(profile, "AWS_ENDPOINT_URL_S3", NULL);
-    url = url ? url : rls_profile_get(profile, "AWS_ENDPOINT_URL", "s3.endpoint_url");
-    url = url ? url : rls_profile_get(profile, NULL, "endpoint_url");
+    const char *url = rls_aws_profile_get(profile, "AWS_ENDPOINT_URL_S3", NULL);
+    url = url ? url : rls_aws_profile_get(profile, "AWS_ENDPOINT_URL", "s3.endpoint_url");
+    url = url ? url : rls_aws_profile_get(profile, NULL, "endpoint_url");
     if (url && !parse_url(self, url, error))
         return NULL;
     if (!url) {
         self->scheme = g_strdup("https");
         self->base = g_strdup("");
     }
-    const char *region = rls_profile_get(profile, "AWS_REGION", NULL);
-    region = region ? region : rls_profile_get(profile, "AWS_DEFAULT_REGION", "region");
+    const char *region = rls_aws_profile_get(profile, "AWS_REGION", NULL);
+    region = region ? region : rls_aws_profile_get(profile, "AWS_DEFAULT_REGION", "region");
     self->region = g_strdup(region ? region : "us-east-1");
     if (!rls_endpoint_is_label(self->region, url ? G_CSET_A_2_Z "_" : "")) {
         rls_fail(error, "'%s' is no AWS region; one looks like us-east-1", self->region);
         return NULL;
     }
-    const char *attempts = rls_profile_get(profile, "AWS_MAX_ATTEMPTS", "max_attempts");
+    const char *attempts = rls_aws_profile_get(profile, "AWS_MAX_ATTEMPTS", "max_attempts");
     guint64 count = DEFAULT_ATTEMPTS;
     if (attempts && !g_ascii_string_to_unsigned(attempts, 10, 1, MAX_ATTEMPTS, &count, NULL)) {
         rls_fail(error, "AWS_MAX_ATTEMPTS (or max_attempts in the profile) needs a number from 1 to %d",
@@ -64,9 +64,9 @@ RlsEndpoint *rls_endpoint_new(const RlsProfile *profile, GError **error)
         return NULL;
     }
     self->attempts = count;
-    const char *style = rls_profile_get(profile, NULL, "s3.addressing_style");
+    const char *style = rls_aws_profile_get(profile, NULL, "s3.addressing_style");
     self->bucket_in_host = url ? g_strcmp0(style, "virtual") == 0 : g_strcmp0(style, "path") != 0;
-    self->ca_bundle = g_strdup(rls_profile_get(profile, "AWS_CA_BUNDLE", "ca_bundle"));
+    self->ca_bundle = g_strdup(rls_aws_profile_get(profile, "AWS_CA_BUNDLE", "ca_bundle"));
     return g_steal_pointer(&self);
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     guint attempts;
 } RlsEndpoint;
 
-RlsEndpoint *rls_endpoint_new(const RlsProfile *profile, GError **error);
+RlsEndpoint *rls_endpoint_new(const RlsAwsProfile *profile, GError **error);
 void rls_endpoint_free(RlsEndpoint *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsEndpoint, rls_endpoint_free)
 

@@ -92,7 +92,7 @@ static CURL *take_handle(void)
     return handle;
 }
 
-static gboolean may_pass(CURLcode result)
+static gboolean is_transient(CURLcode result)
 {
     return result != CURLE_WRITE_ERROR && result != CURLE_PEER_FAILED_VERIFICATION &&
            result != CURLE_SSL_CACERT_BADFILE && result != CURLE_URL_MALFORMAT &&
@@ -126,7 +126,7 @@ gboolean rls_http_send(const RlsHttpRequest *request, RlsHttpResponse *response,
     if (result != CURLE_OK) {
         response->fault = result == CURLE_WRITE_ERROR ? "the answer is longer than was asked for"
                                                       : curl.easy_strerror(result);
-        response->may_pass = may_pass(result);
+        response->transient = is_transient(result);
     }
     G_LOCK(idle);
     idle = g_slist_prepend(idle, handle);

@@ -17,7 +17,7 @@ typedef struct {
     GString *body;                        /* as much as arrived */
     char *etag, *range, *length, *region; /* headers, or NULL */
     const char *fault;                    /* why the answer is not whole, or NULL */
-    gboolean may_pass;                    /* the fault is worth another try */
+    gboolean transient;                   /* the fault is worth another try */
 } RlsHttpResponse;
 
 /* Fails only if libcurl cannot be used. Follows no redirect. */

@@ -143,44 +143,45 @@ static gboolean is_wanted(const char *below)
            !g_str_has_suffix(below, ".tmp") && !g_str_has_suffix(below, "/");
 }
 
-/* Sets found if any object lies under root. Without a handler, stops there. */
-static gboolean list(const char *root, const RlsWalkHandler *handler, gboolean *found, GError **error)
+/* Sets found if any object lies under root. Without visit, stops there. */
+static gboolean list(const char *root, RlsS3ObjectFunc visit, gpointer data, gboolean *found, GError **error)
 {
     const char *key = rls_s3_get_key(root);
     g_autofree char *prefix = g_strconcat(key, *key ? "/" : "", NULL);
     g_auto(Page) page = {0};
     do {
-        if (!turn_page(&page, root, prefix, handler ? 1000 : 2, error))
+        if (!turn_page(&page, root, prefix, visit ? 1000 : 2, error))
             return FALSE;
         for (guint i = 0; i < page.entries->len; i++) {
             const Entry *entry = &g_array_index(page.entries, Entry, i);
             const char *below = g_str_has_prefix(entry->key, prefix) ? entry->key + strlen(prefix) : "";
             *found |= *below != '\0';
-            if (!handler || !is_wanted(below))
+            if (!visit || !is_wanted(below))
                 continue;
             g_autofree char *path = g_strconcat(root, "/", below, NULL);
             g_autofree char *stamp = dup_stamp(entry->size, entry->etag ? entry->etag : entry->modified);
-            handler->file(path, stamp, handler->data);
+            visit(path, stamp, data);
         }
-    } while (has_more(&page) && (handler || !*found));
+    } while (has_more(&page) && (visit || !*found));
     return TRUE;
 }
 
 /* Takes root for a folder and else for an object, which one may be allowed to read but not to list. */
-static gboolean explore(const char *root, const RlsWalkHandler *handler, gboolean *is_folder, GError **error)
+static gboolean explore(const char *root, RlsS3ObjectFunc visit, gpointer data, gboolean *is_folder,
+                        GError **error)
 {
     g_autoptr(GError) list_error = NULL;
     g_autoptr(GError) head_error = NULL;
     g_autofree char *stamp = NULL;
     *is_folder = FALSE;
-    gboolean listed = list(root, handler, is_folder, &list_error);
+    gboolean listed = list(root, visit, data, is_folder, &list_error);
     if (listed && *is_folder)
         return TRUE;
     if (!*is_folder && *rls_s3_get_key(root) &&
         (listed || g_error_matches(list_error, G_FILE_ERROR, G_FILE_ERROR_ACCES)) &&
         rls_s3_send(&(RlsS3Request){root, .head = TRUE, .judge = judge_head, .data = &stamp}, &head_error)) {
-        if (handler)
-            handler->file(root, stamp, handler->data);
+        if (visit)
+            visit(root, stamp, data);
         return TRUE;
     }
     if (list_error)
@@ -208,13 +209,11 @@ char *rls_s3_resolve(const char *path, gboolean *is_folder, GError **error)
     while (size > 0 && name[size - 1] == '/')
         size--;
     g_autofree char *root = g_strdup_printf(RLS_S3_SCHEME "%.*s", (int)size, name);
-    return explore(root, NULL, is_folder, error) ? g_steal_pointer(&root) : NULL;
+    return explore(root, NULL, NULL, is_folder, error) ? g_steal_pointer(&root) : NULL;
 }
 
-void rls_s3_walk(const char *root, const RlsWalkHandler *handler)
+gboolean rls_s3_walk(const char *root, RlsS3ObjectFunc visit, gpointer data, GError **error)
 {
-    g_autoptr(GError) error = NULL;
     gboolean is_folder = FALSE;
-    if (!explore(root, handler, &is_folder, &error))
-        handler->fault(root, error, handler->data);
+    return explore(root, visit, data, &is_folder, error);
 }

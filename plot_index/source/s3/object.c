@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "plot_index/source/s3/memo.h"
+#include "plot_index/source/s3/cache.h"
 
 enum {
     /* Enough to recognise any object, and the whole of most that are not traces of events. */
@@ -14,16 +14,16 @@ enum {
 };
 
 typedef struct {
-    RlsObject *object;
-    RlsBlock block;
+    RlsS3Object *object;
+    RlsS3Block block;
     gint64 length;
     GError *fault;
     gboolean finished;
 } Fetch;
 
-struct RlsObject {
+struct RlsS3Object {
     char *path;
-    RlsBlock current;
+    RlsS3Block current;
     gint64 next, end; /* what has not been asked for yet */
     GQueue ahead;     /* of Fetch */
     guint depth;
@@ -37,9 +37,9 @@ static gint ahead_in_all;
 static void run_fetch(gpointer data, G_GNUC_UNUSED gpointer unused)
 {
     Fetch *fetch = data;
-    RlsObject *object = fetch->object;
+    RlsS3Object *object = fetch->object;
     if (!g_atomic_int_get(&object->closing))
-        rls_block_fetch(&fetch->block, object->path, fetch->length, &fetch->fault);
+        rls_s3_block_fetch(&fetch->block, object->path, fetch->length, &fetch->fault);
     g_mutex_lock(&object->lock);
     fetch->finished = TRUE;
     g_cond_signal(&object->arrived);
@@ -52,7 +52,7 @@ static gpointer make_pool(G_GNUC_UNUSED gpointer unused)
 }
 
 /* The depth doubles with each block read, so a reader that stops early has wasted little. */
-static void ask_ahead(RlsObject *self)
+static void ask_ahead(RlsS3Object *self)
 {
     static GOnce pool = G_ONCE_INIT;
     self->depth = CLAMP(2 * self->depth, 2, MAX_AHEAD);
@@ -70,7 +70,7 @@ static void ask_ahead(RlsObject *self)
 }
 
 /* Waits for the next block, and makes it the current one. */
-static gboolean advance(RlsObject *self, GError **error)
+static gboolean advance(RlsS3Object *self, GError **error)
 {
     g_autofree Fetch *fetch = g_queue_pop_head(&self->ahead);
     g_mutex_lock(&self->lock);
@@ -78,45 +78,45 @@ static gboolean advance(RlsObject *self, GError **error)
         g_cond_wait(&self->arrived, &self->lock);
     g_mutex_unlock(&self->lock);
     g_atomic_int_add(&ahead_in_all, -1);
-    rls_block_clear(&self->current);
+    rls_s3_block_clear(&self->current);
     self->current = fetch->block;
     if (fetch->fault)
         g_propagate_error(error, fetch->fault);
     return fetch->fault == NULL;
 }
 
-RlsObject *rls_object_open(const char *path, gint64 offset, gint64 end, GError **error)
+RlsS3Object *rls_s3_object_open(const char *path, gint64 offset, gint64 end, GError **error)
 {
-    g_autoptr(RlsObject) self = g_new0(RlsObject, 1);
+    g_autoptr(RlsS3Object) self = g_new0(RlsS3Object, 1);
     self->path = g_strdup(path);
     g_mutex_init(&self->lock);
     g_cond_init(&self->arrived);
     gboolean whole = offset == 0 && end == G_MAXINT64;
-    if (!whole || !rls_memo_find_block(path, &self->current)) {
+    if (!whole || !rls_s3_cache_find_block(path, &self->current)) {
         self->current.offset = offset;
-        if (!rls_block_fetch(&self->current, path, CLAMP(end - offset, 1, FIRST_BLOCK_SIZE), error))
+        if (!rls_s3_block_fetch(&self->current, path, CLAMP(end - offset, 1, FIRST_BLOCK_SIZE), error))
             return NULL;
         if (whole)
-            rls_memo_keep_block(path, &self->current);
+            rls_s3_cache_keep_block(path, &self->current);
     }
     self->next = offset + (gint64)self->current.bytes->len;
     self->end = MIN(end, self->current.size);
     return g_steal_pointer(&self);
 }
 
-void rls_object_free(RlsObject *self)
+void rls_s3_object_free(RlsS3Object *self)
 {
     g_atomic_int_set(&self->closing, TRUE);
     while (self->ahead.length > 0)
         advance(self, NULL);
-    rls_block_clear(&self->current);
+    rls_s3_block_clear(&self->current);
     g_cond_clear(&self->arrived);
     g_mutex_clear(&self->lock);
     g_free(self->path);
     g_free(self);
 }
 
-gssize rls_object_read(RlsObject *self, void *buffer, gsize size, gint64 offset, GError **error)
+gssize rls_s3_object_read(RlsS3Object *self, void *buffer, gsize size, gint64 offset, GError **error)
 {
     if (offset >= self->end)
         return 0;
@@ -124,7 +124,7 @@ gssize rls_object_read(RlsObject *self, void *buffer, gsize size, gint64 offset,
         g_autoptr(GError) fault = NULL;
         ask_ahead(self);
         if (!advance(self, &fault)) {
-            rls_memo_keep_fault(self->path, fault);
+            rls_s3_cache_keep_fault(self->path, fault);
             g_propagate_error(error, g_steal_pointer(&fault));
             return -1;
         }

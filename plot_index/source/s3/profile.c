@@ -45,7 +45,7 @@ static gboolean read_section(GHashTable *values, const char *text, const char *s
 /* A file that is not there is empty. */
 static char *load_file(const char *variable, const char *name, GError **error)
 {
-    const char *given = rls_profile_get(NULL, variable, NULL);
+    const char *given = rls_aws_profile_get(NULL, variable, NULL);
     g_autofree char *path = !given ? g_build_filename(g_get_home_dir(), ".aws", name, NULL)
                             : g_str_has_prefix(given, "~/")
                                 ? g_build_filename(g_get_home_dir(), given + 1, NULL)
@@ -56,18 +56,18 @@ static char *load_file(const char *variable, const char *name, GError **error)
     return g_file_get_contents(path, &text, NULL, error) ? text : NULL;
 }
 
-RlsProfile *rls_profile_load(GError **error)
+RlsAwsProfile *rls_aws_profile_load(GError **error)
 {
     g_autofree char *config = load_file("AWS_CONFIG_FILE", "config", error);
     g_autofree char *credentials =
         config ? load_file("AWS_SHARED_CREDENTIALS_FILE", "credentials", error) : NULL;
     if (!credentials)
         return NULL;
-    const char *name = rls_profile_get(NULL, "AWS_PROFILE", NULL);
-    name = name ? name : rls_profile_get(NULL, "AWS_DEFAULT_PROFILE", NULL);
-    g_autoptr(RlsProfile) self = g_new(RlsProfile, 1);
-    *self = (RlsProfile){g_strdup(name ? name : "default"),
-                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    const char *name = rls_aws_profile_get(NULL, "AWS_PROFILE", NULL);
+    name = name ? name : rls_aws_profile_get(NULL, "AWS_DEFAULT_PROFILE", NULL);
+    g_autoptr(RlsAwsProfile) self = g_new(RlsAwsProfile, 1);
+    *self = (RlsAwsProfile){g_strdup(name ? name : "default"),
+                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
 
     gboolean found = g_str_equal(self->name, "default");
     if (found)
@@ -81,7 +81,7 @@ RlsProfile *rls_profile_load(GError **error)
                  self->name);
         return NULL;
     }
-    const char *services = rls_profile_get(self, NULL, "services");
+    const char *services = rls_aws_profile_get(self, NULL, "services");
     if (services) {
         g_autofree char *other = g_strconcat("services ", services, NULL);
         read_section(self->values, config, other);
@@ -89,14 +89,14 @@ RlsProfile *rls_profile_load(GError **error)
     return g_steal_pointer(&self);
 }
 
-void rls_profile_free(RlsProfile *self)
+void rls_aws_profile_free(RlsAwsProfile *self)
 {
     g_hash_table_unref(self->values);
     g_free(self->name);
     g_free(self);
 }
 
-const char *rls_profile_get(const RlsProfile *self, const char *variable, const char *key)
+const char *rls_aws_profile_get(const RlsAwsProfile *self, const char *variable, const char *key)
 {
     const char *value = variable ? g_getenv(variable) : NULL;
     return value && *value ? value : key ? g_hash_table_lookup(self->values, key) : NULL;

@@ -33,7 +33,7 @@ typedef struct {
     char *region;
     guint redirects;
     gboolean renewed;
-} Errand;
+} Call;
 
 const char *rls_s3_get_key(const char *path)
 {
@@ -41,7 +41,7 @@ const char *rls_s3_get_key(const char *path)
     return slash + (*slash == '/');
 }
 
-static gboolean start(Errand *self, GError **error)
+static gboolean start(Call *self, GError **error)
 {
     if (!rls_endpoint_is_label(self->bucket, G_CSET_A_2_Z "._")) {
         rls_fail(error, "'%s' is no bucket's name; write s3://BUCKET/PREFIX", self->bucket);
@@ -49,7 +49,7 @@ static gboolean start(Errand *self, GError **error)
     }
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&shared.lock);
     if (!shared.endpoint) {
-        g_autoptr(RlsProfile) profile = rls_profile_load(error);
+        g_autoptr(RlsAwsProfile) profile = rls_aws_profile_load(error);
         if (!profile || !(shared.endpoint = rls_endpoint_new(profile, error)))
             return FALSE;
         shared.regions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -71,7 +71,7 @@ static char *dup_word(const RlsHttpResponse *response, const char *tag)
 }
 
 /* Only the region is taken from a redirect, so keys never go to a host that an answer names. */
-static gboolean follow_region(Errand *self, const RlsHttpResponse *response)
+static gboolean follow_region(Call *self, const RlsHttpResponse *response)
 {
     g_autofree char *region = response->region ? g_strdup(response->region) : dup_word(response, "<Region>");
     if (!rls_endpoint_is_label(region, "") || g_str_equal(region, self->region) ||
@@ -85,7 +85,7 @@ static gboolean follow_region(Errand *self, const RlsHttpResponse *response)
     return TRUE;
 }
 
-static gboolean is_passing(long status, const char *code)
+static gboolean is_transient(long status, const char *code)
 {
     return status == 408 || status == 429 || status == 500 || (status >= 502 && status <= 504) ||
            g_str_equal(code, "SlowDown") || g_str_equal(code, "RequestTimeout");
@@ -96,7 +96,7 @@ static gboolean is_expiry(const char *code)
     return g_str_equal(code, "ExpiredToken") || g_str_equal(code, "TokenRefreshRequired");
 }
 
-static void explain(const Errand *self, const char *host, const RlsCredentials *keys, long status,
+static void explain(const Call *self, const char *host, const RlsCredentials *keys, long status,
                     const char *code, GError **error)
 {
     if (g_str_equal(code, "NoSuchBucket") || (status == 404 && self->request->query))
@@ -130,10 +130,10 @@ static void explain(const Errand *self, const char *host, const RlsCredentials *
 RlsS3Verdict rls_s3_judge_fault(const RlsHttpResponse *response, GError **error)
 {
     rls_fail(error, "the transfer failed: %s", response->fault);
-    return response->may_pass ? RLS_S3_RETRY : RLS_S3_FAILED;
+    return response->transient ? RLS_S3_RETRY : RLS_S3_FAILED;
 }
 
-static GPtrArray *make_headers(const Errand *self, const char *host, const char *path,
+static GPtrArray *make_headers(const Call *self, const char *host, const char *path,
                                const RlsCredentials *keys)
 {
     const RlsS3Request *request = self->request;
@@ -154,7 +154,7 @@ static GPtrArray *make_headers(const Errand *self, const char *host, const char 
     return headers;
 }
 
-static RlsS3Verdict attempt(Errand *self, GError **error)
+static RlsS3Verdict attempt(Call *self, GError **error)
 {
     RlsS3Request *request = self->request;
     g_autoptr(RlsCredentials) keys = rls_credentials_acquire(error);
@@ -178,7 +178,7 @@ static RlsS3Verdict attempt(Errand *self, GError **error)
         return request->judge(request, &response, error);
     if (status == 0) {
         rls_fail(error, "no answer from %s: %s", host, response.fault);
-        return response.may_pass ? RLS_S3_RETRY : RLS_S3_FAILED;
+        return response.transient ? RLS_S3_RETRY : RLS_S3_FAILED;
     }
     g_autofree char *code = dup_word(&response, "<Code>");
     if (follow_region(self, &response))
@@ -189,10 +189,10 @@ static RlsS3Verdict attempt(Errand *self, GError **error)
         return RLS_S3_RESUME;
     }
     explain(self, host, keys, status, code, error);
-    return is_passing(status, code) ? RLS_S3_RETRY : RLS_S3_FAILED;
+    return is_transient(status, code) ? RLS_S3_RETRY : RLS_S3_FAILED;
 }
 
-static gboolean persist(Errand *self, GError **error)
+static gboolean send_with_retries(Call *self, GError **error)
 {
     for (guint failures = 0, pause = FIRST_PAUSE_US;;) {
         g_autoptr(GError) cause = NULL;
@@ -221,8 +221,8 @@ gboolean rls_s3_send(RlsS3Request *request, GError **error)
 {
     const char *name = request->path + strlen(RLS_S3_SCHEME);
     g_autofree char *bucket = g_strndup(name, strcspn(name, "/"));
-    Errand self = {request, .bucket = bucket};
-    gboolean done = start(&self, error) && persist(&self, error);
+    Call self = {request, .bucket = bucket};
+    gboolean done = start(&self, error) && send_with_retries(&self, error);
     g_free(self.region);
     if (!done)
         g_prefix_error(error, "%s: ", request->path);

@@ -1,12 +1,14 @@
+#include "plot_index/readers/begin-end.h"
+
 #include "plot_index/analysis/sorter.h"
-#include "plot_index/readers/chrome/chrome-private.h"
+#include "plot_index/readers/reader.h"
 
 /* A named E looks this far down the stack for its B. */
 enum {
     REACH = 64
 };
 
-struct RlsChromePairs {
+struct RlsBeginEnd {
     RlsSorter *marks; /* link tells whether a mark opens */
     GError *fault;
     RlsTimeline *timeline;
@@ -15,21 +17,21 @@ struct RlsChromePairs {
     gint64 unopened, misnamed;
 };
 
-RlsChromePairs *rls_chrome_pairs_new(gsize memory)
+RlsBeginEnd *rls_begin_end_new(gsize memory)
 {
-    RlsChromePairs *self = g_new0(RlsChromePairs, 1);
+    RlsBeginEnd *self = g_new0(RlsBeginEnd, 1);
     self->marks = rls_sorter_new(memory);
     return self;
 }
 
-void rls_chrome_pairs_free(RlsChromePairs *self)
+void rls_begin_end_free(RlsBeginEnd *self)
 {
     rls_sorter_free(self->marks);
     g_clear_error(&self->fault);
     g_free(self);
 }
 
-gboolean rls_chrome_pairs_add(RlsChromePairs *self, const RlsEvent *mark, gboolean opens)
+gboolean rls_begin_end_add(RlsBeginEnd *self, const RlsEvent *mark, gboolean opens)
 {
     RlsEvent event = *mark;
     event.link = opens;
@@ -37,12 +39,12 @@ gboolean rls_chrome_pairs_add(RlsChromePairs *self, const RlsEvent *mark, gboole
     return rls_sorter_add(self->marks, &event, &self->fault);
 }
 
-static const char *name_of(const RlsChromePairs *self, const RlsEvent *mark)
+static const char *name_of(const RlsBeginEnd *self, const RlsEvent *mark)
 {
     return rls_timeline_get_label(self->timeline, mark->label)->name;
 }
 
-static void close_interval(RlsChromePairs *self, GArray *stack, guint at, gint64 end)
+static void close_interval(RlsBeginEnd *self, GArray *stack, guint at, gint64 end)
 {
     RlsEvent event = g_array_index(stack, RlsEvent, at);
     event.end = end;
@@ -51,10 +53,10 @@ static void close_interval(RlsChromePairs *self, GArray *stack, guint at, gint64
     g_array_remove_index(stack, at);
 }
 
-static guint find_opener(RlsChromePairs *self, const GArray *stack, const RlsEvent *mark)
+static guint find_opener(RlsBeginEnd *self, const GArray *stack, const RlsEvent *mark)
 {
     const char *name = name_of(self, mark);
-    if (!g_str_equal(name, RLS_CHROME_UNNAMED)) {
+    if (!g_str_equal(name, RLS_UNNAMED)) {
         for (guint at = stack->len; at > 0 && stack->len - at < REACH; at--)
             if (name_of(self, &g_array_index(stack, RlsEvent, at - 1)) == name)
                 return at - 1;
@@ -65,7 +67,7 @@ static guint find_opener(RlsChromePairs *self, const GArray *stack, const RlsEve
 
 static void pair(const RlsEvent *marks, gsize count, gpointer data)
 {
-    RlsChromePairs *self = data;
+    RlsBeginEnd *self = data;
     for (gsize i = 0; i < count && !self->fault; i++) {
         const RlsEvent *mark = &marks[i];
         if (!self->stacks[mark->track])
@@ -82,8 +84,8 @@ static void pair(const RlsEvent *marks, gsize count, gpointer data)
     }
 }
 
-gboolean rls_chrome_pairs_finish(RlsChromePairs *self, RlsTimeline *timeline, const char *path,
-                                 RlsSummary *summary, gint64 trace_end, GError **error)
+gboolean rls_begin_end_finish(RlsBeginEnd *self, RlsTimeline *timeline, const char *path, RlsSummary *summary,
+                              gint64 trace_end, GError **error)
 {
     g_autofree GArray **stacks = g_new0(GArray *, self->tracks + 1);
     self->timeline = timeline;

@@ -1,4 +1,4 @@
-#include "plot_index/source/ahead.h"
+#include "plot_index/source/read-ahead.h"
 
 #include <string.h>
 
@@ -12,7 +12,7 @@ typedef struct {
     char bytes[BLOCK_SIZE];
 } Block;
 
-struct RlsAhead {
+struct RlsReadAhead {
     RlsFillFunc fill;
     gpointer data;
     GThread *thread;
@@ -23,14 +23,14 @@ struct RlsAhead {
 
 static int allowed, running;
 
-void rls_ahead_allow(guint threads)
+void rls_read_ahead_allow(guint threads)
 {
     g_atomic_int_set(&allowed, (int)threads);
 }
 
 static gpointer fill_blocks(gpointer data)
 {
-    RlsAhead *self = data;
+    RlsReadAhead *self = data;
     for (gsize size = BLOCK_SIZE; size == BLOCK_SIZE;) {
         Block *block = g_async_queue_pop(self->empty);
         if (block == data)
@@ -42,13 +42,13 @@ static gpointer fill_blocks(gpointer data)
     return NULL;
 }
 
-RlsAhead *rls_ahead_new(RlsFillFunc fill, gpointer data)
+RlsReadAhead *rls_read_ahead_new(RlsFillFunc fill, gpointer data)
 {
     if (g_atomic_int_add(&running, 1) >= g_atomic_int_get(&allowed)) {
         g_atomic_int_add(&running, -1);
         return NULL;
     }
-    RlsAhead *self = g_new0(RlsAhead, 1);
+    RlsReadAhead *self = g_new0(RlsReadAhead, 1);
     self->fill = fill;
     self->data = data;
     self->empty = g_async_queue_new();
@@ -57,11 +57,11 @@ RlsAhead *rls_ahead_new(RlsFillFunc fill, gpointer data)
         g_async_queue_push(self->empty, &self->blocks[i]);
     self->thread = g_thread_try_new("rls-inflate", fill_blocks, self, NULL);
     if (!self->thread)
-        g_clear_pointer(&self, rls_ahead_free);
+        g_clear_pointer(&self, rls_read_ahead_free);
     return self;
 }
 
-void rls_ahead_free(RlsAhead *self)
+void rls_read_ahead_free(RlsReadAhead *self)
 {
     g_async_queue_push_front(self->empty, self);
     if (self->thread)
@@ -72,7 +72,7 @@ void rls_ahead_free(RlsAhead *self)
     g_atomic_int_add(&running, -1);
 }
 
-gsize rls_ahead_read(RlsAhead *self, char *buffer, gsize size)
+gsize rls_read_ahead_take(RlsReadAhead *self, char *buffer, gsize size)
 {
     gsize done = 0;
     while (done < size) {

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "common/format.h"
-#include "plot_index/analysis/survey-private.h"
+#include "plot_index/analysis/prepass-private.h"
 
 /* A stream runs one thing at a time, so this many events inside another show that its end is wrong. */
 enum {
@@ -12,27 +12,27 @@ enum {
     STRAY_EVIDENCE = 5
 };
 
-void rls_survey_init(RlsSurvey *self, const RlsCatalog *catalog, guint process, RlsPart *part)
+void rls_prepass_init(RlsPrepass *self, const RlsCatalog *catalog, guint process, RlsPart *part)
 {
     const GArray *members = process < catalog->processes->len ? catalog->processes->pdata[process] : NULL;
-    *self = (RlsSurvey){catalog, part, .n_tracks = members ? members->len : 0,
-                        .starts = {G_MAXINT64, G_MAXINT64}, .ends = {G_MININT64, G_MININT64}};
-    self->tracks = g_new(RlsSurveyTrack, self->n_tracks);
+    *self = (RlsPrepass){catalog, part, .n_tracks = members ? members->len : 0,
+                         .starts = {G_MAXINT64, G_MAXINT64}, .ends = {G_MININT64, G_MININT64}};
+    self->tracks = g_new(RlsPrepassTrack, self->n_tracks);
     for (guint i = 0; members && i < members->len; i++)
-        self->tracks[i] = (RlsSurveyTrack){g_array_index(members, guint32, i), .annotated = RLS_EMPTY_UNION,
-                                           .traced = RLS_EMPTY_UNION, .longest.end = G_MININT64};
+        self->tracks[i] = (RlsPrepassTrack){g_array_index(members, guint32, i), .annotated = RLS_EMPTY_UNION,
+                                            .traced = RLS_EMPTY_UNION, .longest.end = G_MININT64};
 }
 
-static inline void note_end(RlsSurvey *self, gint64 end)
+static inline void note_end(RlsPrepass *self, gint64 end)
 {
     self->ends[1] = MAX(self->ends[1], MIN(self->ends[0], end));
     self->ends[0] = MAX(self->ends[0], end);
 }
 
-static void add_gpu_work(RlsSurvey *self, RlsSurveyTrack *stream, const RlsEvent *event)
+static void add_gpu_work(RlsPrepass *self, RlsPrepassTrack *stream, const RlsEvent *event)
 {
     self->gpu_events++;
-    if (self->catalog->meanings[event->label].flags & RLS_LABEL_PAGEABLE && event->link)
+    if (self->catalog->infos[event->label].flags & RLS_LABEL_PAGEABLE && event->link)
         rls_int_map_set(&self->pageable, event->link, TRUE);
     if (event->end > stream->longest.end) {
         note_end(self, stream->longest.end);
@@ -45,9 +45,9 @@ static void add_gpu_work(RlsSurvey *self, RlsSurveyTrack *stream, const RlsEvent
         stream->first_inside = event->start;
 }
 
-void rls_survey_add(RlsSurvey *self, const RlsEvent *event, RlsRole role, gint64 start, gint64 end)
+void rls_prepass_add(RlsPrepass *self, const RlsEvent *event, RlsRole role, gint64 start, gint64 end)
 {
-    RlsSurveyTrack *track = &self->tracks[self->catalog->slots[event->track]];
+    RlsPrepassTrack *track = &self->tracks[self->catalog->slots[event->track]];
     if (self->events < 2)
         self->starts[self->events] = start;
     self->events++;
@@ -59,13 +59,13 @@ void rls_survey_add(RlsSurvey *self, const RlsEvent *event, RlsRole role, gint64
     if (role == RLS_ROLE_OPERATION || role == RLS_ROLE_STEP)
         rls_union_add(&track->annotated, start, end);
     /* A thread that only waits does not drive the job. */
-    if (role != RLS_ROLE_MARKER && self->catalog->meanings[event->label].category != self->catalog->blocked)
+    if (role != RLS_ROLE_MARKER && self->catalog->infos[event->label].category != self->catalog->blocked)
         rls_union_add(&track->traced, start, end);
 }
 
 static int compare_tracks(const void *first, const void *second)
 {
-    const RlsSurveyTrack *a = *(RlsSurveyTrack *const *)first, *b = *(RlsSurveyTrack *const *)second;
+    const RlsPrepassTrack *a = *(RlsPrepassTrack *const *)first, *b = *(RlsPrepassTrack *const *)second;
     if (a->annotated.ns != b->annotated.ns)
         return a->annotated.ns > b->annotated.ns ? -1 : 1;
     if (a->traced.ns != b->traced.ns)
@@ -73,9 +73,9 @@ static int compare_tracks(const void *first, const void *second)
     return a->track < b->track ? -1 : 1;
 }
 
-static void rank_tracks(RlsSurvey *self)
+static void rank_tracks(RlsPrepass *self)
 {
-    g_autofree RlsSurveyTrack **order = g_new(RlsSurveyTrack *, self->n_tracks + 1);
+    g_autofree RlsPrepassTrack **order = g_new(RlsPrepassTrack *, self->n_tracks + 1);
     for (guint i = 0; i < self->n_tracks; i++)
         order[i] = &self->tracks[i];
     qsort(order, self->n_tracks, sizeof *order, compare_tracks);
@@ -84,14 +84,14 @@ static void rank_tracks(RlsSurvey *self)
 }
 
 /* An event that covers its successors on the stream, and lasts longer than all the rest of the trace. */
-static void find_overruns(RlsSurvey *self)
+static void find_overruns(RlsPrepass *self)
 {
     for (guint i = 0; i < self->n_tracks; i++)
         if (self->tracks[i].inside < OVERRUN_EVIDENCE)
             note_end(self, self->tracks[i].longest.end);
     gint64 rest_end = self->ends[0];
     for (guint i = 0; i < self->n_tracks; i++) {
-        RlsSurveyTrack *stream = &self->tracks[i];
+        RlsPrepassTrack *stream = &self->tracks[i];
         if (stream->inside < OVERRUN_EVIDENCE)
             continue;
         stream->overruns = stream->longest.end - rest_end > rest_end - self->starts[0];
@@ -109,7 +109,7 @@ static void find_overruns(RlsSurvey *self)
     }
 }
 
-static void doubt_stray_event(const RlsSurvey *self)
+static void report_stray_event(const RlsPrepass *self)
 {
     gint64 wall = self->ends[0] - self->starts[0];
     gint64 rest = MIN(self->ends[1] - self->starts[0], self->ends[0] - self->starts[1]);
@@ -122,13 +122,13 @@ static void doubt_stray_event(const RlsSurvey *self)
         "one event stretches the wall time from %s to %s; it is kept, so shares look small", without, with);
 }
 
-gboolean rls_survey_finish(RlsSurvey *self)
+gboolean rls_prepass_finish(RlsPrepass *self)
 {
     RlsPart *part = self->part;
     rank_tracks(self);
     find_overruns(self);
     if (self->events >= STRAY_EVIDENCE && part->end_ns == RLS_UNKNOWN)
-        doubt_stray_event(self);
+        report_stray_event(self);
     if (self->events > 0 && part->start_ns == RLS_UNKNOWN)
         part->start_ns = self->starts[0];
     if (self->events > 0 && part->end_ns == RLS_UNKNOWN)
@@ -136,7 +136,7 @@ gboolean rls_survey_finish(RlsSurvey *self)
     return part->start_ns != RLS_UNKNOWN && part->end_ns != RLS_UNKNOWN;
 }
 
-void rls_survey_clear(RlsSurvey *self)
+void rls_prepass_clear(RlsPrepass *self)
 {
     g_clear_pointer(&self->tracks, g_free);
     rls_int_map_clear(&self->pageable);

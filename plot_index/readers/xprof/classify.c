@@ -42,7 +42,7 @@ typedef struct {
 } Name;
 
 struct RlsXprof {
-    const RlsUnit *unit;
+    RlsSummary *summary;
     RlsTimeline *timeline;
     GArray *lines, *names;
     GArray *waits, *device_steps; /* labels whose meaning the whole trace decides */
@@ -58,11 +58,11 @@ const char *const rls_xprof_stat_names[RLS_XPROF_N_STATS] = {
     "",     "correlation_id", "step_num", "step_name", "kernel_details", "memcpy_details", "memset_details",
     "_src", "hlo_op"};
 
-RlsXprof *rls_xprof_new(const RlsUnit *unit)
+RlsXprof *rls_xprof_new(RlsSummary *summary, const char *path, gsize memory)
 {
     RlsXprof *self = g_new(RlsXprof, 1);
-    *self = (RlsXprof){unit,
-                       rls_timeline_new(unit),
+    *self = (RlsXprof){summary,
+                       rls_timeline_new(summary, path, memory),
                        g_array_new(FALSE, FALSE, sizeof(Line)),
                        g_array_new(FALSE, FALSE, sizeof(Name)),
                        g_array_new(FALSE, FALSE, sizeof(guint32)),
@@ -168,13 +168,13 @@ static Use classify_name(const char *name)
                        "cpp_pjit", "lower_", "trace_to_", "compile_or_get", "Wait for ", "Xla", "XLA", "TFE_",
                        "TF_", "Eager", "Executor", "FunctionRun", "SessionRun", "__inference_", "tf.constant",
                        "convert_to_tensor", "ValidateInput", "MemoryAllocation", "MemoryDeallocation",
-                       "Memcpy", "Memset", "IteratorGetNext", "(unnamed)");
+                       "Memcpy", "Memset", "IteratorGetNext", RLS_UNNAMED);
     return internal ? AS_FRAMEWORK : AS_ANNOTATION;
 }
 
 guint rls_xprof_add_name(RlsXprof *self, const char *text)
 {
-    Name name = {rls_summary_text(self->unit->summary, text), classify_name(text), .step = RLS_UNKNOWN};
+    Name name = {rls_summary_text(self->summary, text), classify_name(text), .step = RLS_UNKNOWN};
     g_array_append_val(self->names, name);
     return self->names->len - 1;
 }
@@ -224,7 +224,7 @@ static guint32 make_label(RlsXprof *self, const Name *name, Use use)
     } else if (use != AS_ANNOTATION) {
         *label = (RlsLabel){label->name, RLS_ROLE_ACTIVITY, RLS_LABEL_FUNCTION, RLS_BACKEND};
         if (use == AS_PYTHON)
-            set_python(label, self->unit->summary);
+            set_python(label, self->summary);
         else if (g_str_has_suffix(label->name, "::Await") || strstr(label->name, "BlockHostUntil"))
             g_array_append_val(self->waits, number);
     }
@@ -317,7 +317,7 @@ gboolean rls_xprof_add(RlsXprof *self, const RlsXprofEvent *given)
 
 static void add_part(RlsXprof *self, const RlsPart *model, const char *phase, gint64 from, gint64 to)
 {
-    RlsPart *part = rls_summary_add_part(self->unit->summary, model->path, model->format, 0, 0);
+    RlsPart *part = rls_summary_add_part(self->summary, model->path, model->format, 0, 0);
     *part = *model;
     part->phase = phase;
     part->start_ns = from;

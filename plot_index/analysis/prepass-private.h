@@ -7,11 +7,11 @@
 /* The length of a union of intervals that arrive by start. */
 typedef struct {
     gint64 ns, until;
-} RlsUnion;
+} RlsIntervalUnion;
 
-#define RLS_EMPTY_UNION ((RlsUnion){0, G_MININT64})
+#define RLS_EMPTY_UNION ((RlsIntervalUnion){0, G_MININT64})
 
-static inline void rls_union_add(RlsUnion *self, gint64 start, gint64 end)
+static inline void rls_union_add(RlsIntervalUnion *self, gint64 start, gint64 end)
 {
     if (end > self->until) {
         self->ns += end - MAX(start, self->until);
@@ -21,26 +21,26 @@ static inline void rls_union_add(RlsUnion *self, gint64 start, gint64 end)
 
 typedef struct {
     guint32 track, rank; /* rank 0 drives the job */
-    RlsUnion annotated, traced;
+    RlsIntervalUnion annotated, traced;
     /* On a stream: the GPU event that ends last, and those that lie wholly inside it. */
     RlsEvent longest;
     gint64 inside, first_inside;
     gboolean overruns; /* longest is to be cut at first_inside */
-} RlsSurveyTrack;
+} RlsPrepassTrack;
 
 typedef struct {
     const RlsCatalog *catalog;
     RlsPart *part;
-    RlsSurveyTrack *tracks; /* by slot */
+    RlsPrepassTrack *tracks; /* by slot */
     guint n_tracks;
     gint64 events, gpu_events;
     gint64 starts[2], ends[2]; /* the two earliest; the two latest, leaving out each stream's longest */
     RlsIntMap pageable;        /* the links of pageable copies */
-} RlsSurvey;
+} RlsPrepass;
 
-void rls_survey_init(RlsSurvey *self, const RlsCatalog *catalog, guint process, RlsPart *part);
+void rls_prepass_init(RlsPrepass *self, const RlsCatalog *catalog, guint process, RlsPart *part);
 /* start and end are the event's, cut to the part. */
-void rls_survey_add(RlsSurvey *self, const RlsEvent *event, RlsRole role, gint64 start, gint64 end);
+void rls_prepass_add(RlsPrepass *self, const RlsEvent *event, RlsRole role, gint64 start, gint64 end);
 /* Ranks the tracks, completes the part's bounds and notes what looks wrong. FALSE if there are no bounds. */
-gboolean rls_survey_finish(RlsSurvey *self);
-void rls_survey_clear(RlsSurvey *self);
+gboolean rls_prepass_finish(RlsPrepass *self);
+void rls_prepass_clear(RlsPrepass *self);
