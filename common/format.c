@@ -59,14 +59,19 @@ char *rls_format_percent(double percent)
     return g_strdup_printf("%.*f%%", fabs(percent) < 9.95 ? 1 : 0, percent);
 }
 
-char *rls_format_count(gint64 count, const char *noun)
+char *rls_format_integer(gint64 number)
 {
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%" G_GINT64_FORMAT, count);
-    for (gssize at = (gssize)text->len - 3; at > (count < 0); at -= 3)
+    g_string_printf(text, "%" G_GINT64_FORMAT, number);
+    for (gssize at = (gssize)text->len - 3; at > (number < 0); at -= 3)
         g_string_insert_c(text, at, ',');
-    g_string_append_printf(text, " %s%s", noun, count == 1 ? "" : "s");
     return g_string_free(text, FALSE);
+}
+
+char *rls_format_count(gint64 count, const char *noun)
+{
+    g_autofree char *number = rls_format_integer(count);
+    return g_strconcat(number, " ", noun, count == 1 ? "" : g_str_has_suffix(noun, "ss") ? "es" : "s", NULL);
 }
 
 char *rls_format_line(const char *text)

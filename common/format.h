@@ -14,7 +14,9 @@ char *rls_format_duration_among(double seconds, double longest);
 gboolean rls_parse_duration(const char *text, double *seconds);
 /* A whole percent, with one decimal below 10: "60%", "4.2%", "-0.3%". */
 char *rls_format_percent(double percent);
-/* "1 run", "12,500 runs". The noun takes a plain "s". */
+/* "12,500". */
+char *rls_format_integer(gint64 number);
+/* "1 run", "12,500 runs", "2 processes". */
 char *rls_format_count(gint64 count, const char *noun);
 /* Valid UTF-8 on one line: control characters become their Unicode pictures, bad bytes U+FFFD. */
 char *rls_format_line(const char *text);

@@ -66,10 +66,7 @@ static gboolean add_images(Plotter *self, const RlsFigure *figure, const RlsChar
     const RlsPlotFlags *flags = &request->flags;
     if (!self->typesetter && !(self->typesetter = rls_typesetter_new(self->theme->font, error)))
         return FALSE;
-    g_autoptr(RlsPicture) picture =
-        rls_layout_chart(chart, &request->layout, self->theme, self->typesetter, error);
-    if (!picture)
-        return FALSE;
+    g_autoptr(RlsPicture) picture = rls_layout_chart(chart, &request->layout, self->theme, self->typesetter);
     warn_of_small_text(picture, &request->layout);
     for (RlsImageFormat format = 0; rls_image_suffixes[format]; format++) {
         if (!(request->formats & 1U << format))

@@ -5,7 +5,7 @@
 #define RLS_MAX_PANES 2
 
 typedef struct {
-    const RlsMark *mark;
+    const RlsMarkClass *mark;
     const RlsTable *table;
     RlsChannels channels;
     guint pane;
@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     const char *heading, *label;
-    const RlsMark *mark;
+    const RlsMarkClass *mark;
     RlsFill fill;
 } RlsKey;
 

@@ -82,13 +82,13 @@ void rls_chart_add_pane(RlsChart *self, RlsScale *y, double size)
     self->sizes[1] = size / (1 + size);
 }
 
-void rls_chart_add(RlsChart *self, const RlsMark *mark, const RlsTable *table, RlsChannels channels)
+void rls_chart_add(RlsChart *self, const RlsMarkClass *mark, const RlsTable *table, RlsChannels channels)
 {
     RlsLayer layer = {mark, table, channels, self->panes - 1};
     g_array_append_val(self->layers, layer);
 }
 
-void rls_chart_add_key(RlsChart *self, const char *heading, const char *label, const RlsMark *mark,
+void rls_chart_add_key(RlsChart *self, const char *heading, const char *label, const RlsMarkClass *mark,
                        RlsFill fill)
 {
     RlsKey key = {heading, label, mark, fill};

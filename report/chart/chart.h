@@ -4,10 +4,6 @@
 #include "report/chart/mark.h"
 #include "report/chart/series.h"
 
-/* More than these are refused. */
-#define RLS_CHART_MAX_BARS 2000
-#define RLS_CHART_MAX_PANELS 100
-
 /* Rows that differ in the column of this name are drawn in panels of their own, headed by its value. */
 #define RLS_PANEL "panel"
 
@@ -44,10 +40,15 @@ void rls_chart_set_hatches(RlsChart *self, RlsSeries *hatches);
  * that are added from now on go there. */
 void rls_chart_add_pane(RlsChart *self, RlsScale *y, double size);
 /* Marks are drawn in the order added. The table and the channels' names must outlive the chart. */
-void rls_chart_add(RlsChart *self, const RlsMark *mark, const RlsTable *table, RlsChannels channels);
+void rls_chart_add(RlsChart *self, const RlsMarkClass *mark, const RlsTable *table, RlsChannels channels);
 /* An entry of the legend for a mark that no series explains. The texts must outlive the chart. */
-void rls_chart_add_key(RlsChart *self, const char *heading, const char *label, const RlsMark *mark,
+void rls_chart_add_key(RlsChart *self, const char *heading, const char *label, const RlsMarkClass *mark,
                        RlsFill fill);
+/* How much there is to draw. The time that a layout takes grows with these. */
+typedef struct {
+    guint panels, bars;
+} RlsChartSize;
+RlsChartSize rls_chart_measure(const RlsChart *self);
 gboolean rls_chart_has_legend(const RlsChart *self);
 /* Frees table with the chart, and returns it. */
 RlsTable *rls_chart_keep(RlsChart *self, RlsTable *table);

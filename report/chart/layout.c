@@ -5,9 +5,9 @@
 
 #include <math.h>
 
-#include "report/chart/grid.h"
 #include "report/chart/legend.h"
 #include "report/chart/names.h"
+#include "report/chart/panel-grid.h"
 
 /* In points. */
 #define MARGIN 9.0
@@ -33,7 +33,7 @@
 #define ZOOM_STEP 0.94
 
 typedef struct {
-    RlsGrid grid;
+    RlsPanelGrid grid;
     const RlsChartLayout *layout;
     RlsPoint room; /* for the content; 0 where the page may grow */
 } Plan;
@@ -97,7 +97,7 @@ static void add_titles(const Plan *plan, RlsPicture *picture)
 
 static RlsPoint choose_lying_area(const Plan *plan, RlsPoint least, double legend)
 {
-    double slots = rls_grid_count_slots(&plan->grid), rows = rls_grid_get_growth(&plan->grid).y;
+    double slots = rls_panel_grid_count_slots(&plan->grid), rows = rls_panel_grid_get_growth(&plan->grid).y;
     double slot = has_style(plan, RLS_CHART_STACKED | RLS_CHART_WIDE) ? CLAMP(130 / slots / rows, 16.5, 36)
                                                                       : CLAMP(200 / slots / rows, 14, 24);
     double width = has_style(plan, RLS_CHART_WIDE) ? 420 : plan->grid.chart->panes > 1 ? 380 : 300;
@@ -107,8 +107,8 @@ static RlsPoint choose_lying_area(const Plan *plan, RlsPoint least, double legen
 
 static RlsPoint choose_standing_area(Plan *plan, RlsPoint least, double legend)
 {
-    RlsGrid *grid = &plan->grid;
-    double slots = rls_grid_count_slots(grid), panes = grid->chart->panes > 1 ? 1.3 : 1;
+    RlsPanelGrid *grid = &plan->grid;
+    double slots = rls_panel_grid_count_slots(grid), panes = grid->chart->panes > 1 ? 1.3 : 1;
     if (has_style(plan, RLS_CHART_BARE))
         return grid->panels->len > 1 ? (RlsPoint){least.x + 15, 115} : (RlsPoint){least.x + 90, 150};
     double width = slots == 0
@@ -117,7 +117,7 @@ static RlsPoint choose_standing_area(Plan *plan, RlsPoint least, double legend)
                                grid->panels->len > 1 ? 100 : 170, MAX_STANDING_WIDTH);
     double share = grid->columns > 1 ? GRID_WIDTH / grid->columns - AXIS_WIDTH : MAX_STANDING_WIDTH;
     width = fmax(least.x, fmin(width, share));
-    double wider = rls_grid_measure_unbroken(grid);
+    double wider = rls_panel_grid_measure_unbroken(grid);
     if (wider <= fmin(share, MAX_UNBROKEN_WIDTH))
         width = fmax(width, wider);
     double height = grid->panels->len > 1 ? 125 * panes : fmax(legend, CLAMP(width * 0.38, 170, 240) * panes);
@@ -138,9 +138,9 @@ static guint count_columns(const Plan *plan, double least_width)
 /* The least area that holds the labels, and the one that looks best. */
 static void measure_area(Plan *plan, RlsPoint *least, RlsPoint *best)
 {
-    RlsGrid *grid = &plan->grid;
+    RlsPanelGrid *grid = &plan->grid;
     const RlsChart *chart = grid->chart;
-    RlsPoint lengths = rls_grid_measure(grid);
+    RlsPoint lengths = rls_panel_grid_measure(grid);
     grid->columns = count_columns(plan, lengths.x);
     double entries = (chart->series ? rls_series_count(chart->series) : 0) +
                      (chart->hatches ? rls_series_count(chart->hatches) : 0);
@@ -149,7 +149,7 @@ static void measure_area(Plan *plan, RlsPoint *least, RlsPoint *best)
     *best = grid->frame.flipped ? choose_lying_area(plan, lengths, legend)
                                 : choose_standing_area(plan, lengths, legend);
     /* Text gives way before the bars dwindle to a sliver of a given page. */
-    RlsPoint growth = rls_grid_get_growth(grid);
+    RlsPoint growth = rls_panel_grid_get_growth(grid);
     lengths.y = fmax(lengths.y, MIN_SHARE * (grid->frame.flipped ? plan->room.x : plan->room.y / growth.y));
     *least = grid->frame.flipped ? (RlsPoint){lengths.y, lengths.x} : lengths;
 }
@@ -157,10 +157,10 @@ static void measure_area(Plan *plan, RlsPoint *least, RlsPoint *best)
 /* Draws the area again and again, resized by what is missing or left over. NULL when it never fits. */
 static RlsPicture *fit_room(Plan *plan, RlsPoint area, RlsPoint least)
 {
-    RlsPoint room = plan->room, growth = rls_grid_get_growth(&plan->grid);
+    RlsPoint room = plan->room, growth = rls_panel_grid_get_growth(&plan->grid);
     g_autoptr(RlsPicture) fitting = NULL;
     for (guint i = 0; i < MAX_RESIZES; i++) {
-        g_autoptr(RlsPicture) picture = rls_grid_draw(&plan->grid, area);
+        g_autoptr(RlsPicture) picture = rls_panel_grid_draw(&plan->grid, area);
         if (has_legend(plan))
             add_legend(plan, picture);
         RlsPoint body = rls_picture_get_extent(picture);
@@ -183,17 +183,17 @@ static RlsPicture *fit_room(Plan *plan, RlsPoint area, RlsPoint least)
 /* NULL when the chart does not fit the room this way round. */
 static RlsPicture *arrange(Plan *plan, gboolean flipped)
 {
-    RlsGrid *grid = &plan->grid;
+    RlsPanelGrid *grid = &plan->grid;
     RlsPoint least, area, room = plan->room;
     double along = flipped ? room.y : room.x;
-    if (along > 0 && along < rls_grid_count_slots(grid) * MIN_SLOT)
+    if (along > 0 && along < rls_panel_grid_count_slots(grid) * MIN_SLOT)
         return NULL; /* without measuring a name */
     grid->frame.flipped = flipped;
     grid->axis.name_width = has_style(plan, RLS_CHART_LONG_NAMES)
                                 ? limit_name_width(plan, 1.25 * AXIS_NAME_WIDTH, 0.45)
                                 : limit_name_width(plan, AXIS_NAME_WIDTH, 0.36);
     measure_area(plan, &least, &area);
-    RlsPoint growth = rls_grid_get_growth(grid);
+    RlsPoint growth = rls_panel_grid_get_growth(grid);
     double widest = room.x > 0                      ? room.x / growth.x
                     : flipped || grid->axis.shorten ? G_MAXDOUBLE
                                                     : MAX_STANDING_WIDTH;
@@ -240,11 +240,9 @@ static double get_room(double side, double zoom)
 }
 
 RlsPicture *rls_layout_chart(const RlsChart *chart, const RlsChartLayout *layout, const RlsTheme *theme,
-                             RlsTypesetter *typesetter, GError **error)
+                             RlsTypesetter *typesetter)
 {
-    g_autoptr(GPtrArray) panels = rls_chart_split(chart, error);
-    if (!panels)
-        return NULL;
+    g_autoptr(GPtrArray) panels = rls_chart_split(chart);
     Plan plan = {{chart,
                   panels,
                   1,

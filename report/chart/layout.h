@@ -20,8 +20,8 @@ typedef struct {
     gboolean tips; /* marks carry their values, for a web page */
 } RlsChartLayout;
 
-/* The caller frees the picture. Fails for a chart of too many bars or panels. */
+/* The caller frees the picture. */
 RlsPicture *rls_layout_chart(const RlsChart *chart, const RlsChartLayout *layout, const RlsTheme *theme,
-                             RlsTypesetter *typesetter, GError **error);
+                             RlsTypesetter *typesetter);
 /* The legend alone, on a page just large enough. The chart must have one. */
 RlsPicture *rls_layout_legend(const RlsChart *chart, const RlsTheme *theme, RlsTypesetter *typesetter);

@@ -37,31 +37,31 @@ typedef struct {
     /* The room along x that a row with this text needs. May be NULL. */
     double (*measure)(const RlsFrame *frame, const char *text);
     gboolean muted; /* it covers much, so where no colour is given it takes a softer one than ink */
-} RlsMark;
+} RlsMarkClass;
 
 /* A box from y_start to y, with its text inside where that fits, if need be without what is in brackets. */
-extern const RlsMark rls_mark_bar;
+extern const RlsMarkClass rls_mark_bar;
 /* The same box without seam or text, so that a row of them makes a strip. */
-extern const RlsMark rls_mark_cell;
+extern const RlsMarkClass rls_mark_cell;
 /* A frame around that box. */
-extern const RlsMark rls_mark_outline;
+extern const RlsMarkClass rls_mark_outline;
 /* A line with caps from y_start to y. */
-extern const RlsMark rls_mark_whisker;
+extern const RlsMarkClass rls_mark_whisker;
 /* A stroke across the band at y. */
-extern const RlsMark rls_mark_tick;
+extern const RlsMarkClass rls_mark_tick;
 /* A disc at y. */
-extern const RlsMark rls_mark_dot;
+extern const RlsMarkClass rls_mark_dot;
 /* The text, just beyond y. */
-extern const RlsMark rls_mark_label;
+extern const RlsMarkClass rls_mark_label;
 /* From x_start and y_start to x and y. */
-extern const RlsMark rls_mark_arrow;
+extern const RlsMarkClass rls_mark_arrow;
 /* Joins the rows, with a disc on each where they are far enough apart. */
-extern const RlsMark rls_mark_line;
+extern const RlsMarkClass rls_mark_line;
 /* A pale band between y_start and y. */
-extern const RlsMark rls_mark_ribbon;
+extern const RlsMarkClass rls_mark_ribbon;
 /* Two discs over the whole area. It takes four rows, whose y are the sizes of: the first alone, both, the
  * second alone, and neither. */
-extern const RlsMark rls_mark_venn;
+extern const RlsMarkClass rls_mark_venn;
 
 /* How far apart two discs of these radii lie when they have that area in common. */
 double rls_venn_find_distance(double first, double second, double common);

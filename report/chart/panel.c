@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "common/format.h"
-#include "common/message.h"
 #include "report/tables/phrase.h"
 
 /* One row of a layer. */
@@ -81,35 +80,42 @@ static RlsPanel *new_panel(const RlsChart *chart, const char *name)
     return self;
 }
 
-/* Stops once there are too many panels. */
-static void deal_rows(const RlsChart *chart, GPtrArray *panels)
+/* Gives each panel its rows, and fits its x to them. */
+static GPtrArray *new_panels(const RlsChart *chart)
 {
+    GPtrArray *panels = g_ptr_array_new_with_free_func(free_panel);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < chart->layers->len; i++) {
         const RlsLayer *layer = layer_at(chart, i);
         const char *column = rls_table_find_column(layer->table, RLS_PANEL) < 0 ? NULL : RLS_PANEL;
-        for (guint row = 0; row < rls_table_count_rows(layer->table) && panels->len <= RLS_CHART_MAX_PANELS;
-             row++) {
-            const char *name = read_name((Row){layer, row}, column);
+        for (Row row = {layer}; row.index < rls_table_count_rows(layer->table); row.index++) {
+            const char *name = read_name(row, column);
             RlsPanel *panel = g_hash_table_lookup(by_name, name);
             if (!panel) {
                 g_ptr_array_add(panels, panel = new_panel(chart, name));
                 g_hash_table_insert(by_name, (gpointer)name, panel);
             }
-            g_array_append_val(panel->rows->pdata[i], row);
+            g_array_append_val(panel->rows->pdata[i], row.index);
+            RlsDatum x = read_x(panel, row, layer->channels.x);
+            panel->x->class->include(panel->x, &x);
         }
     }
+    if (panels->len == 0)
+        g_ptr_array_add(panels, new_panel(chart, ""));
+    for (guint i = 0; chart->x->class->settle && i < panels->len; i++)
+        chart->x->class->settle(((RlsPanel *)panels->pdata[i])->x, chart->labels);
+    return panels;
 }
 
-static void fit_scales(RlsPanel *self, GPtrArray *panels)
+/* Makes room for the panel's values in its own y and, unless the scales are free, in those of all panels. */
+static void fit_y(const RlsPanel *self, GPtrArray *panels)
 {
     const RlsChart *chart = self->chart;
     for (guint i = 0; i < chart->layers->len; i++) {
         const GArray *rows = self->rows->pdata[i];
         for (guint j = 0; j < rows->len; j++) {
             Row row = {layer_at(chart, i), g_array_index(rows, guint, j)};
-            RlsDatum x = read_x(self, row, row.layer->channels.x), ends[2];
-            self->x->class->include(self->x, &x);
+            RlsDatum ends[2];
             if (!read_y(row, ends))
                 continue;
             for (guint k = 0; k < panels->len; k++) {
@@ -120,8 +126,6 @@ static void fit_scales(RlsPanel *self, GPtrArray *panels)
             }
         }
     }
-    if (self->x->class->settle)
-        self->x->class->settle(self->x, chart->labels);
 }
 
 static int compare_panels(gconstpointer first, gconstpointer second)
@@ -134,29 +138,22 @@ static int compare_panels(gconstpointer first, gconstpointer second)
                : 0;
 }
 
-GPtrArray *rls_chart_split(const RlsChart *chart, GError **error)
+GPtrArray *rls_chart_split(const RlsChart *chart)
 {
-    static const char advice[] = "choose fewer runs with --where or --limit";
-    g_autoptr(GPtrArray) panels = g_ptr_array_new_with_free_func(free_panel);
-    deal_rows(chart, panels);
-    if (panels->len > RLS_CHART_MAX_PANELS) {
-        rls_fail(error, "the figure would have more than %d panels; %s", RLS_CHART_MAX_PANELS, advice);
-        return NULL;
-    }
-    if (panels->len == 0)
-        g_ptr_array_add(panels, new_panel(chart, ""));
+    GPtrArray *panels = new_panels(chart);
     g_ptr_array_sort(panels, compare_panels);
-    guint bars = 0;
-    for (guint i = 0; i < panels->len; i++) {
-        fit_scales(panels->pdata[i], panels);
-        bars += ((RlsPanel *)panels->pdata[i])->x->bars;
-    }
-    if (bars <= RLS_CHART_MAX_BARS)
-        return g_steal_pointer(&panels);
-    g_autofree char *count = rls_format_count(bars, "bar");
-    g_autofree char *limit = rls_format_count(RLS_CHART_MAX_BARS, "bar");
-    rls_fail(error, "the figure would have %s, and the limit is %s; %s", count, limit, advice);
-    return NULL;
+    for (guint i = 0; i < panels->len; i++)
+        fit_y(panels->pdata[i], panels);
+    return panels;
+}
+
+RlsChartSize rls_chart_measure(const RlsChart *self)
+{
+    g_autoptr(GPtrArray) panels = new_panels(self);
+    RlsChartSize size = {panels->len};
+    for (guint i = 0; i < panels->len; i++)
+        size.bars += ((RlsPanel *)panels->pdata[i])->x->bars;
+    return size;
 }
 
 double rls_panel_measure_marks(const RlsPanel *self, const RlsFrame *frame)
@@ -250,7 +247,7 @@ static void clear_item(gpointer data)
 }
 
 /* Draws and forgets the items. */
-static void flush(const RlsMark *mark, GArray *items, const RlsFrame *frame)
+static void flush(const RlsMarkClass *mark, GArray *items, const RlsFrame *frame)
 {
     if (mark->draw_together && items->len > 0)
         mark->draw_together(frame, (RlsItem *)items->data, items->len);

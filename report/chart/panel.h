@@ -11,8 +11,8 @@ typedef struct {
     GPtrArray *rows; /* for each layer, a GArray of its row numbers */
 } RlsPanel;
 
-/* At least one RlsPanel; the caller frees the array. Fails for a chart of too many panels or bars. */
-GPtrArray *rls_chart_split(const RlsChart *chart, GError **error);
+/* At least one RlsPanel; the caller frees the array. */
+GPtrArray *rls_chart_split(const RlsChart *chart);
 
 /* The least room for one slot of x that the marks need. */
 double rls_panel_measure_marks(const RlsPanel *self, const RlsFrame *frame);

@@ -126,4 +126,6 @@ const RlsFigure rls_figure_breakdown = {"breakdown",
                                         NULL,
                                         6,
                                         new_table,
-                                        new_chart};
+                                        new_chart,
+                                        .size = "seconds",
+                                        .member = "process"};

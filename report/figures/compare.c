@@ -121,4 +121,5 @@ const RlsFigure rls_figure_compare = {
     panels,
     3,
     new_table,
-    new_chart};
+    new_chart,
+    .size = "change_seconds"};

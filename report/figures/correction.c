@@ -55,4 +55,5 @@ const RlsFigure rls_figure_correction = {
     "none of these runs was corrected; record one with 'rls-prof --calibrate -- COMMAND'",
     .brief_limit = 12,
     new_table,
-    new_chart};
+    new_chart,
+    .size = "seconds"};

@@ -7,6 +7,7 @@
 #include "plot_index/model/vocabulary.h"
 #include "report/chart/stack.h"
 #include "report/figures/figure.h"
+#include "report/figures/largest.h"
 #include "report/tables/reshape.h"
 #include "report/tables/views.h"
 

@@ -2,8 +2,11 @@
 
 #include "common/format.h"
 
-/* A figure of a panel for each workload shows this many unless the user says otherwise. */
-#define USUAL_PANELS 24
+/* No figure is larger than this. */
+static const RlsChartSize maximum_size = {RLS_FIGURE_MAX_PANELS, RLS_FIGURE_MAX_BARS};
+/* Nor than this in a report. It is also what a figure above the maximum is cut down to, unless the user has
+ * asked for a number of rows. */
+static const RlsChartSize usual_size = {24, 200};
 
 const RlsFigure *const *rls_figure_list(void)
 {
@@ -79,7 +82,7 @@ RlsTable *rls_figure_new_table(const RlsFigure *self, RlsDataset *dataset, const
     const Request request = {self, options};
     int column = rls_table_find_column(runs, options->facet);
     if (own < 0 && column >= 0 && rls_table_get_column(runs, column)->type != RLS_TYPE_SECONDS)
-        return rls_dataset_new_split(dataset, options->facet, RLS_CHART_MAX_PANELS, make_table, &request,
+        return rls_dataset_new_split(dataset, options->facet, RLS_FIGURE_MAX_PANELS, make_table, &request,
                                      error);
     refuse_facet(&request, table, runs, error);
     return NULL;
@@ -112,14 +115,94 @@ static RlsTable *name_panels(const RlsFigure *self, RlsTable *rows, const char *
     return rls_table_copy_without(old, facet);
 }
 
-static guint choose_limit(const RlsFigure *self, const RlsFigureOptions *options)
+static guint choose_pairs(const RlsFigure *self, const RlsFigureOptions *options)
 {
     if (options->limit > 0)
         return options->limit;
     return options->brief   ? self->brief_limit
-           : self->panels   ? USUAL_PANELS
+           : self->panels   ? usual_size.panels
            : options->quiet ? 8 * self->brief_limit
                             : G_MAXUINT;
+}
+
+/* The columns that tell apart the figure's groups of bars, or its lines or panels. */
+#define GROUP_KEYS(figure) RLS_KEYS("workload", "config", (figure)->member)
+
+/* The facet, unless it is one of those columns. */
+static const char *get_extra_facet(const RlsFigure *self, const RlsFigureOptions *options)
+{
+    return options->facet && !g_strv_contains(GROUP_KEYS(self), options->facet) ? options->facet : NULL;
+}
+
+/* Keeps at most so many pairs of workload and config, and so many groups and values of the facet. Each
+ * level is cut in proportion to the next, so that what is shown of a workload or a config stays whole. */
+static void cut(const RlsFigure *self, RlsTable **rows, const char *facet, guint max_pairs, guint max_groups,
+                GString *note)
+{
+    const char *const *pair = RLS_KEYS("workload", "config");
+    if (facet)
+        rls_figure_keep_largest(rows, &(RlsRowLimit){RLS_KEYS(facet), "facet", self->size, max_groups}, note);
+    const RlsRowLimit levels[] = {{RLS_KEYS("workload"), "workload", self->size},
+                                  {pair, "configuration", self->size, .favoured = "baseline"},
+                                  {GROUP_KEYS(self), self->member, self->size}};
+    for (guint i = 0; i < G_N_ELEMENTS(levels) && levels[i].noun; i++) {
+        RlsRowLimit level = levels[i];
+        guint64 count = rls_table_count_groups(*rows, level.keys);
+        guint64 by_pairs = count * max_pairs / rls_table_count_groups(*rows, pair);
+        guint64 by_groups = count * max_groups / rls_table_count_groups(*rows, GROUP_KEYS(self));
+        level.limit = CLAMP(MIN(by_pairs, by_groups), 1, count);
+        rls_figure_keep_largest(rows, &level, note);
+    }
+}
+
+/* Takes over rows. */
+static RlsChart *chart_rows(const RlsFigure *self, RlsTable *rows, const RlsFigureOptions *options,
+                            GError **error)
+{
+    g_autoptr(RlsTable) named = name_panels(self, rows, options->facet);
+    RlsChart *chart = self->new_chart(named, options, error);
+    if (chart)
+        rls_chart_keep(chart, g_steal_pointer(&named));
+    return chart;
+}
+
+/* The chart of as many of the largest rows as fit. Only building a chart tells how large it is, but that is
+ * cheap beside laying it out. */
+static RlsChart *new_fitting_chart(const RlsFigure *self, const RlsTable *table,
+                                   const RlsFigureOptions *options, GString *note, GError **error)
+{
+    RlsChartSize allowed = options->brief ? usual_size : maximum_size;
+    const char *facet = get_extra_facet(self, options);
+    gsize note_start = note->len;
+    for (guint max_groups = G_MAXUINT;;) {
+        RlsTable *rows = rls_table_copy(table);
+        cut(self, &rows, facet, choose_pairs(self, options), max_groups, g_string_truncate(note, note_start));
+        guint groups = MAX(rls_table_count_groups(rows, GROUP_KEYS(self)),
+                           rls_table_count_groups(rows, RLS_KEYS(facet)));
+        g_autoptr(RlsChart) chart = chart_rows(self, rows, options, error);
+        if (!chart || groups == 1)
+            return g_steal_pointer(&chart);
+        RlsChartSize size = rls_chart_measure(chart);
+        size.bars = MAX(size.bars, groups); /* a line counts as a bar */
+        if (size.panels <= allowed.panels && size.bars <= allowed.bars)
+            return g_steal_pointer(&chart);
+        allowed = options->limit > 0 || options->top > 0 ? allowed : usual_size;
+        double share = fmin((double)allowed.panels / size.panels, (double)allowed.bars / size.bars);
+        /* With a facet, its values and the groups are both cut by this. */
+        max_groups = CLAMP(groups * (facet ? sqrt(share) : share) + 1e-6, 1, groups - 1);
+    }
+}
+
+/* What --limit keeps. */
+static RlsTable *new_first_pairs(const RlsTable *table, guint limit, GString *note)
+{
+    const char *const *pair = RLS_KEYS("workload", "config");
+    guint pairs = rls_table_count_groups(table, pair);
+    gboolean one_config = rls_table_count_groups(table, RLS_KEYS("workload")) == pairs;
+    g_autofree char *all = rls_format_count(pairs, one_config ? "workload" : "configuration");
+    if (pairs > limit)
+        g_string_append_printf(note, "Shows the first %u of %s.", limit, all);
+    return rls_table_head(table, NULL, pair, limit);
 }
 
 RlsChart *rls_figure_new_chart(const RlsFigure *self, const RlsTable *table, const RlsFigureOptions *options,
@@ -127,23 +210,17 @@ RlsChart *rls_figure_new_chart(const RlsFigure *self, const RlsTable *table, con
 {
     if (rls_table_count_rows(table) == 0)
         return rls_figure_lack(error, self->advice);
-    const char *const *pair = RLS_KEYS("workload", "config");
-    guint limit = choose_limit(self, options), pairs = rls_table_count_groups(table, pair);
-    g_autoptr(RlsTable) rows = name_panels(self, rls_table_head(table, NULL, pair, limit), options->facet);
-    RlsChart *chart = self->new_chart(rows, options, error);
+    g_autoptr(GString) note = g_string_new(NULL);
+    g_autoptr(RlsTable) first = options->limit > 0 ? new_first_pairs(table, options->limit, note) : NULL;
+    RlsChart *chart = new_fitting_chart(self, first ? first : table, options, note, error);
     if (!chart)
         return NULL;
     if (!rls_chart_get_title(chart))
         rls_chart_set_title(chart, self->title);
-    if (pairs > limit) {
-        g_autofree char *all = rls_format_count(
-            pairs,
-            rls_table_count_groups(table, RLS_KEYS("workload")) == pairs ? "workload" : "configuration");
-        rls_chart_explain(chart, "Shows the first %u of %s.", limit, all);
-    }
+    if (note->len > 0)
+        rls_chart_explain(chart, "%s", note->str);
     if (options->free)
         rls_chart_add_style(chart, RLS_CHART_FREE);
     rls_chart_relabel(chart, options->labels, options->x_title, options->y_title);
-    rls_chart_keep(chart, g_steal_pointer(&rows));
     return chart;
 }

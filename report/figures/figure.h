@@ -4,6 +4,10 @@
 #include "report/chart/chart.h"
 #include "report/tables/dataset.h"
 
+/* A figure that would be larger shows only its largest rows, and says so. */
+#define RLS_FIGURE_MAX_BARS 2000
+#define RLS_FIGURE_MAX_PANELS 100
+
 /* Options that only some figures take. */
 typedef enum {
     RLS_TAKES_PERCENT = 1 << 0,
@@ -25,7 +29,7 @@ typedef struct {
 
     const char *facet; /* a column: each of its values gets a panel */
     gboolean free;     /* the panels of a facet get scales of their own */
-    guint limit;       /* shows only this many pairs of workload and config */
+    guint limit;       /* shows only the first so many pairs of workload and config */
     RlsLabels *labels;
     const char *x_title, *y_title;
     gboolean quiet; /* the figure is one of many, so what it lacks is no cause for a warning */
@@ -40,11 +44,14 @@ typedef struct {
     RlsTakes takes;
     const char *const *dimensions; /* the choices for by; may be NULL */
     const char *const *panels;     /* columns whose values always get panels of their own; may be NULL */
-    guint brief_limit;
+    guint brief_limit;             /* the most pairs of workload and config in a report */
     /* Its first columns are workload and config. */
     RlsTable *(*new_table)(RlsDataset *dataset, const RlsFigureOptions *options, GError **error);
     /* rows is a copy of that table, not empty, with the column RLS_PANEL. It outlives the chart. */
     RlsChart *(*new_chart)(RlsTable *rows, const RlsFigureOptions *options, GError **error);
+    const char *size;   /* the column that tells which rows are the largest */
+    const char *member; /* the column that splits a config into several groups of bars, lines or panels; may
+                           be NULL */
 } RlsFigure;
 
 extern const RlsFigure rls_figure_breakdown, rls_figure_compare, rls_figure_overhead, rls_figure_correction,

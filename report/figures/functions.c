@@ -29,4 +29,6 @@ const RlsFigure rls_figure_functions = {"functions",
                                         panels,
                                         3,
                                         new_table,
-                                        new_chart};
+                                        new_chart,
+                                        .size = "self_seconds",
+                                        .member = "process"};

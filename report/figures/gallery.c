@@ -2,7 +2,6 @@
 
 #include "common/message.h"
 #include "report/chart/layout.h"
-#include "report/chart/panel.h"
 #include "report/figures/figure.h"
 
 typedef struct {
@@ -29,15 +28,10 @@ static gboolean add_figure(RlsGallery *self, const RlsFigure *figure, RlsDataset
     g_autoptr(GError) cause = NULL;
     g_autoptr(RlsTable) table = rls_figure_new_table(figure, dataset, &options, &cause);
     g_autoptr(RlsChart) chart = table ? rls_figure_new_chart(figure, table, &options, &cause) : NULL;
-    g_autoptr(GPtrArray) panels = chart ? rls_chart_split(chart, &cause) : NULL;
-    if (panels) {
+    if (chart) {
         Entry entry = {{figure->name, rls_chart_get_title(chart), rls_chart_get_subtitle(chart)}};
         entry.chart = g_steal_pointer(&chart);
         g_array_append_val(self->entries, entry);
-        return TRUE;
-    }
-    if (chart) {
-        rls_warn("%s is left out: %s", figure->name, cause->message);
         return TRUE;
     }
     if (g_error_matches(cause, RLS_ERROR, RLS_ERROR_EMPTY))
@@ -79,28 +73,27 @@ const RlsExhibit *rls_gallery_get(const RlsGallery *self, guint index)
     return &g_array_index(self->entries, Entry, index).exhibit;
 }
 
-static RlsPicture *lay_out(RlsGallery *self, guint index, RlsChartLayout layout, GError **error)
+static RlsPicture *lay_out(RlsGallery *self, guint index, RlsChartLayout layout)
 {
     layout.title = "";
     return rls_layout_chart(g_array_index(self->entries, Entry, index).chart, &layout, self->theme,
-                            self->typesetter, error);
+                            self->typesetter);
 }
 
-gboolean rls_gallery_append_svg(RlsGallery *self, guint index, GString *out, GError **error)
+gboolean rls_gallery_append_svg(RlsGallery *self, guint index, GString *out, G_GNUC_UNUSED GError **error)
 {
-    g_autoptr(RlsPicture) picture = lay_out(self, index, (RlsChartLayout){.tips = TRUE}, error);
-    if (!picture)
-        return FALSE;
+    g_autoptr(RlsPicture) picture = lay_out(self, index, (RlsChartLayout){.tips = TRUE});
     const RlsExhibit *exhibit = rls_gallery_get(self, index);
     g_autofree char *prefix = g_strconcat("rls-", exhibit->name, NULL);
     rls_picture_append_svg(picture, prefix, exhibit->title, out);
     return TRUE;
 }
 
-RlsPicture *rls_gallery_draw(RlsGallery *self, guint index, double width, double max_height, GError **error)
+RlsPicture *rls_gallery_draw(RlsGallery *self, guint index, double width, double max_height,
+                             G_GNUC_UNUSED GError **error)
 {
-    g_autoptr(RlsPicture) picture = lay_out(self, index, (RlsChartLayout){width}, error);
+    g_autoptr(RlsPicture) picture = lay_out(self, index, (RlsChartLayout){width});
     if (picture && max_height > 0 && rls_picture_get_page(picture).y > max_height)
-        return lay_out(self, index, (RlsChartLayout){width, max_height}, error);
+        return lay_out(self, index, (RlsChartLayout){width, max_height});
     return g_steal_pointer(&picture);
 }

@@ -1,6 +1,6 @@
 /* All the figures that a dataset allows, ready for a document. Link rls-figures.
  *
- * Each is cut down to what suits a report, such as the first workloads of a thousand, and its caption says
+ * Each is cut down to what suits a report, such as the largest workloads of a thousand, and its caption says
  * so. Figures are drawn without their title and caption, which the document sets in its own type. */
 #pragma once
 

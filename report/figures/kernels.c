@@ -79,4 +79,6 @@ const RlsFigure rls_figure_kernels = {
     panels,
     3,
     new_table,
-    new_chart};
+    new_chart,
+    .size = "seconds",
+    .member = "process"};

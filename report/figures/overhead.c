@@ -66,4 +66,5 @@ const RlsFigure rls_figure_overhead = {
     "no run finished, so there is no overhead; 'rls-report --table runs' shows each run's status",
     .brief_limit = 24,
     new_table,
-    new_chart};
+    new_chart,
+    .size = "seconds"};

@@ -41,7 +41,9 @@ gboolean rls_figure_has_positive(const RlsTable *table, const char *column)
 
 guint rls_figure_get_top(const RlsFigureOptions *options, guint usual)
 {
-    return options->top > 0 ? options->top : options->brief ? usual * 2 / 3 : usual;
+    return options->top > 0 ? MIN(options->top, RLS_FIGURE_MAX_BARS - 1)
+           : options->brief ? usual * 2 / 3
+                            : usual;
 }
 
 void rls_figure_join_names(RlsTable *table, const char *as, const char *const *columns)

@@ -65,4 +65,6 @@ const RlsFigure rls_figure_steps = {"steps",
                                     panels,
                                     4,
                                     new_table,
-                                    new_chart};
+                                    new_chart,
+                                    .size = "seconds",
+                                    .member = "process"};

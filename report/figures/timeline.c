@@ -1,8 +1,14 @@
 /* A lane for each process with its phases over time, what waited for what, and strips of utilisation. */
 #include "report/figures/figure-private.h"
 
-/* Past this many, only the arrows of the critical path are drawn. */
-#define MAX_ARROWS 24
+/* In one panel. */
+#define MAX_CREWS 48
+#define MAX_ARROWS 24           /* past this, only the critical path has arrows */
+#define MAX_CRITICAL_ARROWS 100 /* past this, nothing has */
+/* In the whole figure. */
+#define MAX_LANES 4000
+#define MAX_PARTS 8000
+#define MAX_STRIPS 500
 
 static const char *const panels[] = {"workload", "config", NULL};
 
@@ -38,10 +44,21 @@ static RlsTable *select_rows(const RlsTable *rows, gboolean critical, gboolean o
     return rls_table_filter(rows, flags);
 }
 
+static guint count_panels(const RlsTable *rows)
+{
+    return rls_table_count_groups(rows, RLS_KEYS(RLS_PANEL));
+}
+
 /* The crew that starts first comes first. */
-static RlsTable *list_parts(const RlsTable *rows)
+static RlsTable *list_parts(const RlsTable *rows, GString *note)
 {
     g_autoptr(RlsTable) parts = rls_table_where(rows, "kind", "part");
+    const RlsRowLimit limits[] = {
+        {RLS_KEYS(RLS_PANEL, "crew"), "process group", "seconds", MAX_CREWS * count_panels(parts)},
+        {RLS_KEYS(RLS_PANEL, "crew", "lane"), "process", "seconds", MAX_LANES},
+        {RLS_KEYS(RLS_PANEL, "crew", "lane", "phase"), "phase", "seconds", MAX_PARTS}};
+    for (guint i = 0; i < G_N_ELEMENTS(limits); i++)
+        rls_figure_keep_largest(&parts, &limits[i], note);
     return rls_table_sort_by_group(parts, parts, RLS_KEYS(RLS_PANEL), RLS_KEYS(RLS_PANEL, "crew"),
                                    (RlsMeasure){"start_seconds", RLS_MIN}, RLS_RISING);
 }
@@ -60,12 +77,31 @@ static void add_critical_path(RlsChart *chart, const RlsTable *parts)
         rls_chart_explain(chart, "The order is inferred from the recorded times.");
 }
 
-static void add_arrows(RlsChart *chart, const RlsTable *rows)
+/* The dependencies between lanes that are shown, with the crews of both. */
+static RlsTable *list_dependencies(const RlsTable *rows, const RlsTable *parts)
 {
     g_autoptr(RlsTable) all = rls_table_where(rows, "kind", "dependency");
+    g_autoptr(RlsTable) lanes = rls_table_group(parts, RLS_KEYS(RLS_PANEL, "crew", "lane"), NULL);
+    rls_figure_join_names(lanes, "after_lane", RLS_KEYS("lane"));
+    g_autofree int *heads = rls_table_match(all, lanes, RLS_KEYS(RLS_PANEL, "crew", "lane"));
+    g_autofree int *tails = rls_table_match(all, lanes, RLS_KEYS(RLS_PANEL, "after_lane"));
+    g_autofree gboolean *shown = g_new0(gboolean, rls_table_count_rows(all) + 1);
+    for (guint row = 0; row < rls_table_count_rows(all); row++)
+        shown[row] = heads[row] >= 0 && tails[row] >= 0;
+    rls_table_join(all, lanes, RLS_KEYS(RLS_PANEL, "after_lane"), "crew", "after_crew");
+    return rls_table_filter(all, shown);
+}
+
+static void add_arrows(RlsChart *chart, const RlsTable *rows, const RlsTable *parts)
+{
+    g_autoptr(RlsTable) all = list_dependencies(rows, parts);
     RlsTable *arrows = rls_chart_keep(chart, select_rows(all, FALSE, TRUE));
-    if (rls_table_count_rows(arrows) > MAX_ARROWS * rls_table_count_groups(rows, RLS_KEYS(RLS_PANEL))) {
+    if (rls_table_count_rows(arrows) > MAX_ARROWS * count_panels(rows)) {
         arrows = rls_chart_keep(chart, select_rows(all, TRUE, TRUE));
+        if (rls_table_count_rows(arrows) > MAX_CRITICAL_ARROWS * count_panels(rows)) {
+            rls_chart_explain(chart, "There are too many dependencies to draw.");
+            return;
+        }
         rls_chart_explain(chart, "Only the critical path has arrows.");
     }
     rls_chart_add(
@@ -104,12 +140,15 @@ static RlsChart *new_chart(RlsTable *all, const RlsFigureOptions *options, GErro
     gboolean by_machine = rls_table_count_groups(placed, RLS_KEYS(RLS_PANEL, "machine")) >
                           rls_table_count_groups(placed, RLS_KEYS(RLS_PANEL));
     name_lanes(rows, "lane", "crew", "machine", "process", by_machine);
-    name_lanes(rows, "after_lane", "after_crew", "after_machine", "after_process", by_machine);
+    rls_figure_join_names(rows, "after_lane",
+                          by_machine ? RLS_KEYS("after_machine", "after_process")
+                                     : RLS_KEYS("after_process"));
     rls_table_add_floor(rows, "start_seconds", "bin");
     if (options->brief && rls_table_count_groups(rows, RLS_KEYS(RLS_PANEL, "lane")) ==
                               rls_table_count_groups(rows, RLS_KEYS(RLS_PANEL)))
         return rls_figure_lack(error, "each run has only one process");
-    RlsTable *parts = list_parts(rows);
+    g_autoptr(GString) note = g_string_new(NULL);
+    RlsTable *parts = list_parts(rows, note);
     rls_table_add_ratio(parts, "percent", NULL, 1, (RlsColumn){"gpu_busy_percent", RLS_TYPE_PERCENT});
     g_autoptr(RlsTable) named = rls_table_drop_empty(parts, "phase");
     const char *phase = rls_table_count_rows(named) > 0 ? "phase" : NULL;
@@ -131,12 +170,16 @@ static RlsChart *new_chart(RlsTable *all, const RlsFigureOptions *options, GErro
                       rls_figure_has_positive(parts, "percent") ? " and the share in which its GPU was busy"
                                                                 : "");
     add_critical_path(chart, parts);
-    add_arrows(chart, rows);
+    add_arrows(chart, rows, parts);
     g_autoptr(RlsTable) samples = rls_table_where(rows, "kind", "sample");
+    rls_figure_keep_largest(
+        &samples, &(RlsRowLimit){RLS_KEYS(RLS_PANEL, "lane"), "device", "percent", MAX_STRIPS}, note);
     if (rls_table_count_rows(samples) > 0)
         add_strips(chart, samples);
     if (rls_table_count_rows(rows) < rls_table_count_rows(all))
         rls_chart_explain(chart, "Shows the first repetition.");
+    if (note->len > 0)
+        rls_chart_explain(chart, "%s", note->str);
     return chart;
 }
 
@@ -150,4 +193,5 @@ const RlsFigure rls_figure_timeline = {
     panels,
     3,
     new_table,
-    new_chart};
+    new_chart,
+    .size = "seconds"};

@@ -36,4 +36,6 @@ const RlsFigure rls_figure_transitions = {
     RLS_TAKES_TOTAL | RLS_TAKES_TOP,
     .brief_limit = 6,
     new_table,
-    new_chart};
+    new_chart,
+    .size = "count",
+    .member = "process"};

@@ -105,8 +105,9 @@ static RlsChart *new_lines(RlsTable *all, const RlsFigureOptions *options, GErro
 }
 
 const RlsFigure rls_figure_utilization = {
-    "utilization", "Utilisation", "box plots of how busy each CPU and GPU was", ADVICE, .brief_limit = 8,
-    new_table,     new_boxes};
+    "utilization", "Utilisation",     "box plots of how busy each CPU and GPU was",
+    ADVICE,        .brief_limit = 8,  new_table,
+    new_boxes,     .size = "percent", .member = "device"};
 const RlsFigure rls_figure_utilization_time = {"utilization-time",
                                                "Utilisation over time",
                                                "the same over time, with memory",
@@ -114,4 +115,6 @@ const RlsFigure rls_figure_utilization_time = {"utilization-time",
                                                .panels = panels,
                                                4,
                                                new_table,
-                                               new_lines};
+                                               new_lines,
+                                               .size = "percent",
+                                               .member = "device"};

@@ -59,4 +59,6 @@ const RlsFigure rls_figure_venn = {"venn",
                                    panels,
                                    6,
                                    new_table,
-                                   new_chart};
+                                   new_chart,
+                                   .size = "seconds",
+                                   .member = "process"};

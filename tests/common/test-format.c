@@ -35,6 +35,7 @@ static void test_percent(void)
 static void test_count(void)
 {
     expect(rls_format_count(1, "run"), "1 run");
+    expect(rls_format_count(2, "process"), "2 processes");
     expect(rls_format_count(-100, "run"), "-100 runs");
     expect(rls_format_count(1234567, "event"), "1,234,567 events");
 }

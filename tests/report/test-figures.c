@@ -208,9 +208,7 @@ static RlsPicture *draw(const Case *test, const RlsTable *table)
     if (g_error_matches(error, RLS_ERROR, RLS_ERROR_EMPTY))
         return NULL;
     g_assert_no_error(error);
-    RlsPicture *picture = rls_layout_chart(chart, &test->layout, theme, typesetter, &error);
-    g_assert_no_error(error);
-    return picture;
+    return rls_layout_chart(chart, &test->layout, theme, typesetter);
 }
 
 static RlsPicture *draw_case(const Case *test)
@@ -486,13 +484,49 @@ static void test_smallest_series_fold(void)
 
 static void test_too_many_bars(void)
 {
-    g_autoptr(RlsTheme) theme = rls_theme_load(NULL, NULL);
-    const Case test = {"", BREAKDOWN, RLS_CHART_MAX_BARS + 1, 1, 1, PLAIN, {"category"}};
-    g_autoptr(RlsTable) table = make_table(&test);
-    g_autoptr(RlsChart) chart = rls_figure_new_chart(BREAKDOWN, table, &test.options, NULL);
-    g_autoptr(GError) error = NULL;
-    g_assert_null(rls_layout_chart(chart, &test.layout, theme, typesetter, &error));
-    g_assert_nonnull(strstr(error->message, "2,001 bars"));
+    g_autoptr(RlsTable) table = new_table();
+    for (guint i = 1; i <= RLS_FIGURE_MAX_BARS + 1; i++) {
+        g_autofree char *name = g_strdup_printf("w%u", i);
+        add_piece(table, name, "Python", i);
+    }
+    g_autoptr(RlsPicture) picture = draw(&(Case){"", BREAKDOWN, .options = {"category"}}, table);
+    assert_shows(picture,
+                 (const char *[]){"w2001", "w1802", "*Shows the 200 largest of 2,001 workloads.", NULL});
+    g_assert_cmpuint(count_texts(picture, "w*", NULL), ==, 200);
+}
+
+static void test_the_baseline_stays_among_the_largest_configs(void)
+{
+    g_autoptr(RlsTable) table = new_table();
+    add_total(table, "a", "uninstrumented", 1, NAN);
+    for (guint i = 1; i <= 99; i++) {
+        g_autofree char *name = g_strdup_printf("c%u", i);
+        add_total(table, "a", name, 1 + i / 100.0, i);
+    }
+    g_autoptr(RlsPicture) picture =
+        draw(&(Case){"", OVERHEAD, .options.brief = TRUE, .layout.no_legend = TRUE}, table);
+    assert_shows(picture, (const char *[]){"uninstrumented", "c99", "c77",
+                                           "*24 largest of 100 configurations.", NULL});
+    g_assert_cmpuint(count_texts(picture, "c*", NULL), ==, 23);
+}
+
+/* However the rows are too many, and whatever the user asks for. */
+static void test_no_figure_passes_its_size(gconstpointer figure)
+{
+    const Case shapes[] = {{"workloads", figure, 2100, 1, 1},
+                           {"members", figure, 1, 2100, 1},
+                           {"asked for all", figure, 70, 30, 1, .options.limit = 9000},
+                           {"names", figure, 2, 1, 2100, .options.top = 9000},
+                           {"facets", figure, 6, 1, 360, .options.facet = "phase"},
+                           {"report", figure, 3, 300, 2, .options.brief = TRUE}};
+    for (const Case *test = shapes; test < shapes + G_N_ELEMENTS(shapes); test++) {
+        g_autoptr(RlsTable) table = make_table(test);
+        g_autoptr(RlsChart) chart = rls_figure_new_chart(figure, table, &test->options, NULL);
+        RlsChartSize size = chart ? rls_chart_measure(chart) : (RlsChartSize){0};
+        if (size.bars > (test->options.brief ? 200 : 2000) || size.panels > (test->options.brief ? 24 : 100))
+            g_test_fail_printf("%s: %u bars in %u panels", test->name, size.bars, size.panels);
+        g_assert_true(chart || figure == &rls_figure_venn || test->options.brief);
+    }
 }
 
 static void test_same_bytes_twice_in_one_process(void)
@@ -602,6 +636,8 @@ int main(int argc, char **argv)
         g_autofree char *fits = g_strconcat("/figures/fits/any/", (*figure)->name, NULL);
         g_autofree char *svg = g_strconcat("/figures/inline-svg/", (*figure)->name, NULL);
         g_test_add_data_func(fits, *figure, test_every_shape_of_data);
+        g_autofree char *size = g_strconcat("/figures/size/", (*figure)->name, NULL);
+        g_test_add_data_func(size, *figure, test_no_figure_passes_its_size);
         g_test_add_data_func(svg, *figure, test_inline_svg);
     }
     g_test_add_func("/figures/breakdown/log-axis", test_log_axis_names_days_hours_and_minutes);
@@ -617,6 +653,7 @@ int main(int argc, char **argv)
     g_test_add_func("/figures/breakdown/workers", test_workers_stand_apart);
     g_test_add_func("/figures/breakdown/fold", test_smallest_series_fold);
     g_test_add_func("/figures/too-many-bars", test_too_many_bars);
+    g_test_add_func("/figures/overhead/largest", test_the_baseline_stays_among_the_largest_configs);
     g_test_add_func("/figures/same-bytes", test_same_bytes_twice_in_one_process);
     int status = g_test_run();
     rls_typesetter_free(typesetter);

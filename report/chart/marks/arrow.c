@@ -24,4 +24,4 @@ static void draw(const RlsFrame *frame, const RlsItem *item)
     rls_picture_add_polygon(frame->picture, head, G_N_ELEMENTS(head), item->fill);
 }
 
-const RlsMark rls_mark_arrow = {draw};
+const RlsMarkClass rls_mark_arrow = {draw};

@@ -55,6 +55,6 @@ static void draw_outline(const RlsFrame *frame, const RlsItem *item)
                             item->fill.color);
 }
 
-const RlsMark rls_mark_bar = {draw_bar, .muted = TRUE};
-const RlsMark rls_mark_cell = {draw_cell};
-const RlsMark rls_mark_outline = {draw_outline};
+const RlsMarkClass rls_mark_bar = {draw_bar, .muted = TRUE};
+const RlsMarkClass rls_mark_cell = {draw_cell};
+const RlsMarkClass rls_mark_outline = {draw_outline};

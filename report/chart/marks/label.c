@@ -18,4 +18,4 @@ static double measure(const RlsFrame *frame, const char *label)
     return frame->flipped ? text->height + 1.5 : text->width + 3.5;
 }
 
-const RlsMark rls_mark_label = {draw, .measure = measure};
+const RlsMarkClass rls_mark_label = {draw, .measure = measure};

@@ -44,5 +44,5 @@ static void draw_ribbon(const RlsFrame *frame, const RlsItem *items, guint count
         rls_picture_add_polygon(frame->picture, points, 2 * count, (RlsFill){color, .fade = RIBBON_FADE});
 }
 
-const RlsMark rls_mark_line = {.draw_together = draw_line};
-const RlsMark rls_mark_ribbon = {.draw_together = draw_ribbon};
+const RlsMarkClass rls_mark_line = {.draw_together = draw_line};
+const RlsMarkClass rls_mark_ribbon = {.draw_together = draw_ribbon};

@@ -15,5 +15,5 @@ static void draw_dot(const RlsFrame *frame, const RlsItem *item)
                         RADIUS, item->fill);
 }
 
-const RlsMark rls_mark_tick = {draw_tick};
-const RlsMark rls_mark_dot = {draw_dot};
+const RlsMarkClass rls_mark_tick = {draw_tick};
+const RlsMarkClass rls_mark_dot = {draw_dot};

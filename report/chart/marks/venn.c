@@ -121,4 +121,4 @@ static void draw(const RlsFrame *frame, const RlsItem *items, guint count)
     draw_key(frame, items);
 }
 
-const RlsMark rls_mark_venn = {.draw_together = draw};
+const RlsMarkClass rls_mark_venn = {.draw_together = draw};

@@ -20,4 +20,4 @@ static void draw(const RlsFrame *frame, const RlsItem *item)
                              rls_frame_map(frame, lines[i][0].to, lines[i][1].to), WIDTH, item->fill.color);
 }
 
-const RlsMark rls_mark_whisker = {draw};
+const RlsMarkClass rls_mark_whisker = {draw};

@@ -10,16 +10,16 @@ typedef struct {
     guint columns;
     RlsFrame frame;
     RlsAxisStyle axis;
-} RlsGrid;
+} RlsPanelGrid;
 
 /* The most slots that the x of any panel has; 0 when x is continuous. */
-double rls_grid_count_slots(const RlsGrid *self);
+double rls_panel_grid_count_slots(const RlsPanelGrid *self);
 /* The least length of x and of y that holds the labels. */
-RlsPoint rls_grid_measure(RlsGrid *self);
+RlsPoint rls_panel_grid_measure(RlsPanelGrid *self);
 /* The same for x, if no name is to be broken into lines. */
-double rls_grid_measure_unbroken(RlsGrid *self);
+double rls_panel_grid_measure_unbroken(RlsPanelGrid *self);
 /* How much wider and higher the picture gets for each point that the area grows. */
-RlsPoint rls_grid_get_growth(const RlsGrid *self);
+RlsPoint rls_panel_grid_get_growth(const RlsPanelGrid *self);
 /* area is the width and height that each panel plots in; lying panels of fewer bars are lower. The first has
  * its top left at 0, 0. The caller frees the picture. */
-RlsPicture *rls_grid_draw(RlsGrid *self, RlsPoint area);
+RlsPicture *rls_panel_grid_draw(RlsPanelGrid *self, RlsPoint area);

@@ -1,4 +1,4 @@
-#include "report/chart/grid.h"
+#include "report/chart/panel-grid.h"
 
 #include <math.h>
 
@@ -13,19 +13,19 @@
 #define BARE_WIDTH 150.0
 #define BARE_HEIGHT 75.0
 
-static RlsPanel *panel_at(const RlsGrid *self, guint index)
+static RlsPanel *panel_at(const RlsPanelGrid *self, guint index)
 {
     return self->panels->pdata[index];
 }
 
-static RlsFrame *focus(RlsGrid *self, const RlsPanel *panel, guint pane)
+static RlsFrame *focus(RlsPanelGrid *self, const RlsPanel *panel, guint pane)
 {
     self->frame.x = panel->x;
     self->frame.y = panel->y[pane];
     return &self->frame;
 }
 
-double rls_grid_count_slots(const RlsGrid *self)
+double rls_panel_grid_count_slots(const RlsPanelGrid *self)
 {
     double slots = 0;
     for (guint i = 0; i < self->panels->len; i++)
@@ -34,12 +34,12 @@ double rls_grid_count_slots(const RlsGrid *self)
 }
 
 /* Of the area's x, so that lying bars are as thick in one panel as in the next. */
-static double get_share(const RlsGrid *self, const RlsPanel *panel)
+static double get_share(const RlsPanelGrid *self, const RlsPanel *panel)
 {
-    return self->frame.flipped ? panel->x->slots / rls_grid_count_slots(self) : 1;
+    return self->frame.flipped ? panel->x->slots / rls_panel_grid_count_slots(self) : 1;
 }
 
-static double measure_x(RlsGrid *self, const RlsAxisStyle *style)
+static double measure_x(RlsPanelGrid *self, const RlsAxisStyle *style)
 {
     double length = 0;
     for (guint i = 0; i < self->panels->len && isfinite(length); i++) {
@@ -55,7 +55,7 @@ static double measure_x(RlsGrid *self, const RlsAxisStyle *style)
     return length;
 }
 
-RlsPoint rls_grid_measure(RlsGrid *self)
+RlsPoint rls_panel_grid_measure(RlsPanelGrid *self)
 {
     RlsPoint least = {measure_x(self, &self->axis)};
     for (guint i = 0; i < self->panels->len; i++) {
@@ -67,14 +67,14 @@ RlsPoint rls_grid_measure(RlsGrid *self)
     return self->chart->style & RLS_CHART_BARE ? (RlsPoint){BARE_WIDTH, BARE_HEIGHT} : least;
 }
 
-double rls_grid_measure_unbroken(RlsGrid *self)
+double rls_panel_grid_measure_unbroken(RlsPanelGrid *self)
 {
     RlsAxisStyle unbroken = self->axis;
     unbroken.unbroken = TRUE;
     return measure_x(self, &unbroken);
 }
 
-RlsPoint rls_grid_get_growth(const RlsGrid *self)
+RlsPoint rls_panel_grid_get_growth(const RlsPanelGrid *self)
 {
     RlsPoint growth = {self->columns};
     for (guint i = 0; i < self->panels->len; i += self->columns)
@@ -82,7 +82,7 @@ RlsPoint rls_grid_get_growth(const RlsGrid *self)
     return growth;
 }
 
-static void set_lengths(RlsGrid *self, RlsPoint area)
+static void set_lengths(RlsPanelGrid *self, RlsPoint area)
 {
     gboolean flipped = self->frame.flipped;
     self->axis.indent = 0;
@@ -98,7 +98,7 @@ static void set_lengths(RlsGrid *self, RlsPoint area)
     }
 }
 
-static RlsPicture *draw_pane(RlsGrid *self, guint index, guint pane)
+static RlsPicture *draw_pane(RlsPanelGrid *self, guint index, guint pane)
 {
     const RlsPanel *panel = panel_at(self, index);
     RlsFrame *frame = focus(self, panel, pane);
@@ -117,7 +117,7 @@ static RlsPicture *draw_pane(RlsGrid *self, guint index, guint pane)
 }
 
 /* Puts every panel's second pane beyond its first, at one distance that clears them all. */
-static void add_second_panes(RlsGrid *self, GPtrArray *pictures)
+static void add_second_panes(RlsPanelGrid *self, GPtrArray *pictures)
 {
     g_autoptr(GPtrArray) seconds = g_ptr_array_new_with_free_func((GDestroyNotify)rls_picture_free);
     double distance = 0;
@@ -143,7 +143,7 @@ static RlsBox unite_bounds(const GPtrArray *pictures, guint first, guint end, gu
     return all;
 }
 
-static void add_headings(const RlsGrid *self, GPtrArray *pictures, RlsPoint area)
+static void add_headings(const RlsPanelGrid *self, GPtrArray *pictures, RlsPoint area)
 {
     guint count = pictures->len;
     RlsBox all = unite_bounds(pictures, 0, count, 1);
@@ -164,7 +164,7 @@ static void add_headings(const RlsGrid *self, GPtrArray *pictures, RlsPoint area
             self->frame.theme->ink);
 }
 
-RlsPicture *rls_grid_draw(RlsGrid *self, RlsPoint area)
+RlsPicture *rls_panel_grid_draw(RlsPanelGrid *self, RlsPoint area)
 {
     guint count = self->panels->len, columns = self->columns;
     g_autoptr(GPtrArray) pictures = g_ptr_array_new_with_free_func((GDestroyNotify)rls_picture_free);
