@@ -102,16 +102,17 @@ const char *rls_summary_printf(RlsSummary *self, const char *format, ...)
 }
 
 RlsPart *rls_summary_add_part(RlsSummary *self, const char *path, const char *format, RlsGrade grade,
-                              RlsPlace place)
+                              RlsGrouping grouping)
 {
     RlsPart *part = g_new0(RlsPart, 1);
     part->path = rls_summary_path(self, path);
     part->format = rls_summary_text(self, format);
     part->grade = grade;
-    part->place = place;
+    part->grouping = grouping;
     part->rank = part->pid = part->start_ns = part->end_ns = part->wall_ns = RLS_UNKNOWN;
     part->gpu_busy_ns = part->gpu_compute_ns = part->steps = part->events = RLS_UNKNOWN;
     part->progress_ns = part->progress_steps = part->total_steps = RLS_UNKNOWN;
+    part->loop_ns = part->cpu_ns = RLS_UNKNOWN;
     g_ptr_array_add(self->parts, part);
     return part;
 }

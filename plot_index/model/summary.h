@@ -89,23 +89,30 @@ typedef enum {
 
 /* How a part finds its run. See runs/runs.h. */
 typedef enum {
-    RLS_PLACE_FOLDER, /* with everything else in its run folder */
-    RLS_PLACE_FILE,   /* a run of its own, unless it lies in a config_<name> folder */
-    RLS_PLACE_RANK,   /* the same, but joined by the folder's other ranks and windows */
-    RLS_PLACE_ALONE,  /* always a run of its own */
-} RlsPlace;
+    RLS_GROUP_FOLDER, /* with everything else in its run folder */
+    RLS_GROUP_FILE,   /* a run of its own, unless it lies in a config_<name> folder */
+    RLS_GROUP_RANK,   /* the same, but joined by the folder's other ranks and windows */
+    RLS_GROUP_ALONE,  /* always a run of its own */
+} RlsGrouping;
 
 typedef struct {
     const char *path; /* one of its files */
     const char *format;
-    gint64 grade, place;
+    gint64 grade, grouping;
     const char *machine, *process, *phase;
+    /* What a person would call the process, such as its script or the class of a Ray actor. Workers of one
+     * title are averaged. Without one, runs/roles.c makes it from the name. */
+    const char *title;
+    const char *parent; /* the process that started it, on the same machine */
     gint64 rank, pid;
     gint64 start_ns, end_ns, wall_ns;
     gint64 gpu_busy_ns, gpu_compute_ns;
     gint64 steps, events;
     /* progress_steps of total_steps were done in progress_ns. */
     gint64 progress_ns, progress_steps, total_steps;
+    /* Only for a part without events, whose cells cannot tell them: the time from its first operation to its
+     * last, and the time that the process was on a CPU. */
+    gint64 loop_ns, cpu_ns;
     /* For a part that is a run by itself, in a file of many: a JSON object with the run's "workload",
      * "config", "repetition" and "metadata". */
     const char *stated_run;
@@ -171,7 +178,7 @@ void rls_summary_weigh_name(RlsSummary *self, gsize *total, gsize size);
 
 /* A part in which all else is unknown. */
 RlsPart *rls_summary_add_part(RlsSummary *self, const char *path, const char *format, RlsGrade grade,
-                              RlsPlace place);
+                              RlsGrouping grouping);
 /* Copies row, whose type is the one that kind names. */
 void rls_part_add_row(RlsPart *self, RlsRows kind, const void *row, gsize size);
 #define RLS_PART_ADD(part, kind, Type, ...) rls_part_add_row(part, kind, &(Type){__VA_ARGS__}, sizeof(Type))

@@ -1,4 +1,4 @@
-/* The fixed names of operations, categories, resources and phases. */
+/* The fixed names of operations, categories, resources, phases and roles. */
 #pragma once
 
 #include <glib.h>
@@ -24,6 +24,11 @@
 #define RLS_TRAINING "training"
 #define RLS_SHUTDOWN "shutdown"
 #define RLS_MAIN_PROCESS "main"
+
+#define RLS_DRIVER "driver"
+#define RLS_RANK "rank"
+#define RLS_WORKER "worker"
+#define RLS_HELPER "helper"
 
 /* The order in which categories win an instant. The user's own come after Simulator, by name. */
 int rls_category_compare(const char *a, const char *b);

@@ -91,9 +91,9 @@ static void set_bounds(const Revisit *self, RlsView *view)
         return;
     sqlite3_stmt *row = rls_db_query(
         self->db,
-        "SELECT min(s.start_ns), max(s.start_ns + s.ns) FROM places CROSS JOIN steps s USING(part)"
+        "SELECT min(s.start_ns), max(s.start_ns + s.ns) FROM run_parts CROSS JOIN steps s USING(part)"
         " WHERE run_id = ?1 AND step BETWEEN ?3 AND ?4 AND (process = ?2 OR NOT EXISTS"
-        "  (SELECT 1 FROM places CROSS JOIN steps USING(part) WHERE run_id = ?1 AND process = ?2))",
+        "  (SELECT 1 FROM run_parts CROSS JOIN steps USING(part) WHERE run_id = ?1 AND process = ?2))",
         "isii", view->run_id, view->process, window->first_step, window->last_step);
     while (rls_db_next(self->db, row)) {
         view->from_ns = MAX(view->from_ns, rls_db_get_integer(row, 0));
@@ -167,10 +167,11 @@ static void drop_cut_steps(const Revisit *self, const RlsView *view, const RlsPa
     for (guint i = steps ? steps->len : 0; i-- > 0;) {
         const RlsStep *step = &g_array_index(steps, RlsStep, i);
         if ((step->start_ns == part->start_ns || step->start_ns + step->ns >= part->end_ns) &&
-            !rls_db_run(self->db,
-                        "SELECT 1 FROM places CROSS JOIN steps USING(part) WHERE position = ? AND start_ns = "
-                        "? AND ns = ?",
-                        "iii", view->position, step->start_ns, step->ns))
+            !rls_db_run(
+                self->db,
+                "SELECT 1 FROM run_parts CROSS JOIN steps USING(part) WHERE position = ? AND start_ns = "
+                "? AND ns = ?",
+                "iii", view->position, step->start_ns, step->ns))
             g_array_remove_index(steps, i);
     }
 }
@@ -188,7 +189,7 @@ static void replace_parts(const Revisit *self, RlsDb *copy, gint64 unit, const R
         /* What the reader counted is true only of the whole. */
         part->steps = part->rows[RLS_ROWS_STEPS] ? part->rows[RLS_ROWS_STEPS]->len : RLS_UNKNOWN;
         part->events = part->progress_ns = part->progress_steps = RLS_UNKNOWN;
-        rls_db_run(copy, "UPDATE places SET part = ?, shown = 1 WHERE position = ?", "ii",
+        rls_db_run(copy, "UPDATE run_parts SET part = ?, shown = 1 WHERE position = ?", "ii",
                    rls_store_add_part(copy, unit, part), view->position);
     }
 }
@@ -229,25 +230,21 @@ static gboolean revisit(Revisit *self, RlsDb *copy, GError **error)
 
 RlsDb *rls_reread_narrow(RlsDb *db, const RlsWindow *window, GError **error)
 {
-    g_autoptr(RlsDb) copy = rls_db_open(NULL, rls_db_get_name(db), TRUE, error);
+    g_autoptr(RlsDb) copy = rls_db_copy(db, NULL, error);
     if (!copy)
         return NULL;
-    sqlite3_backup *backup =
-        sqlite3_backup_init(rls_db_get_handle(copy), "main", rls_db_get_handle(db), "main");
-    sqlite3_backup_step(backup, -1);
-    sqlite3_backup_finish(backup);
     /* A place comes back with its narrowed part. */
-    rls_db_script(copy, "PRAGMA temp_store = MEMORY; BEGIN; UPDATE places SET shown = -1 WHERE shown");
+    rls_db_script(copy, "PRAGMA temp_store = MEMORY; BEGIN; UPDATE run_parts SET shown = -1 WHERE shown");
     if (!revisit(&(Revisit){db, window}, copy, error))
         return NULL;
     rls_db_script(copy,
-                  "DELETE FROM places WHERE shown = -1;"
-                  "DELETE FROM places WHERE run_id NOT IN (SELECT run_id FROM places WHERE shown);"
+                  "DELETE FROM run_parts WHERE shown = -1;"
+                  "DELETE FROM run_parts WHERE run_id NOT IN (SELECT run_id FROM run_parts WHERE shown);"
                   "WITH spans AS MATERIALIZED (SELECT run_id, min(start_ns) AS first, max(end_ns) AS last"
                   "  FROM named_parts WHERE shown GROUP BY run_id)"
-                  " DELETE FROM utilization WHERE id IN (SELECT id FROM spans JOIN places USING(run_id)"
+                  " DELETE FROM utilization WHERE id IN (SELECT id FROM spans JOIN run_parts USING(run_id)"
                   "  JOIN utilization USING(part) WHERE time_ns NOT BETWEEN first AND last)");
-    if (!rls_db_run(copy, "SELECT 1 FROM places LIMIT 1", "") && rls_db_check(copy, NULL)) {
+    if (!rls_db_run(copy, "SELECT 1 FROM run_parts LIMIT 1", "") && rls_db_check(copy, NULL)) {
         g_set_error(
             error, RLS_ERROR, RLS_ERROR_EMPTY, "nothing lies in that window; %s",
             window->by_steps

@@ -151,7 +151,7 @@ static RlsDb *open_paths(char **paths, gboolean quiet, int *status, GError **err
         *status = RLS_EXIT_FAILED;
     if (!rls_store_commit(db, TRUE, error))
         return NULL;
-    if (rls_db_run(db, "SELECT count(*) FROM places", "") > 0)
+    if (rls_db_run(db, "SELECT count(*) FROM run_parts", "") > 0)
         return g_steal_pointer(&db);
     g_set_error(error, RLS_ERROR, RLS_ERROR_EMPTY, "found no run in %s%s; " RLS_NOTHING_FOUND_ADVICE,
                 paths[0], paths[1] ? " or the other paths" : "");
@@ -168,7 +168,7 @@ static RlsDb *open_index(const char *path, GError **error)
         return NULL;
     }
     g_autoptr(RlsDb) db = rls_store_open_for_reading(path, error);
-    if (!db || rls_db_run(db, "SELECT 1 FROM places LIMIT 1", ""))
+    if (!db || rls_db_run(db, "SELECT 1 FROM run_parts LIMIT 1", ""))
         return g_steal_pointer(&db);
     if (rls_db_check(db, error))
         g_set_error(error, RLS_ERROR, RLS_ERROR_EMPTY, "%s: the index holds no run; %s", path, advice);

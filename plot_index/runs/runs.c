@@ -8,7 +8,7 @@
 
 struct RlsRuns {
     GStringChunk *texts;
-    GPtrArray *members, *runs;
+    GPtrArray *parts, *runs;
     GHashTable *runs_by_key;
     GHashTable *metadata; /* a table of it for each folder */
     GHashTable *recorded; /* the folders that hold a whole run, whatever lies below them */
@@ -18,7 +18,7 @@ struct RlsRuns {
 static void run_free(gpointer data)
 {
     RlsRun *run = data;
-    g_ptr_array_unref(run->members);
+    g_ptr_array_unref(run->parts);
     g_hash_table_unref(run->metadata);
     g_free(run);
 }
@@ -44,7 +44,7 @@ void rls_runs_free(RlsRuns *self)
     g_hash_table_unref(self->metadata);
     g_hash_table_unref(self->runs_by_key);
     g_ptr_array_unref(self->runs);
-    g_ptr_array_unref(self->members);
+    g_ptr_array_unref(self->parts);
     g_string_chunk_free(self->texts);
     g_free(self);
 }
@@ -61,18 +61,20 @@ static char *take(RlsRuns *self, char *text)
     return kept;
 }
 
-void rls_runs_add_member(RlsRuns *self, const RlsMember *member)
+void rls_runs_add_part(RlsRuns *self, const RlsRunPart *part)
 {
-    RlsMember *copy = g_memdup2(member, sizeof *member);
-    copy->path = keep(self, member->path);
-    copy->status = keep(self, member->status);
-    copy->machine = keep(self, member->machine);
-    copy->process = keep(self, member->process);
-    copy->phase = keep(self, member->phase);
-    copy->stated_run = keep(self, member->stated_run);
-    g_ptr_array_add(self->members, copy);
-    if (member->grade == RLS_GRADE_TOTAL && member->place == RLS_PLACE_FOLDER)
-        g_hash_table_add(self->recorded, take(self, rls_layout_dup_run_folder(member->path)));
+    RlsRunPart *copy = g_memdup2(part, sizeof *part);
+    copy->path = keep(self, part->path);
+    copy->status = keep(self, part->status);
+    copy->machine = keep(self, part->machine);
+    copy->process = keep(self, part->process);
+    copy->phase = keep(self, part->phase);
+    copy->stated_run = keep(self, part->stated_run);
+    copy->title = part->title ? keep(self, part->title) : NULL;
+    copy->parent = part->parent ? keep(self, part->parent) : NULL;
+    g_ptr_array_add(self->parts, copy);
+    if (part->grade == RLS_GRADE_TOTAL && part->grouping == RLS_GROUP_FOLDER)
+        g_hash_table_add(self->recorded, take(self, rls_layout_dup_run_folder(part->path)));
 }
 
 void rls_runs_add_metadata(RlsRuns *self, const char *file, const char *key, const char *value)
@@ -132,30 +134,29 @@ static RlsRun *get_run(RlsRuns *self, const char *key, const char *path, const c
     return run;
 }
 
-static RlsRun *get_file_run(RlsRuns *self, const RlsMember *member)
+static RlsRun *get_file_run(RlsRuns *self, const RlsRunPart *part)
 {
-    char *folder = take(self, g_path_get_dirname(member->path));
-    g_autofree char *stem = rls_layout_dup_stem(member->path);
-    return get_run(self, member->path, take(self, g_build_filename(folder, stem, NULL)), folder);
+    char *folder = take(self, g_path_get_dirname(part->path));
+    g_autofree char *stem = rls_layout_dup_stem(part->path);
+    return get_run(self, part->path, take(self, g_build_filename(folder, stem, NULL)), folder);
 }
 
 /* A row of a table of timings. */
-static RlsRun *get_stated_run(RlsRuns *self, const RlsMember *member)
+static RlsRun *get_stated_run(RlsRuns *self, const RlsRunPart *part)
 {
-    json_t *stated = json_loads(member->stated_run, 0, NULL), *metadata = NULL, *value = NULL;
+    json_t *stated = json_loads(part->stated_run, 0, NULL), *metadata = NULL, *value = NULL;
     const char *workload = "", *config = "default", *key = NULL;
     json_int_t repetition = 1;
     json_unpack(stated, "{ss ss sI so}", "workload", &workload, "config", &config, "repetition", &repetition,
                 "metadata", &metadata);
-    char *folder = take(self, g_path_get_dirname(member->path));
-    g_autofree char *stem = rls_layout_dup_stem(member->path);
+    char *folder = take(self, g_path_get_dirname(part->path));
+    g_autofree char *stem = rls_layout_dup_stem(part->path);
     char *table = take(self, g_build_filename(folder, stem, NULL));
     char *name = take(self, g_strdup_printf("%s/%s/%s/%lld", stem, workload, config, repetition));
 
-    RlsRun *run =
-        get_run(self, take(self, g_strconcat(member->path, member->stated_run, NULL)), table, folder);
+    RlsRun *run = get_run(self, take(self, g_strconcat(part->path, part->stated_run, NULL)), table, folder);
     run->name.text = name;
-    run->workload = (RlsName){keep(self, workload), table, member->path};
+    run->workload = (RlsName){keep(self, workload), table, part->path};
     run->config = keep(self, config);
     run->repetition = repetition;
     if (json_object_get(stated, "status"))
@@ -168,9 +169,9 @@ static RlsRun *get_stated_run(RlsRuns *self, const RlsMember *member)
 
 /* The hosts of one capture by TensorFlow or JAX. It is called after the log folder and, if that has several,
  * its own. */
-static RlsRun *get_capture_run(RlsRuns *self, const RlsMember *member, const char *log_folder)
+static RlsRun *get_capture_run(RlsRuns *self, const RlsRunPart *part, const char *log_folder)
 {
-    char *capture = take(self, g_path_get_dirname(member->path));
+    char *capture = take(self, g_path_get_dirname(part->path));
     RlsRun *run = get_run(self, capture, log_folder, log_folder);
     RlsRun *both[] = {run, g_hash_table_lookup(self->captures, log_folder)};
     for (guint i = 0; i < 2 && both[1] && both[1] != run; i++) {
@@ -212,19 +213,19 @@ static void name_config_run(RlsRuns *self, RlsRun *run, const RlsLayout *layout)
                               stated ? root : above, run->family};
 }
 
-/* NULL if the member lies in no config folder, or too deep in one for that to be its run. */
-static RlsRun *find_config_run(RlsRuns *self, const RlsMember *member, const char *folder)
+/* NULL if the part lies in no config folder, or too deep in one for that to be its run. */
+static RlsRun *find_config_run(RlsRuns *self, const RlsRunPart *part, const char *folder)
 {
     g_auto(RlsLayout) layout = {0};
-    if (member->place == RLS_PLACE_ALONE || !rls_layout_parse(&layout, folder))
+    if (part->grouping == RLS_GROUP_ALONE || !rls_layout_parse(&layout, folder))
         return NULL;
     if (g_hash_table_contains(self->recorded, layout.folder) ||
-        (member->place != RLS_PLACE_FOLDER && layout.depth == 1)) {
+        (part->grouping != RLS_GROUP_FOLDER && layout.depth == 1)) {
         folder = keep(self, layout.folder);
         layout.below = "";
         layout.depth = 0;
     }
-    if (layout.depth > (member->place == RLS_PLACE_FOLDER ? 3U : 2U))
+    if (layout.depth > (part->grouping == RLS_GROUP_FOLDER ? 3U : 2U))
         return NULL;
     RlsRun *run = get_run(self, folder, folder, folder);
     if (!run->family)
@@ -232,45 +233,45 @@ static RlsRun *find_config_run(RlsRuns *self, const RlsMember *member, const cha
     return run;
 }
 
-static gboolean has_standard_name(const RlsMember *member)
+static gboolean has_standard_name(const RlsRunPart *part)
 {
-    return g_str_has_suffix(member->path, ".pt.trace.json") ||
-           g_str_has_suffix(member->path, ".pt.trace.json.gz");
+    return g_str_has_suffix(part->path, ".pt.trace.json") ||
+           g_str_has_suffix(part->path, ".pt.trace.json.gz");
 }
 
-static void place_ranks(RlsRuns *self, const char *folder, GPtrArray *members)
+static void assign_ranks(RlsRuns *self, const char *folder, GPtrArray *parts)
 {
     guint standard = 0;
-    for (guint i = 0; i < members->len; i++)
-        standard += has_standard_name(members->pdata[i]);
-    g_autoptr(GPtrArray) clusters = rls_members_cluster(members);
+    for (guint i = 0; i < parts->len; i++)
+        standard += has_standard_name(parts->pdata[i]);
+    g_autoptr(GPtrArray) clusters = rls_run_parts_cluster(parts);
     for (guint i = 0; i < clusters->len; i++) {
         GPtrArray *cluster = clusters->pdata[i];
-        const RlsMember *first = cluster->pdata[0];
+        const RlsRunPart *first = cluster->pdata[0];
         gboolean after_folder = cluster->len > 1 || (standard == 1 && has_standard_name(first));
         RlsRun *run = after_folder ? get_run(self, first->path, folder, folder) : get_file_run(self, first);
-        g_ptr_array_extend(run->members, cluster, NULL, NULL);
+        g_ptr_array_extend(run->parts, cluster, NULL, NULL);
     }
 }
 
-/* NULL where the member's place depends on the other files of its folder. */
-static RlsRun *find_run(RlsRuns *self, const RlsMember *member, const char *folder)
+/* NULL where the part's place depends on the other files of its folder. */
+static RlsRun *find_run(RlsRuns *self, const RlsRunPart *part, const char *folder)
 {
-    if (*member->stated_run)
-        return get_stated_run(self, member);
-    RlsRun *run = find_config_run(self, member, folder);
-    if (run || member->place == RLS_PLACE_RANK)
+    if (*part->stated_run)
+        return get_stated_run(self, part);
+    RlsRun *run = find_config_run(self, part, folder);
+    if (run || part->grouping == RLS_GROUP_RANK)
         return run;
-    if (member->place == RLS_PLACE_FOLDER)
+    if (part->grouping == RLS_GROUP_FOLDER)
         return get_run(self, folder, folder, folder);
-    if (member->place == RLS_PLACE_FILE && member->grade == RLS_GRADE_TIMELESS)
+    if (part->grouping == RLS_GROUP_FILE && part->grade == RLS_GRADE_TIMELESS)
         return NULL;
-    return rls_layout_is_in_capture(member->path) ? get_capture_run(self, member, folder)
-                                                  : get_file_run(self, member);
+    return rls_layout_is_in_capture(part->path) ? get_capture_run(self, part, folder)
+                                                : get_file_run(self, part);
 }
 
 /* A log of utilisation belongs to the run beside it, where its folder holds just one of each. */
-static void place_logs(RlsRuns *self, const GPtrArray *logs)
+static void assign_logs(RlsRuns *self, const GPtrArray *logs)
 {
     g_autoptr(GHashTable) hosts = g_hash_table_new(g_str_hash, g_str_equal); /* NULL where in doubt */
     g_autoptr(GHashTable) logged = g_hash_table_new(g_str_hash, g_str_equal);
@@ -280,39 +281,39 @@ static void place_logs(RlsRuns *self, const GPtrArray *logs)
                             g_hash_table_contains(hosts, run->folder) ? NULL : run);
     }
     for (guint i = 0; i < logs->len; i++) {
-        char *folder = take(self, g_path_get_dirname(((RlsMember *)logs->pdata[i])->path));
+        char *folder = take(self, g_path_get_dirname(((RlsRunPart *)logs->pdata[i])->path));
         if (!g_hash_table_add(logged, folder))
             g_hash_table_remove(hosts, folder);
     }
     for (guint i = 0; i < logs->len; i++) {
-        RlsMember *log = logs->pdata[i];
+        RlsRunPart *log = logs->pdata[i];
         RlsRun *host = g_hash_table_lookup(hosts, take(self, g_path_get_dirname(log->path)));
-        g_ptr_array_add((host ? host : get_file_run(self, log))->members, log);
+        g_ptr_array_add((host ? host : get_file_run(self, log))->parts, log);
     }
 }
 
-static void place_members(RlsRuns *self)
+static void assign_parts(RlsRuns *self)
 {
     g_autoptr(GHashTable) ranks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GPtrArray) rank_folders = g_ptr_array_new();
     g_autoptr(GPtrArray) logs = g_ptr_array_new();
-    for (guint i = 0; i < self->members->len; i++) {
-        RlsMember *member = self->members->pdata[i];
-        char *folder = take(self, rls_layout_dup_run_folder(member->path));
-        RlsRun *run = find_run(self, member, folder);
-        if (!run && member->place != RLS_PLACE_RANK) {
-            g_ptr_array_add(logs, member);
+    for (guint i = 0; i < self->parts->len; i++) {
+        RlsRunPart *part = self->parts->pdata[i];
+        char *folder = take(self, rls_layout_dup_run_folder(part->path));
+        RlsRun *run = find_run(self, part, folder);
+        if (!run && part->grouping != RLS_GROUP_RANK) {
+            g_ptr_array_add(logs, part);
             continue;
         }
         if (!run && !g_hash_table_contains(ranks, folder)) {
             g_hash_table_insert(ranks, folder, g_ptr_array_new());
             g_ptr_array_add(rank_folders, folder);
         }
-        g_ptr_array_add(run ? run->members : g_hash_table_lookup(ranks, folder), member);
+        g_ptr_array_add(run ? run->parts : g_hash_table_lookup(ranks, folder), part);
     }
     for (guint i = 0; i < rank_folders->len; i++)
-        place_ranks(self, rank_folders->pdata[i], g_hash_table_lookup(ranks, rank_folders->pdata[i]));
-    place_logs(self, logs);
+        assign_ranks(self, rank_folders->pdata[i], g_hash_table_lookup(ranks, rank_folders->pdata[i]));
+    assign_logs(self, logs);
 }
 
 /* A run that failed early, or a baseline that wrote no metadata, is of the workload that its siblings state.
@@ -349,17 +350,17 @@ static int compare_runs(gconstpointer first, gconstpointer second)
 
 const GPtrArray *rls_runs_assemble(RlsRuns *self)
 {
-    place_members(self);
+    assign_parts(self);
     share_workloads(self);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GPtrArray) workloads = g_ptr_array_new();
     for (guint i = 0; i < self->runs->len; i++) {
         RlsRun *run = self->runs->pdata[i];
-        rls_members_arrange(run->members, self->texts);
-        for (guint j = 0; j < run->members->len; j++) {
-            const RlsMember *member = run->members->pdata[j];
-            if (*member->status && !g_str_equal(member->status, "ok"))
-                run->status = member->status;
+        rls_run_parts_arrange(run->parts, self->texts);
+        for (guint j = 0; j < run->parts->len; j++) {
+            const RlsRunPart *part = run->parts->pdata[j];
+            if (*part->status && !g_str_equal(part->status, "ok"))
+                run->status = part->status;
         }
         g_ptr_array_add(names, &run->name);
         g_ptr_array_add(workloads, &run->workload);

@@ -8,17 +8,19 @@
 
 typedef struct RlsRun RlsRun;
 
-/* A part, as far as its place depends on it. */
+/* A part, as far as its run and its role depend on it. */
 typedef struct {
     gint64 id;
     const char *path, *status;
     RlsGrade grade;
-    RlsPlace place;
+    RlsGrouping grouping;
     gint64 rank, pid, start_ns, end_ns;
     const char *machine, *process, *phase; /* never NULL; the last two may be changed to tell parts apart */
     const char *stated_run;                /* see RlsPart */
+    const char *title, *parent;            /* may be NULL */
     gboolean shown;
-} RlsMember;
+    const char *role;
+} RlsRunPart;
 
 struct RlsRun {
     RlsName name, workload;
@@ -26,7 +28,7 @@ struct RlsRun {
     gint64 repetition;
     const char *folder;
     const char *family; /* the same for runs that differ only in config and repetition; NULL for a lone run */
-    GPtrArray *members; /* RlsMember, in the order of the tables */
+    GPtrArray *parts;   /* RlsRunPart, in the order of the tables */
     GHashTable *metadata; /* text to text */
 };
 
@@ -36,15 +38,15 @@ RlsRuns *rls_runs_new(void);
 void rls_runs_free(RlsRuns *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsRuns, rls_runs_free)
 
-/* Both copy their texts. Members come in order of path. file is one of those that the metadata came from, and
+/* Both copy their texts. Parts come in order of path. file is one of those that the metadata came from, and
  * a later value replaces an earlier one. */
-void rls_runs_add_member(RlsRuns *self, const RlsMember *member);
+void rls_runs_add_part(RlsRuns *self, const RlsRunPart *part);
 void rls_runs_add_metadata(RlsRuns *self, const char *file, const char *key, const char *value);
 /* The RlsRun of all that was added, by workload, config and repetition. They belong to self. */
 const GPtrArray *rls_runs_assemble(RlsRuns *self);
 
-/* Splits the RLS_PLACE_RANK members of one folder into runs: a GPtrArray of members for each, earliest first.
+/* Splits the RLS_GROUP_RANK parts of one folder into runs: a GPtrArray of parts for each, earliest first.
  */
-GPtrArray *rls_members_cluster(GPtrArray *members);
-/* Hides outranked members, names the windows of a process, and sorts. */
-void rls_members_arrange(GPtrArray *members, GStringChunk *texts);
+GPtrArray *rls_run_parts_cluster(GPtrArray *parts);
+/* Hides outranked parts, names the windows of a process, and sorts. */
+void rls_run_parts_arrange(GPtrArray *parts, GStringChunk *texts);

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "plot_index/store/db.h"
@@ -50,6 +51,19 @@ gboolean rls_backup_replace(const char *path, RlsOutput *fresh, char **backup, G
         return FALSE;
     *backup = g_file_test(path, G_FILE_TEST_EXISTS) ? dup_name(path, find_latest(path) + 1) : NULL;
     return (!*backup || set_aside(path, *backup, error)) && rls_output_commit(fresh, error);
+}
+
+char *rls_backup_make(const char *path, GError **error)
+{
+    g_autofree char *name = dup_name(path, find_latest(path) + 1);
+    /* SQLite copies nothing from a connection that is writing, as the caller's is. */
+    g_autoptr(RlsDb) index = rls_db_open(path, path, FALSE, error);
+    g_autoptr(RlsOutput) output = index ? rls_output_new(name, error) : NULL;
+    struct stat info;
+    if (output && stat(path, &info) == 0)
+        chmod(rls_output_get_draft(output), (info.st_mode & 0777) | S_IWUSR);
+    g_autoptr(RlsDb) copy = output ? rls_db_copy(index, rls_output_get_draft(output), error) : NULL;
+    return copy && rls_output_commit(output, error) ? g_steal_pointer(&name) : NULL;
 }
 
 char *rls_backup_dup_latest(const char *path, GError **error)

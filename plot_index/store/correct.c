@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+#include "plot_index/model/summary.h"
+#include "plot_index/store/sql/costly-events.sql.h"
+#include "plot_index/store/sql/parts-to-correct.sql.h"
+
 typedef struct {
     gint64 id, ns;
     char *category;
@@ -20,14 +24,14 @@ static GHashTable *load_cells(RlsDb *db, gint64 part)
     sqlite3_stmt *row =
         rls_db_query(db, "SELECT operation, id, ns, category FROM cells WHERE part = ?", "i", part);
     while (rls_db_next(db, row)) {
-        GArray *cells = g_hash_table_lookup(operations, rls_db_get_text(row, 0));
+        GArray *cells = g_hash_table_lookup(operations, rls_db_text(row, "operation"));
         if (!cells) {
             cells = g_array_new(FALSE, FALSE, sizeof(Cell));
             g_array_set_clear_func(cells, cell_clear);
-            g_hash_table_insert(operations, g_strdup(rls_db_get_text(row, 0)), cells);
+            g_hash_table_insert(operations, g_strdup(rls_db_text(row, "operation")), cells);
         }
-        Cell cell = {rls_db_get_integer(row, 1), rls_db_get_integer(row, 2),
-                     g_strdup(rls_db_get_text(row, 3))};
+        Cell cell = {rls_db_integer(row, "id"), rls_db_integer(row, "ns"),
+                     g_strdup(rls_db_text(row, "category"))};
         g_array_append_val(cells, cell);
     }
     return operations;
@@ -71,24 +75,21 @@ static void save_cells(G_GNUC_UNUSED gpointer operation, gpointer value, gpointe
 static void correct_part(RlsDb *db, gint64 part, gint64 costs_part)
 {
     g_autoptr(GHashTable) operations = load_cells(db, part);
-    sqlite3_stmt *row =
-        rls_db_query(db,
-                     "SELECT source, operation, category, round(2 * total(events)), round(total(events * ns))"
-                     " FROM " RLS_COSTLY_EVENTS_SQL " costly JOIN costs ON costs.part = ?2 AND costs.kind ="
-                     " iif(call IN (SELECT kind FROM costs WHERE part = ?2), call, costly.kind)"
-                     " GROUP BY source, operation, category ORDER BY source, operation, category",
-                     "ii", part, costs_part);
-    while (rls_db_next(db, row)) {
-        GArray *cells = g_hash_table_lookup(operations, rls_db_get_text(row, 1));
+    for (sqlite3_stmt *row = rls_db_query(db, costly_events_sql, "ii", part, costs_part);
+         rls_db_next(db, row);) {
+        gint64 cost = rls_db_integer(row, "ns"), taken = 0;
+        if (cost == RLS_UNKNOWN)
+            continue;
+        GArray *cells = g_hash_table_lookup(operations, rls_db_text(row, "operation"));
         /* A C program has Untraced where others have Python, and an operation may have neither. */
-        const char *const payers[] = {rls_db_get_text(row, 2), RLS_UNTRACED, NULL};
-        gint64 cost = rls_db_get_integer(row, 4), taken = 0;
+        const char *const payers[] = {rls_db_text(row, "category"), RLS_UNTRACED, NULL};
         for (gsize i = 0; cells && i < G_N_ELEMENTS(payers); i++)
             taken += take(cells, payers[i], cost - taken);
         rls_db_run(db,
                    "INSERT INTO deductions VALUES(?, ?, ? / 2.0, ?) ON CONFLICT(part, source)"
                    " DO UPDATE SET events = events + excluded.events, ns = ns + excluded.ns",
-                   "isii", part, rls_db_get_text(row, 0), rls_db_get_integer(row, 3), taken);
+                   "isii", part, rls_db_text(row, "source"),
+                   (gint64)llround(2 * rls_db_real(row, "priced_events")), taken);
     }
     g_hash_table_foreach(operations, save_cells, db);
 }
@@ -99,14 +100,15 @@ void rls_correct_cells(RlsDb *db)
     rls_db_script(db,
                   "DELETE FROM deductions; UPDATE cells SET corrected_ns = NULL WHERE corrected_ns NOT NULL"
                   " AND part IN (SELECT id FROM parts WHERE format = 'rls')");
-    /* CROSS JOIN keeps the few records outermost; else SQLite pairs every part of a run with every other. */
-    sqlite3_stmt *row =
-        rls_db_query(db,
-                     "SELECT traced.part, min(record.part) FROM places record"
-                     " CROSS JOIN places traced USING(run_id) CROSS JOIN parts ON parts.id = traced.part"
-                     " WHERE record.part IN (SELECT part FROM costs) AND format = 'rls'"
-                     " GROUP BY traced.part",
-                     "");
-    while (rls_db_next(db, row))
-        correct_part(db, rls_db_get_integer(row, 0), rls_db_get_integer(row, 1));
+    for (sqlite3_stmt *row = rls_db_query(db, parts_to_correct_sql, ""); rls_db_next(db, row);)
+        correct_part(db, rls_db_integer(row, "part"), rls_db_integer(row, "record"));
+}
+
+gint64 rls_correct_count_events(RlsDb *db, gint64 part, const char *kind)
+{
+    double events = 0;
+    for (sqlite3_stmt *row = rls_db_query(db, costly_events_sql, "ii", part, RLS_UNKNOWN);
+         rls_db_next(db, row);)
+        events += g_str_equal(rls_db_text(row, "kind"), kind) ? rls_db_real(row, "events") : 0;
+    return llround(events);
 }

@@ -88,6 +88,21 @@ RlsDb *rls_db_open(const char *path, const char *shown_as, gboolean create, GErr
     return rls_db_check(self, error) ? g_steal_pointer(&self) : NULL;
 }
 
+RlsDb *rls_db_copy(RlsDb *self, const char *path, GError **error)
+{
+    g_autoptr(RlsDb) copy = rls_db_open(path, self->name, TRUE, error);
+    if (!copy)
+        return NULL;
+    /* A copy that fails is thrown away, and needs no journal. */
+    if (path)
+        rls_db_script(copy, "PRAGMA journal_mode = OFF");
+    sqlite3_backup *backup = sqlite3_backup_init(copy->handle, "main", self->handle, "main");
+    int result = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(copy->handle);
+    sqlite3_backup_finish(backup);
+    note(copy, result);
+    return rls_db_check(copy, error) ? g_steal_pointer(&copy) : NULL;
+}
+
 void rls_db_begin(RlsDb *self, const char *sql)
 {
     rls_db_script(self, sql);

@@ -10,6 +10,8 @@ typedef struct RlsDb RlsDb;
 
 /* path NULL gives an empty database in memory. Errors call the file shown_as. */
 RlsDb *rls_db_open(const char *path, const char *shown_as, gboolean create, GError **error);
+/* Opens path, as above, and puts all of self into it. */
+RlsDb *rls_db_copy(RlsDb *self, const char *path, GError **error);
 /* Rolls back what was not committed. */
 void rls_db_free(RlsDb *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsDb, rls_db_free)

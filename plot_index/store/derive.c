@@ -1,53 +1,79 @@
-/* The tables and views that follow from the stored parts. */
-#include "plot_index/runs/runs.h"
+/* Fills the tables and makes the views that follow from the stored parts. */
+#include "plot_index/model/purpose.h"
+#include "plot_index/runs/roles.h"
 #include "plot_index/store/correct.h"
 #include "plot_index/store/schema-private.h"
+#include "plot_index/store/sql/list-metadata.sql.h"
+#include "plot_index/store/sql/list-parts.sql.h"
+#include "plot_index/store/sql/part-activity.sql.h"
+#include "plot_index/store/sql/public-views.sql.h"
 
 /* SQLite allows 2,000 columns; further keys stay in run_metadata, where --where finds them. */
-#define MAX_METADATA_COLUMNS "500"
+#define MAX_METADATA_COLUMNS 500
 
-#define PART_COLUMNS "run, workload, config, repetition, machine, process, phase"
-
-static void load(RlsDb *db, RlsRuns *runs)
+static void find_purposes(RlsDb *db)
 {
     sqlite3_stmt *row =
-        rls_db_query(db,
-                     "SELECT parts.id, parts.path, status, grade, place, rank, pid, start_ns, end_ns,"
-                     " machine, process, phase, stated_run FROM parts JOIN units ON units.id = unit"
-                     " ORDER BY parts.path, parts.id",
-                     "");
-    while (rls_db_next(db, row))
-        rls_runs_add_member(runs, &(RlsMember){rls_db_get_integer(row, 0), rls_db_get_text(row, 1),
-                                               rls_db_get_text(row, 2), rls_db_get_integer(row, 3),
-                                               rls_db_get_integer(row, 4), rls_db_get_integer(row, 5),
-                                               rls_db_get_integer(row, 6), rls_db_get_integer(row, 7),
-                                               rls_db_get_integer(row, 8), rls_db_get_text(row, 9),
-                                               rls_db_get_text(row, 10), rls_db_get_text(row, 11),
-                                               rls_db_get_text(row, 12)});
+        rls_db_query(db, "SELECT operation FROM cells UNION SELECT operation FROM operations", "");
+    while (rls_db_next(db, row)) {
+        const char *operation = rls_db_text(row, "operation");
+        const char *purpose = operation ? rls_purpose_find(operation) : NULL;
+        if (purpose)
+            rls_db_run(db, "INSERT INTO purposes VALUES(?, ?)", "ss", operation, purpose);
+    }
+}
 
-    /* RL-Scope's stray settings in default_phase count least, and a file at the top of the run most. */
-    row = rls_db_query(
-        db,
-        "SELECT first_file, key, value FROM metadata JOIN units ON units.id = unit"
-        " ORDER BY first_file NOT GLOB '*/default_phase/*', length(first_file) DESC, first_file, metadata.id",
-        "");
-    while (rls_db_next(db, row))
-        rls_runs_add_metadata(runs, rls_db_get_text(row, 0), rls_db_get_text(row, 1),
-                              rls_db_get_text(row, 2));
+static void load_parts(RlsDb *db, RlsRuns *runs)
+{
+    for (sqlite3_stmt *row = rls_db_query(db, list_parts_sql, ""); rls_db_next(db, row);) {
+        RlsRunPart part = {
+            .id = rls_db_integer(row, "id"),
+            .path = rls_db_text(row, "path"),
+            .status = rls_db_text(row, "status"),
+            .grade = rls_db_integer(row, "grade"),
+            .grouping = rls_db_integer(row, "grouping"),
+            .rank = rls_db_integer(row, "rank"),
+            .pid = rls_db_integer(row, "pid"),
+            .start_ns = rls_db_integer(row, "start_ns"),
+            .end_ns = rls_db_integer(row, "end_ns"),
+            .machine = rls_db_text(row, "machine"),
+            .process = rls_db_text(row, "process"),
+            .phase = rls_db_text(row, "phase"),
+            .stated_run = rls_db_text(row, "stated_run"),
+            .title = rls_db_text(row, "title"),
+            .parent = rls_db_text(row, "parent"),
+        };
+        rls_runs_add_part(runs, &part);
+    }
+    for (sqlite3_stmt *row = rls_db_query(db, list_metadata_sql, ""); rls_db_next(db, row);)
+        rls_runs_add_metadata(runs, rls_db_text(row, "first_file"), rls_db_text(row, "key"),
+                              rls_db_text(row, "value"));
+}
+
+static RlsActivity measure_part(const RlsRunPart *part, gpointer db)
+{
+    RlsActivity activity = {0};
+    for (sqlite3_stmt *row = rls_db_query(db, part_activity_sql, "i", part->id); rls_db_next(db, row);)
+        activity = (RlsActivity){rls_db_integer(row, "wall_ns"),   rls_db_integer(row, "operation_ns"),
+                                 rls_db_integer(row, "supply_ns"), rls_db_integer(row, "work_ns"),
+                                 rls_db_integer(row, "idle_ns"),   rls_db_flag(row, "has_progress"),
+                                 rls_db_flag(row, "drives_device")};
+    return activity;
 }
 
 static void save_run(RlsDb *db, gint64 id, const RlsRun *run)
 {
     /* Names come from paths, which may hold any bytes. */
-    g_autofree char *name = g_utf8_make_valid(run->name.text, -1),
-                    *config = g_utf8_make_valid(run->config, -1);
+    g_autofree char *name = g_utf8_make_valid(run->name.text, -1);
+    g_autofree char *config = g_utf8_make_valid(run->config, -1);
     g_autofree char *workload = g_utf8_make_valid(run->workload.text, -1);
     rls_db_run(db, "INSERT INTO run_list VALUES(?, ?, ?, ?, ?, ?, ?)", "isssiss", id, name, workload, config,
                run->repetition, run->status, run->folder);
-    for (guint i = 0; i < run->members->len; i++) {
-        const RlsMember *member = run->members->pdata[i];
-        rls_db_run(db, "INSERT INTO places VALUES(NULL, ?, ?, nullif(?, ''), nullif(?, ''), ?)", "iissi",
-                   member->id, id, member->process, member->phase, (gint64)member->shown);
+    for (guint i = 0; i < run->parts->len; i++) {
+        const RlsRunPart *part = run->parts->pdata[i];
+        rls_db_run(db, "INSERT INTO run_parts VALUES(NULL, ?, ?, nullif(?, ''), nullif(?, ''), ?, ?, ?, ?)",
+                   "iississi", part->id, id, part->process, part->phase, (gint64)part->shown, part->role,
+                   part->title, part->rank);
     }
     GHashTableIter iter;
     g_hash_table_iter_init(&iter, run->metadata);
@@ -59,24 +85,25 @@ static void save_run(RlsDb *db, gint64 id, const RlsRun *run)
                        "iss", id, key, value);
 }
 
-/* The columns that metadata adds to both views. A key that is a column already gets "meta_" before it. */
+/* Names a column for each key of the metadata, and returns the SQL that selects them all. */
 static char *add_metadata_columns(RlsDb *db)
 {
-    g_auto(GStrv) fixed =
-        g_strsplit(PART_COLUMNS ", format, status, wall_seconds, gpu_busy_seconds, gpu_compute_seconds, "
-                                "steps, events, operation, category, resource, seconds, percent, "
-                                "corrected_seconds, samples",
-                   ", ", -1);
+    /* A key that is one of these gets "meta_" before it. Columns that were added after the first release give
+     * way to the key instead: see rls_store_dup_column_name(). */
+    g_auto(GStrv) reserved =
+        g_strsplit(" run workload config repetition machine process phase format status"
+                   " wall_seconds gpu_busy_seconds gpu_compute_seconds steps events operation"
+                   " category resource seconds percent corrected_seconds samples",
+                   " ", -1);
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; fixed[i]; i++)
-        g_hash_table_add(taken, g_strdup(fixed[i]));
-    g_hash_table_add(taken, g_strdup(""));
+    for (guint i = 0; reserved[i]; i++)
+        g_hash_table_add(taken, g_strdup(reserved[i]));
 
     sqlite3_str *columns = sqlite3_str_new(NULL);
-    sqlite3_stmt *row = rls_db_query(
-        db, "SELECT DISTINCT key FROM run_metadata ORDER BY key LIMIT " MAX_METADATA_COLUMNS, "");
+    sqlite3_stmt *row = rls_db_query(db, "SELECT DISTINCT key FROM run_metadata ORDER BY key LIMIT ?", "i",
+                                     (gint64)MAX_METADATA_COLUMNS);
     while (rls_db_next(db, row)) {
-        const char *key = rls_db_get_text(row, 0);
+        const char *key = rls_db_text(row, "key");
         g_autoptr(GString) name = g_string_new(key);
         while (!g_hash_table_add(taken, g_ascii_strdown(name->str, -1)))
             g_string_prepend(name, "meta_");
@@ -88,20 +115,21 @@ static char *add_metadata_columns(RlsDb *db)
     return sqlite3_str_finish(columns);
 }
 
+char *rls_store_dup_column_name(RlsDb *db, const char *column)
+{
+    GString *name = g_string_new(column);
+    while (rls_db_run(db, "SELECT 1 FROM metadata_columns WHERE lower(name) = ?", "s", name->str))
+        g_string_prepend(name, "process_");
+    return g_string_free(name, FALSE);
+}
+
 static void create_views(RlsDb *db)
 {
     char *metadata = add_metadata_columns(db);
-    char *sql = sqlite3_mprintf(
-        "DROP VIEW IF EXISTS runs; DROP VIEW IF EXISTS breakdown;"
-        "CREATE VIEW runs AS SELECT " PART_COLUMNS ", format, status, wall_ns / 1e9 AS wall_seconds,"
-        " gpu_busy_ns / 1e9 AS gpu_busy_seconds, gpu_compute_ns / 1e9 AS gpu_compute_seconds, steps, events%s"
-        " FROM named_parts p WHERE shown ORDER BY position;"
-        "CREATE VIEW breakdown AS SELECT " PART_COLUMNS
-        ", operation, category, resource, ns / 1e9 AS seconds,"
-        " 100.0 * ns / wall_ns AS percent, corrected_ns / 1e9 AS corrected_seconds, samples%s"
-        " FROM named_parts p JOIN cells USING(part) WHERE shown"
-        " ORDER BY position, ns DESC, operation, category, resource;",
-        metadata, metadata);
+    g_autofree char *role = rls_store_dup_column_name(db, "role");
+    g_autofree char *title = rls_store_dup_column_name(db, "title");
+    g_autofree char *rank = rls_store_dup_column_name(db, "rank");
+    char *sql = sqlite3_mprintf(public_views_sql, role, title, rank, metadata, metadata);
     rls_db_script(db, sql);
     sqlite3_free(sql);
     sqlite3_free(metadata);
@@ -109,14 +137,17 @@ static void create_views(RlsDb *db)
 
 void rls_schema_derive(RlsDb *db)
 {
+    rls_db_script(db, "DELETE FROM run_list; DELETE FROM run_parts; DELETE FROM run_metadata;"
+                      "DELETE FROM metadata_columns; DELETE FROM purposes");
+    find_purposes(db);
     g_autoptr(RlsRuns) runs = rls_runs_new();
-    load(db, runs);
+    g_autoptr(GStringChunk) titles = g_string_chunk_new(1024);
+    load_parts(db, runs);
     const GPtrArray *assembled = rls_runs_assemble(runs);
-    rls_db_script(
-        db,
-        "DELETE FROM run_list; DELETE FROM places; DELETE FROM run_metadata; DELETE FROM metadata_columns");
-    for (guint i = 0; i < assembled->len; i++)
+    for (guint i = 0; i < assembled->len; i++) {
+        rls_roles_assign(assembled->pdata[i], measure_part, db, titles);
         save_run(db, i + 1, assembled->pdata[i]);
+    }
     rls_correct_cells(db);
     create_views(db);
 }

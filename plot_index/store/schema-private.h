@@ -3,29 +3,33 @@
 
 #include "plot_index/store/store.h"
 
+#define RLS_APPLICATION_ID 1380733769 /* "RLSI" */
+
 typedef enum {
-    RLS_FIELD_TEXT,
-    RLS_FIELD_INTEGER,
-    RLS_FIELD_REAL
-} RlsFieldType;
+    RLS_STORED_TEXT,
+    RLS_STORED_INTEGER,
+    RLS_STORED_REAL
+} RlsStoredType;
 
 typedef struct {
     const char *name;
-    RlsFieldType type;
+    RlsStoredType type;
     gsize offset;
-} RlsField;
+} RlsStoredField;
 
 /* A table with the columns id and owner, then the fields. */
 typedef struct {
-    const char *table, *owner;
+    const char *name, *owner;
     gsize size;
-    const RlsField *fields; /* ends with a NULL name */
-} RlsShape;
+    const RlsStoredField *fields; /* ends with a NULL name */
+} RlsStoredTable;
 
-extern const RlsShape rls_part_shape, rls_problem_shape, rls_metadata_shape, rls_dependency_shape,
-    rls_row_shapes[RLS_N_ROWS];
+extern const RlsStoredTable rls_part_table, rls_problem_table, rls_metadata_table, rls_dependency_table,
+    rls_row_tables[RLS_N_ROWS];
 
 /* For a database that is still empty. */
 void rls_schema_create(RlsDb *db);
+/* The last step of making or upgrading an index: makes the derived tables, and sets the version. */
+void rls_schema_finish(RlsDb *db);
 /* Works out the runs from the stored parts, and makes the views runs and breakdown anew. */
 void rls_schema_derive(RlsDb *db);

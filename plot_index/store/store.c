@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "plot_index/store/backup.h"
 #include "plot_index/store/schema-private.h"
-
-#define APPLICATION_ID 1380733769 /* "RLSI" */
+#include "plot_index/store/upgrade.h"
 
 const char *rls_store_choose_path(const char *given)
 {
@@ -28,13 +28,18 @@ static gboolean is_blank(RlsDb *db)
     return rls_db_run(db, "SELECT count(*) FROM sqlite_master", "") == 0;
 }
 
+static gint64 get_version(RlsDb *db)
+{
+    return rls_db_run(db, "PRAGMA user_version", "");
+}
+
 static gboolean check_version(RlsDb *db, GError **error)
 {
     gint64 application = rls_db_run(db, "PRAGMA application_id", "");
-    gint64 version = rls_db_run(db, "PRAGMA user_version", "");
+    gint64 version = get_version(db);
     if (!rls_db_check(db, error))
         return FALSE;
-    if (application != APPLICATION_ID)
+    if (application != RLS_APPLICATION_ID || version < 1)
         return rls_fail(error,
                         "%s: is another program's database, not an rls index; name another with --index",
                         rls_db_get_name(db));
@@ -55,7 +60,31 @@ RlsDb *rls_store_open_for_reading(const char *path, GError **error)
     /* What a first rls-index leaves when it is killed. */
     if (is_blank(db) && rls_db_check(db, NULL))
         return rls_store_open_for_writing(NULL, path, error);
-    return check_version(db, error) ? g_steal_pointer(&db) : NULL;
+    if (!check_version(db, error))
+        return NULL;
+    if (get_version(db) == RLS_INDEX_VERSION)
+        return g_steal_pointer(&db);
+    g_autoptr(RlsDb) copy = rls_db_copy(db, NULL, error);
+    if (!copy)
+        return NULL;
+    rls_db_script(copy, "PRAGMA temp_store = MEMORY; BEGIN");
+    rls_upgrade_run(copy, get_version(copy));
+    return rls_db_check(copy, error) ? g_steal_pointer(&copy) : NULL;
+}
+
+/* Commits, so that the upgrade stands whatever becomes of the caller's own changes. */
+static gboolean upgrade_in_place(RlsDb *db, const char *path, GError **error)
+{
+    gint64 version = get_version(db);
+    g_autofree char *backup = rls_backup_make(path, error);
+    if (!backup)
+        return FALSE;
+    rls_upgrade_run(db, version);
+    if (!rls_store_commit(db, FALSE, error))
+        return FALSE;
+    rls_note("upgraded %s from format version %" G_GINT64_FORMAT " to %d; the old index is now %s", path,
+             version, RLS_INDEX_VERSION, backup);
+    return TRUE;
 }
 
 RlsDb *rls_store_open_for_writing(const char *path, const char *shown_as, GError **error)
@@ -68,13 +97,13 @@ RlsDb *rls_store_open_for_writing(const char *path, const char *shown_as, GError
         rls_db_script(db, "PRAGMA synchronous = OFF");
     /* Changes stay in memory up to 64 MiB, and until they spill, readers are not locked out. */
     rls_db_begin(db, "PRAGMA cache_size = -65536; PRAGMA temp_store = MEMORY; BEGIN IMMEDIATE");
-    if (is_blank(db)) {
-        rls_db_script(db, "PRAGMA application_id = " G_STRINGIFY(
-                              APPLICATION_ID) ";"
-                                              "PRAGMA user_version = " G_STRINGIFY(RLS_INDEX_VERSION));
+    if (is_blank(db))
         rls_schema_create(db);
-    }
-    return check_version(db, error) ? g_steal_pointer(&db) : NULL;
+    if (!check_version(db, error))
+        return NULL;
+    if (get_version(db) == RLS_INDEX_VERSION)
+        return g_steal_pointer(&db);
+    return upgrade_in_place(db, path, error) ? rls_store_open_for_writing(path, shown_as, error) : NULL;
 }
 
 gboolean rls_store_commit(RlsDb *db, gboolean changed, GError **error)

@@ -38,8 +38,7 @@ static gint64 count_events(RlsDb *db, const RlsDrivenRun *run, const char *kind)
 {
     gint64 events = 0;
     for (guint i = 0; i < run->parts->len; i++)
-        events += rls_db_run(db, "SELECT round(total(events)) FROM " RLS_COSTLY_EVENTS_SQL " WHERE kind = ?2",
-                             "is", g_array_index(run->parts, gint64, i), kind);
+        events += rls_correct_count_events(db, g_array_index(run->parts, gint64, i), kind);
     return events;
 }
 

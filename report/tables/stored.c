@@ -34,13 +34,17 @@ static RlsTable *query_with_metadata(RlsDataset *dataset, const char *name, cons
 
 RlsTable *rls_make_runs(RlsDataset *dataset, G_GNUC_UNUSED GError **error)
 {
-    return query_with_metadata(dataset, "runs",
-                               COLUMNS(RLS_PART_COLUMNS, TEXT("format"), TEXT("status"),
-                                       SECONDS("wall_seconds"), SECONDS("gpu_busy_seconds"),
-                                       SECONDS("gpu_compute_seconds"), INTEGER("steps"), INTEGER("events")),
-                               "SELECT " RLS_PART_SQL
-                               ", format, status, wall_ns, gpu_busy_ns, gpu_compute_ns, steps, events",
-                               " FROM chosen c WHERE shown ORDER BY position");
+    g_autofree char *role = rls_store_dup_column_name(dataset->db, "role");
+    g_autofree char *title = rls_store_dup_column_name(dataset->db, "title");
+    g_autofree char *rank = rls_store_dup_column_name(dataset->db, "rank");
+    return query_with_metadata(
+        dataset, "runs",
+        COLUMNS(RLS_PART_COLUMNS, TEXT("format"), TEXT("status"), SECONDS("wall_seconds"),
+                SECONDS("gpu_busy_seconds"), SECONDS("gpu_compute_seconds"), INTEGER("steps"),
+                INTEGER("events"), TEXT(role), TEXT(title), INTEGER(rank)),
+        "SELECT " RLS_PART_SQL
+        ", format, status, wall_ns, gpu_busy_ns, gpu_compute_ns, steps, events, role, title, rank",
+        " FROM chosen c WHERE shown ORDER BY position");
 }
 
 RlsTable *rls_make_breakdown(RlsDataset *dataset, G_GNUC_UNUSED GError **error)

@@ -34,7 +34,7 @@ static RlsSummary *sweep(const Interval *intervals, guint count, gsize memory, g
         rls_timeline_add(timeline, &(RlsEvent){in->start, in->end, label, in->track, .order = i});
     }
     for (guint i = 0; i < (cut == RLS_UNKNOWN ? 1 : 2); i++) {
-        RlsPart *part = rls_summary_add_part(summary, "trace", "test", RLS_GRADE_RAW, RLS_PLACE_FILE);
+        RlsPart *part = rls_summary_add_part(summary, "trace", "test", RLS_GRADE_RAW, RLS_GROUP_FILE);
         if (cut != RLS_UNKNOWN) {
             part->start_ns = i ? cut : 0;
             part->end_ns = i ? LENGTH : cut;

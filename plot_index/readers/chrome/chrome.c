@@ -177,7 +177,7 @@ void rls_chrome_add_process_parts(RlsChrome *self, const char *format)
         if (process->events == 0)
             continue;
         RlsPart *part =
-            rls_summary_add_part(self->summary, self->path, format, RLS_GRADE_RAW, RLS_PLACE_FILE);
+            rls_summary_add_part(self->summary, self->path, format, RLS_GRADE_RAW, RLS_GROUP_FILE);
         if (!process->name)
             part->process = active == 1 ? RLS_MAIN_PROCESS
                                         : rls_summary_printf(self->summary, "process %s", process->pid);

@@ -184,7 +184,7 @@ static void interpret(RlsChrome *trace)
 {
     interpret_labels(trace);
     RlsPart *part =
-        rls_summary_add_part(trace->summary, trace->path, "kineto", RLS_GRADE_RAW, RLS_PLACE_RANK);
+        rls_summary_add_part(trace->summary, trace->path, "kineto", RLS_GRADE_RAW, RLS_GROUP_RANK);
     part->pid = interpret_tracks(trace);
     part->rank =
         rls_json_scale(json_object_get(json_object_get(trace->header, "distributedInfo"), "rank"), 1);

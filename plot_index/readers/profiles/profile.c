@@ -6,7 +6,7 @@
 
 RlsPart *rls_profile_add_part(RlsSummary *summary, const char *path, const char *format)
 {
-    RlsPart *part = rls_summary_add_part(summary, path, format, RLS_GRADE_RAW, RLS_PLACE_FILE);
+    RlsPart *part = rls_summary_add_part(summary, path, format, RLS_GRADE_RAW, RLS_GROUP_FILE);
     part->process = RLS_MAIN_PROCESS;
     part->phase = RLS_TRAINING;
     RLS_PART_ADD(part, RLS_ROWS_ARTIFACTS, RlsArtifact, .path = part->path);

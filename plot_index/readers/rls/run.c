@@ -150,7 +150,7 @@ static gboolean read_record(const RlsUnit *unit, GError **error)
     gint64 start_ns = get_number(record, "start_ns"), wall_ns = get_number(record, "wall_ns");
     RlsPart *part =
         rls_summary_add_part(summary, path, FORMAT,
-                             wall_ns == RLS_UNKNOWN ? RLS_GRADE_TIMELESS : RLS_GRADE_TOTAL, RLS_PLACE_FOLDER);
+                             wall_ns == RLS_UNKNOWN ? RLS_GRADE_TIMELESS : RLS_GRADE_TOTAL, RLS_GROUP_FOLDER);
     part->machine = rls_summary_text(summary, rls_json_get_text(record, "machine"));
     part->process = RLS_MAIN_PROCESS;
     part->phase = RLS_TRAINING;

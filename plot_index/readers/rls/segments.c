@@ -1,5 +1,7 @@
 #include "plot_index/readers/rls/segments.h"
 
+#include <string.h>
+
 #include "plot_index/readers/rls/frames.h"
 
 typedef struct {
@@ -125,6 +127,8 @@ static void split(GArray *stays, RlsStay whole, const Rls__Trace__Status *status
         loop.progress_steps = status->last_progress->steps - first->steps;
         loop.total_steps = status->last_progress->total_steps;
     }
+    if (g_str_equal(header->mode, "off") && status->last_operation_ns > status->first_operation_ns)
+        loop.loop_ns = status->last_operation_ns - status->first_operation_ns;
     if (start > whole.start_ns)
         add_stay(stays, whole, header, RLS_STARTUP, whole.start_ns, start);
     add_stay(stays, loop, header, whole.phase, start, end);
@@ -145,6 +149,14 @@ static gboolean follow_foreign_clock(RlsStay *whole, const Rls__Trace__Bounds *r
         "the events given to rlscope_record_event() reach outside the time that the process spent "
         "in this phase, so the wall time runs from the first of them to the last");
     return TRUE;
+}
+
+/* The first release stated a rank only in the names "rank 3" and "rank 3 (2)". */
+static gint64 find_rank(const Rls__Trace__Header *header)
+{
+    const char *name = header->process;
+    gboolean is_rank = g_str_has_prefix(name, "rank ") && g_ascii_isdigit(name[5]) && !strstr(name, "worker");
+    return is_rank ? g_ascii_strtoll(name + 5, NULL, 10) : RLS_UNKNOWN;
 }
 
 gboolean rls_stays_scan(const char *path, RlsSummary *summary, GArray *stays, GHashTable *processes,
@@ -175,7 +187,9 @@ gboolean rls_stays_scan(const char *path, RlsSummary *summary, GArray *stays, GH
         .machine = rls_summary_text(summary, renamed ? status->end->next_machine : header->machine),
         .process = rls_summary_text(summary, renamed ? status->end->next_process : header->process),
         .phase = automatic ? RLS_TRAINING : rls_summary_text(summary, header->phase),
+        .parent = *header->parent_process ? rls_summary_text(summary, header->parent_process) : NULL,
         .pid = header->pid,
+        .rank = find_rank(header),
         .start_ns = scan.first->written_ns,
         .end_ns = scan.end_ns,
         .unfinished = !status->end,

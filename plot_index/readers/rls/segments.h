@@ -9,12 +9,14 @@
 
 typedef struct {
     const char *path, *machine, *process, *phase; /* the summary's */
-    gint64 pid;
+    const char *title, *parent;                   /* the same, or NULL */
+    gint64 pid, rank;
     const RlsLate *late; /* of its process; complete once every file has been scanned */
     gint64 start_ns, end_ns;
-    gboolean first, last; /* of its file */
-    gboolean unfinished;  /* the file has no end */
-    gint64 frames;        /* that were whole when the file was scanned; a live file has more later */
+    gboolean first, last;   /* of its file */
+    gboolean unfinished;    /* the file has no end */
+    gint64 frames;          /* that were whole when the file was scanned; a live file has more later */
+    gint64 loop_ns, cpu_ns; /* see RlsPart */
     gint64 progress_ns, progress_steps, total_steps; /* 0 where unknown */
 } RlsStay;
 

@@ -375,11 +375,13 @@ static gboolean read_part(const RlsUnit *unit, const RlsStay *stays, guint count
         .threads = g_hash_table_new(NULL, NULL),
         .frame_labels = g_array_new(FALSE, FALSE, sizeof(Label)),
     };
-    RlsPart *part = rls_summary_add_part(unit->summary, stays->path, "rls", RLS_GRADE_RAW, RLS_PLACE_FOLDER);
+    RlsPart *part = rls_summary_add_part(unit->summary, stays->path, "rls", RLS_GRADE_RAW, RLS_GROUP_FOLDER);
     part->machine = stays->machine;
     part->process = stays->process;
     part->phase = stays->phase;
+    part->parent = stays->parent;
     part->pid = stays->pid;
+    part->rank = stays->rank;
     part->start_ns = part->end_ns = stays->start_ns;
     gint64 real_end_ns = 0;
     for (const RlsStay *stay = stays; stay < stays + count; stay++) {
@@ -390,6 +392,8 @@ static gboolean read_part(const RlsUnit *unit, const RlsStay *stays, guint count
         part->end_ns = stay->end_ns + builder.shift;
         real_end_ns = MAX(real_end_ns, stay->end_ns);
         add_progress(part, stay);
+        if (stay->loop_ns)
+            part->loop_ns = rls_add_times(MAX(part->loop_ns, 0), stay->loop_ns);
         if (!add_stay(&builder, unit->summary, error))
             return FALSE;
     }

@@ -215,7 +215,7 @@ static gboolean read_file(const RlsUnit *unit, GError **error)
     g_autoptr(GArray) devices = g_array_new(FALSE, FALSE, sizeof(Device));
     g_array_set_clear_func(devices, device_clear);
     RlsPart *part =
-        rls_summary_add_part(unit->summary, unit->paths[0], FORMAT, RLS_GRADE_TIMELESS, RLS_PLACE_FOLDER);
+        rls_summary_add_part(unit->summary, unit->paths[0], FORMAT, RLS_GRADE_TIMELESS, RLS_GROUP_FOLDER);
     if (!read_lines(&(Reading){unit->summary, part, devices}, source, error))
         return FALSE;
     for (guint i = 0; i < devices->len; i++)

@@ -53,7 +53,7 @@ static gboolean read_file(const char *path, RlsSummary *summary, gpointer data, 
     if (!json_is_array(json_object_get(series, "util")))
         return rls_fail(error, "%s: has no list \"util\" under \"unnorm_data\" or \"data\"", path);
 
-    RlsPart *part = rls_summary_add_part(summary, path, "js_path", RLS_GRADE_TIMELESS, RLS_PLACE_FOLDER);
+    RlsPart *part = rls_summary_add_part(summary, path, "js_path", RLS_GRADE_TIMELESS, RLS_GROUP_FOLDER);
     part->machine = rls_summary_text(summary, rls_json_get_text(metadata, "machine_name"));
     RLS_PART_ADD(part, RLS_ROWS_ARTIFACTS, RlsArtifact, "HeatScale", .device = device, .path = part->path);
     const char *key = rls_summary_printf(summary, "%s\n%s", part->machine ? part->machine : "", device);

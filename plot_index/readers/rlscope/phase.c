@@ -424,7 +424,7 @@ gboolean rls_rlscope_phase_read(const RlsUnit *unit, const RlsRlscopeCosts *cost
     g_autoptr(GString) key = g_string_new(NULL);
     g_autoptr(GString) name = g_string_new(NULL);
     RlsPart *part =
-        rls_summary_add_part(unit->summary, *unit->paths, "rlscope", RLS_GRADE_RAW, RLS_PLACE_FOLDER);
+        rls_summary_add_part(unit->summary, *unit->paths, "rlscope", RLS_GRADE_RAW, RLS_GROUP_FOLDER);
     Phase self = {unit->summary,
                   costs,
                   part,

@@ -51,7 +51,7 @@ gboolean rls_rlscope_read_utilization(const char *path, RlsSummary *summary, GEr
     g_autoptr(RlsWireFile) file = rls_wire_file_open(path, error);
     if (!file)
         return FALSE;
-    RlsPart *part = rls_summary_add_part(summary, path, "rlscope", RLS_GRADE_TIMELESS, RLS_PLACE_FOLDER);
+    RlsPart *part = rls_summary_add_part(summary, path, "rlscope", RLS_GRADE_TIMELESS, RLS_GROUP_FOLDER);
     for (RlsWire message = rls_wire_file_get_message(file); !summary->excess && rls_wire_next(&message);)
         if (message.tag == RLS_WIRE_BYTES(1))
             part->machine = rls_summary_text(summary, rls_wire_get_text(&message));

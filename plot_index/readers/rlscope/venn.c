@@ -55,7 +55,7 @@ static Group *group_of(Reading *self, const RlsVennFile *file, RlsSummary *summa
     group = g_new(Group, 1);
     *group =
         (Group){rls_summary_add_part(summary, file->path, file->exclusive ? "overlap_js" : "venn_js",
-                                     RLS_GRADE_DIGEST, file->metadata ? RLS_PLACE_FOLDER : RLS_PLACE_ALONE),
+                                     RLS_GRADE_DIGEST, file->metadata ? RLS_GROUP_FOLDER : RLS_GROUP_ALONE),
                 {g_ptr_array_new(), g_ptr_array_new()}};
     group->part->machine = rls_summary_text(summary, machine);
     group->part->process = rls_summary_text(summary, process ? process : RLS_MAIN_PROCESS);

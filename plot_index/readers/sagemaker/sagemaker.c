@@ -68,7 +68,7 @@ void rls_sagemaker_place_profile(RlsPart *part, RlsSummary *summary)
     } else if (count != 2 || !parse_bound(range[0], &from) || !parse_bound(range[1], &to)) {
         return;
     }
-    part->place = RLS_PLACE_FOLDER;
+    part->grouping = RLS_GROUP_FOLDER;
     part->phase = name_range(summary, &from, &to);
     rls_sagemaker_set_node(part, summary, "python", node);
     part->start_ns = from.ns;

@@ -51,7 +51,7 @@ static gboolean read_unit(const RlsUnit *unit, GError **error)
         return FALSE;
     RlsPart *part =
         rls_summary_add_part(unit->summary, path, "sagemaker-system", RLS_GRADE_TIMELESS,
-                             strstr(path, "/system/incremental/") ? RLS_PLACE_FOLDER : RLS_PLACE_FILE);
+                             strstr(path, "/system/incremental/") ? RLS_GROUP_FOLDER : RLS_GROUP_FILE);
     RLS_PART_ADD(part, RLS_ROWS_ARTIFACTS, RlsArtifact, .path = part->path);
     const char *line = g_bytes_get_data(bytes, NULL), *end = line + g_bytes_get_size(bytes);
     if (line < end && g_str_has_prefix(line, RLS_BYTE_ORDER_MARK))

@@ -211,7 +211,7 @@ static gboolean read_node(Reading *self, const RlsUnit *unit, GError **error)
         return FALSE;
     g_autofree char *node = dup_node(first);
     RlsPart *part = rls_summary_add_part(self->summary, first, node ? "sagemaker" : "horovod", RLS_GRADE_RAW,
-                                         node && is_in_job(first) ? RLS_PLACE_FOLDER : RLS_PLACE_FILE);
+                                         node && is_in_job(first) ? RLS_GROUP_FOLDER : RLS_GROUP_FILE);
     part->process = RLS_MAIN_PROCESS;
     part->phase = RLS_TRAINING;
     if (node)

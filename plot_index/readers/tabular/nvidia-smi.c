@@ -130,7 +130,7 @@ static void start(Reading *self, const RlsCsvRow *row)
     self->limit = rls_csv_find(row, "memorytotal", NULL);
     self->power = rls_csv_find(row, "powerdraw", "powerdrawaverage", "powerdrawinstant", NULL);
     self->part =
-        rls_summary_add_part(self->summary, row->path, "nvidia-smi", RLS_GRADE_TIMELESS, RLS_PLACE_FILE);
+        rls_summary_add_part(self->summary, row->path, "nvidia-smi", RLS_GRADE_TIMELESS, RLS_GROUP_FILE);
     RLS_PART_ADD(self->part, RLS_ROWS_ARTIFACTS, RlsArtifact, .path = self->part->path);
     if (self->time < 0)
         rls_summary_add_problem(self->summary, row->path, NULL, "missing-time", 1,

@@ -255,7 +255,7 @@ static gboolean take_row(const RlsCsvRow *row, gpointer data, GError **error)
     if ((!failure && !read_seconds(self, row, &timing, error)) || !number_repetition(self, row, run, error))
         return FALSE;
     g_autofree char *stated = json_dumps(run, JSON_COMPACT);
-    timing.part = rls_summary_add_part(self->summary, row->path, "timings", RLS_GRADE_TOTAL, RLS_PLACE_ALONE);
+    timing.part = rls_summary_add_part(self->summary, row->path, "timings", RLS_GRADE_TOTAL, RLS_GROUP_ALONE);
     timing.part->stated_run = rls_summary_path(self->summary, stated);
     rls_summary_weigh_name(self->summary, &self->summary->text_bytes, strlen(stated));
     timing.part->machine = *rls_csv_get(row, columns->machine) ? get_name(self, row, columns->machine) : NULL;

@@ -39,7 +39,7 @@ static void place_in_sagemaker(const RlsUnit *unit, const char *host, RlsXprofFi
     g_autofree char *folder = rls_sagemaker_dup_step_folder(file->path);
     if (!folder)
         return;
-    model->place = RLS_PLACE_FOLDER;
+    model->grouping = RLS_GROUP_FOLDER;
     model->process = "tensorflow";
     model->phase = rls_summary_printf(unit->summary, "from step %" G_GINT64_FORMAT,
                                       g_ascii_strtoll(strrchr(folder, '/') + 1, NULL, 10));
@@ -63,7 +63,7 @@ static gboolean read_file(Reading *self, const char *path, const char *stem, gbo
 {
     RlsSummary *summary = self->unit->summary;
     RlsXprofFile file = {path, summary};
-    rls_summary_add_part(summary, path, NULL, RLS_GRADE_RAW, RLS_PLACE_FILE);
+    rls_summary_add_part(summary, path, NULL, RLS_GRADE_RAW, RLS_GROUP_FILE);
     g_autofree RlsPart *model = g_ptr_array_steal_index(summary->parts, summary->parts->len - 1);
     model->process = RLS_MAIN_PROCESS;
     model->phase = RLS_TRAINING;

@@ -1,0 +1,63 @@
+#include "plot_index/model/purpose.h"
+
+#include <glib.h>
+
+#define DATA "(data|datasets?|batch|batches|minibatch)"
+#define LOAD "((pre)?(load|fetch)(s|ing|ers?)?)"
+
+/* The first row that matches applies. A pattern is a regular expression for one or more whole words of the
+ * name, which are in lower case and have one space between them. */
+static const struct {
+    const char *purpose, *pattern;
+} rules[] = {
+    /* The names that integrations give: rls's own, PyTorch's, TensorFlow's and Ray's. */
+    {RLS_LOADING, "data loading|data loader|iterator get next"},
+    {RLS_WAITING, "ray get|ray wait|worker idle"},
+    /* Parts of an update, in spite of their names. */
+    {NULL, "evaluate (actions|function)"},
+    /* The names that people give. */
+    {RLS_LOADING, DATA "( | .* )?" LOAD "|" LOAD "( | .* )?" DATA "|(get|next) batch"},
+    {RLS_SIMULATING, "simulat(e|ing|ion|or)|(envs?|environment) step|step (envs?|environment)"},
+    {RLS_EVALUATING, "eval|evaluat(e|ing|ion)|validation"},
+    {RLS_COMPILING, "(re)?compil(e|ing|ation)"},
+    {RLS_WAITING, "wait|waiting|sleep|idle|barrier"},
+};
+
+/* Bounds the time that a pattern can take. */
+#define MAX_WORDS_SIZE 256
+
+/* "getHTTPData_2" gives "get http data". */
+static void split_words(const char *name, GString *words)
+{
+    for (const char *at = name; *at && words->len < MAX_WORDS_SIZE; at++) {
+        if (!g_ascii_isalpha(*at))
+            continue;
+        gboolean starts_word = at == name || !g_ascii_isalpha(at[-1]) ||
+                               (g_ascii_isupper(*at) && (g_ascii_islower(at[-1]) || g_ascii_islower(at[1])));
+        if (starts_word && words->len > 0)
+            g_string_append_c(words, ' ');
+        g_string_append_c(words, g_ascii_tolower(*at));
+    }
+}
+
+static gpointer compile_rules(G_GNUC_UNUSED gpointer data)
+{
+    static GRegex *compiled[G_N_ELEMENTS(rules)];
+    for (guint i = 0; i < G_N_ELEMENTS(rules); i++) {
+        g_autofree char *whole_words = g_strdup_printf("\\b(%s)\\b", rules[i].pattern);
+        compiled[i] = g_regex_new(whole_words, G_REGEX_RAW | G_REGEX_NO_AUTO_CAPTURE, 0, NULL);
+    }
+    return (gpointer)compiled;
+}
+
+const char *rls_purpose_find(const char *operation)
+{
+    static GOnce once = G_ONCE_INIT;
+    GRegex **compiled = (GRegex **)g_once(&once, compile_rules, NULL);
+    g_autoptr(GString) words = g_string_new(NULL);
+    split_words(operation, words);
+    for (guint i = 0; i < G_N_ELEMENTS(rules); i++)
+        if (g_regex_match(compiled[i], words->str, 0, NULL))
+            return rules[i].purpose;
+    return NULL;
+}

@@ -1,0 +1,12 @@
+/* What an operation is for. docs/model.md has the table of names. */
+#pragma once
+
+#define RLS_LOADING "loading"
+#define RLS_SIMULATING "simulating"
+#define RLS_EVALUATING "evaluating"
+#define RLS_COMPILING "compiling"
+#define RLS_WAITING "waiting"
+
+/* One of the above, or NULL. The index stores the answer in its table "purposes", and reports read it there.
+ */
+const char *rls_purpose_find(const char *operation);

@@ -1,0 +1,151 @@
+/* The parts of a run: which files belong together, and in what order. */
+#include <string.h>
+
+#include "common/format.h"
+#include "plot_index/runs/layout.h"
+#include "plot_index/runs/runs.h"
+
+static int compare_starts(gconstpointer first, gconstpointer second)
+{
+    const RlsRunPart *a = *(RlsRunPart *const *)first, *b = *(RlsRunPart *const *)second;
+    return a->start_ns != b->start_ns ? (a->start_ns < b->start_ns ? -1 : 1) : strcmp(a->path, b->path);
+}
+
+typedef struct {
+    GPtrArray *parts; /* NULL once they have moved to an earlier cluster */
+    GHashTable *ranks;
+    gint64 end_ns;
+    gboolean distributed;
+} Cluster;
+
+static void cluster_clear(gpointer data)
+{
+    Cluster *cluster = data;
+    g_clear_pointer(&cluster->parts, g_ptr_array_unref);
+    g_hash_table_unref(cluster->ranks);
+}
+
+/* Files of different ranks whose times overlap. */
+static GArray *gather_ranks(GPtrArray *parts)
+{
+    GArray *clusters = g_array_new(FALSE, FALSE, sizeof(Cluster));
+    g_array_set_clear_func(clusters, cluster_clear);
+    guint first_open = 0;
+    for (guint i = 0; i < parts->len; i++) {
+        RlsRunPart *part = parts->pdata[i];
+        Cluster *all = (Cluster *)clusters->data, *home = NULL;
+        while (first_open < clusters->len && all[first_open].end_ns <= part->start_ns)
+            first_open++;
+        for (guint j = first_open; j < clusters->len && !home && part->rank != RLS_UNKNOWN; j++)
+            if (all[j].end_ns > part->start_ns && !g_hash_table_contains(all[j].ranks, &part->rank) &&
+                ((RlsRunPart *)all[j].parts->pdata[0])->rank != RLS_UNKNOWN)
+                home = &all[j];
+        if (!home) {
+            g_array_append_vals(
+                clusters, &(Cluster){g_ptr_array_new(), g_hash_table_new(g_int64_hash, g_int64_equal)}, 1);
+            home = &g_array_index(clusters, Cluster, clusters->len - 1);
+        }
+        home->distributed = home->parts->len > 0;
+        home->end_ns = home->distributed ? MAX(home->end_ns, part->end_ns) : part->end_ns;
+        g_ptr_array_add(home->parts, part);
+        g_hash_table_add(home->ranks, &part->rank);
+    }
+    return clusters;
+}
+
+/* Equal for files of one process. Containers and notebooks reuse pids, so outside a distributed job the names
+ * must also differ only in their numbers: before.json and after.json are two runs. */
+static char *dup_process_key(const RlsRunPart *part, gboolean distributed)
+{
+    GString *key = g_string_new(NULL);
+    g_string_printf(key, "%" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %s/", part->rank, part->pid,
+                    part->machine);
+    g_autofree char *stem = rls_layout_dup_stem(part->path);
+    for (const char *p = stem; *p && !distributed; p++)
+        if (!g_ascii_isdigit(*p))
+            g_string_append_c(key, *p);
+    return g_string_free(key, FALSE);
+}
+
+GPtrArray *rls_run_parts_cluster(GPtrArray *parts)
+{
+    g_ptr_array_sort(parts, compare_starts);
+    g_autoptr(GArray) clusters = gather_ranks(parts);
+    g_autoptr(GHashTable) homes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GPtrArray *runs = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < clusters->len; i++) {
+        Cluster *cluster = &g_array_index(clusters, Cluster, i), *home = cluster;
+        g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
+        for (guint j = 0; j < cluster->parts->len; j++) {
+            const RlsRunPart *part = cluster->parts->pdata[j], *first = cluster->parts->pdata[0];
+            g_ptr_array_add(keys, dup_process_key(part, cluster->distributed));
+            Cluster *earlier = g_hash_table_lookup(homes, keys->pdata[j]);
+            if (earlier && part->pid != RLS_UNKNOWN && earlier->end_ns <= first->start_ns)
+                home = earlier;
+        }
+        for (guint j = 0; j < keys->len; j++)
+            g_hash_table_insert(homes, g_strdup(keys->pdata[j]), home);
+        home->end_ns = cluster->end_ns;
+        if (home == cluster)
+            g_ptr_array_add(runs, g_ptr_array_ref(cluster->parts));
+        else
+            g_ptr_array_extend_and_steal(home->parts, g_steal_pointer(&cluster->parts));
+    }
+    return runs;
+}
+
+static int compare_positions(gconstpointer first, gconstpointer second)
+{
+    const RlsRunPart *a = *(RlsRunPart *const *)first, *b = *(RlsRunPart *const *)second;
+    int order = g_str_equal(b->process, RLS_MAIN_PROCESS) - g_str_equal(a->process, RLS_MAIN_PROCESS);
+    order = order ? order : rls_compare_natural(a->process, b->process);
+    order = order ? order : rls_compare_natural(a->machine, b->machine);
+    order = order ? order : (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+    order = order ? order : (a->end_ns > b->end_ns) - (a->end_ns < b->end_ns);
+    return order ? order : rls_compare_natural(a->phase, b->phase);
+}
+
+/* Whole trace files of one process follow each other as windows; one that overlaps is another process. */
+static void name_windows(GPtrArray *parts, GStringChunk *texts)
+{
+    const RlsRunPart *last = NULL;
+    guint window = 0;
+    for (guint i = 0; i < parts->len; i++) {
+        RlsRunPart *part = parts->pdata[i];
+        if (!part->shown)
+            continue;
+        if (last && last->path == part->path && last->process == part->process) {
+            last = part; /* another phase of one file */
+            continue;
+        }
+        gboolean follows =
+            last && g_str_equal(last->process, part->process) && g_str_equal(last->machine, part->machine);
+        g_autofree char *text = NULL;
+        if (part->grouping != RLS_GROUP_FOLDER && follows && part->start_ns < last->end_ns) {
+            g_autofree char *stem = rls_layout_dup_stem(part->path);
+            text = g_strdup_printf("%s (%s)", part->process, stem);
+            part->process = g_string_chunk_insert_const(texts, text);
+            continue;
+        }
+        window = follows ? window + 1 : 1;
+        if (part->grouping != RLS_GROUP_FOLDER && follows) {
+            text = g_strdup_printf("window %u", window);
+            part->phase = g_string_chunk_insert_const(texts, text);
+        }
+        last = part;
+    }
+}
+
+void rls_run_parts_arrange(GPtrArray *parts, GStringChunk *texts)
+{
+    RlsGrade best = RLS_GRADE_TIMELESS;
+    for (guint i = 0; i < parts->len; i++)
+        best = MAX(best, ((RlsRunPart *)parts->pdata[i])->grade);
+    for (guint i = 0; i < parts->len; i++) {
+        RlsRunPart *part = parts->pdata[i];
+        part->shown = part->grade == best && (best != RLS_GRADE_TIMELESS || i == 0);
+    }
+    g_ptr_array_sort(parts, compare_positions);
+    name_windows(parts, texts);
+    g_ptr_array_sort(parts, compare_positions);
+}

@@ -1,0 +1,269 @@
+#include "plot_index/runs/roles.h"
+
+#include <string.h>
+
+#include "plot_index/model/times.h"
+
+#define SECOND_NS 1e9
+
+/* The kinds of helper. If a run has nothing else, the earlier kind gives its driver. */
+typedef enum {
+    NO_HELPER,
+    DAEMON,
+    LAUNCHER,
+    PASSING,
+} HelperKind;
+
+typedef struct Process Process;
+struct Process {
+    RlsRunPart **parts, **parts_end; /* a stretch of the run's parts */
+    const char *title;
+    Process *parent;
+    gint64 rank, start_ns, end_ns;
+    RlsActivity activity;
+    HelperKind helper;
+    /* All that it started, directly or not, but for passing children. */
+    struct {
+        gint64 start_ns, end_ns;
+        double wall_ns, work_ns;
+        gboolean does_job;
+    } descendants;
+};
+
+/* Whether the process shows a sure sign of the job's own work. */
+static gboolean does_job(const Process *self)
+{
+    return self->activity.has_progress || self->activity.operation_ns > 0 || self->activity.drives_device;
+}
+
+/* The title of a process that states none. Numbered workers lose their numbers, so that they are averaged:
+ * "selfplay_worker_3" gives "selfplay_worker", and "rank 0 worker 1" gives "worker". */
+static const char *make_title(const RlsRunPart *part, GStringChunk *texts)
+{
+    const char *name = part->process;
+    if (!*name || g_str_equal(name, RLS_MAIN_PROCESS) || part->rank != RLS_UNKNOWN)
+        return NULL;
+    const char *word = strstr(name, "worker") ? strstr(name, "worker") : strstr(name, "Worker");
+    if (!word || !strpbrk(word, "0123456789"))
+        return name;
+    const char *start = word;
+    while (start > name && !g_ascii_isdigit(start[-1]))
+        start--;
+    start += strspn(start, " _-.:");
+    g_autofree char *title = g_strndup(start, word + strlen("worker") - start);
+    return g_string_chunk_insert_const(texts, title);
+}
+
+static gboolean are_of_one_process(const RlsRunPart *a, const RlsRunPart *b)
+{
+    return g_str_equal(a->process, b->process) && g_str_equal(a->machine, b->machine);
+}
+
+/* The parts are sorted by process. A process with no shown part is left out. */
+static GArray *list_processes(const RlsRun *run, GStringChunk *texts)
+{
+    GArray *processes = g_array_new(FALSE, FALSE, sizeof(Process));
+    RlsRunPart **part = (RlsRunPart **)run->parts->pdata, **end = part + run->parts->len;
+    while (part < end) {
+        Process process = {part, .rank = RLS_UNKNOWN, .start_ns = G_MAXINT64, .end_ns = RLS_UNKNOWN,
+                           .descendants = {G_MAXINT64, RLS_UNKNOWN}};
+        const RlsRunPart *shown = NULL;
+        for (; part < end && are_of_one_process(*part, *process.parts); part++) {
+            if (!(*part)->shown)
+                continue;
+            shown = *part;
+            process.title = shown->title ? shown->title : process.title;
+            process.rank = MAX(process.rank, shown->rank);
+            if (shown->start_ns != RLS_UNKNOWN)
+                process.start_ns = MIN(process.start_ns, shown->start_ns);
+            process.end_ns = MAX(process.end_ns, shown->end_ns);
+        }
+        if (!shown)
+            continue;
+        process.parts_end = part;
+        process.title = process.title ? process.title : make_title(shown, texts);
+        g_array_append_val(processes, process);
+    }
+    return processes;
+}
+
+static void measure_process(Process *self, RlsActivityFunc *measure, gpointer data)
+{
+    RlsActivity *sum = &self->activity;
+    for (RlsRunPart **part = self->parts; part < self->parts_end; part++) {
+        RlsActivity more = (*part)->shown ? measure(*part, data) : (RlsActivity){0};
+        *sum = (RlsActivity){rls_add_times(sum->wall_ns, more.wall_ns),
+                             rls_add_times(sum->operation_ns, more.operation_ns),
+                             rls_add_times(sum->supply_ns, more.supply_ns),
+                             rls_add_times(sum->work_ns, more.work_ns),
+                             rls_add_times(sum->idle_ns, more.idle_ns),
+                             sum->has_progress || more.has_progress,
+                             sum->drives_device || more.drives_device};
+    }
+}
+
+static char *dup_key(const char *machine, const char *process)
+{
+    return g_strconcat(machine, "\xff", process, NULL);
+}
+
+/* A parent starts before its child, so the links form no cycle. */
+static void link_parents(Process *all, guint count)
+{
+    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (Process *self = all; self < all + count; self++)
+        g_hash_table_insert(by_name, dup_key((*self->parts)->machine, (*self->parts)->process), self);
+    for (Process *self = all; self < all + count; self++) {
+        for (RlsRunPart **part = self->parts; part < self->parts_end && !self->parent; part++) {
+            g_autofree char *key = (*part)->parent ? dup_key((*part)->machine, (*part)->parent) : NULL;
+            Process *parent = key ? g_hash_table_lookup(by_name, key) : NULL;
+            self->parent = parent && parent->start_ns < self->start_ns ? parent : NULL;
+        }
+    }
+}
+
+/* Brief processes are passing, unless those of one title add up to much of the run, as a pool's do. */
+static void find_passing(Process *all, guint count)
+{
+    double longest = 0;
+    for (Process *self = all; self < all + count; self++)
+        longest = MAX(longest, (double)self->activity.wall_ns);
+    double brief = MAX(longest / 100, MIN(SECOND_NS, longest / 4));
+    g_autoptr(GHashTable) sums = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    for (Process *self = all; self < all + count; self++) {
+        if (does_job(self) || (double)self->activity.wall_ns >= brief)
+            continue;
+        const char *title = self->title ? self->title : "";
+        double *sum = g_hash_table_lookup(sums, title);
+        if (!sum)
+            g_hash_table_insert(sums, (gpointer)title, sum = g_new0(double, 1));
+        *sum += (double)self->activity.wall_ns;
+        self->helper = PASSING;
+    }
+    for (Process *self = all; self < all + count; self++)
+        if (self->helper &&
+            *(double *)g_hash_table_lookup(sums, self->title ? self->title : "") >= longest / 2)
+            self->helper = NO_HELPER;
+}
+
+/* It waits for as long as its descendants run, and they do the work. */
+static gboolean is_launcher(const Process *self)
+{
+    double overlap = (double)MIN(self->end_ns, self->descendants.end_ns) - (double)self->descendants.start_ns;
+    double awaited = MIN(overlap, self->descendants.wall_ns), work = (double)self->activity.work_ns;
+    if (awaited <= 0)
+        return FALSE;
+    if (self->descendants.does_job)
+        return (double)self->activity.wall_ns - work >= 0.9 * awaited;
+    return (double)self->activity.idle_ns >= 0.9 * awaited &&
+           work < MAX(self->descendants.work_ns, awaited / 10);
+}
+
+/* It is nearly always idle. A copy of its parent's program is more likely a worker with little to do. */
+static gboolean is_daemon(const Process *self, gint64 most_work_ns)
+{
+    gboolean is_copy =
+        self->parent && (!self->parent->title || g_strcmp0(self->title, self->parent->title) == 0);
+    return (double)self->activity.idle_ns > (is_copy ? 0.99 : 0.9) * (double)self->activity.wall_ns &&
+           self->activity.work_ns < most_work_ns / 4;
+}
+
+static void add_to_parent(const Process *self)
+{
+    Process *parent = self->parent;
+    gboolean counts = self->helper != PASSING;
+    gint64 start_ns = counts ? self->start_ns : self->descendants.start_ns;
+    gint64 end_ns = MAX(counts ? self->end_ns : RLS_UNKNOWN, self->descendants.end_ns);
+    parent->descendants.start_ns = MIN(parent->descendants.start_ns, start_ns);
+    parent->descendants.end_ns = MAX(parent->descendants.end_ns, end_ns);
+    parent->descendants.wall_ns +=
+        MAX(counts ? (double)self->activity.wall_ns : 0, self->descendants.wall_ns);
+    parent->descendants.work_ns += (counts ? (double)self->activity.work_ns : 0) + self->descendants.work_ns;
+    parent->descendants.does_job |= does_job(self) || self->descendants.does_job;
+}
+
+/* A child that only loads data or simulates, for a parent that does the job. */
+static gboolean supplies_parent(const Process *self)
+{
+    return self->parent && does_job(self->parent) && self->activity.supply_ns > 0 &&
+           self->activity.supply_ns == self->activity.operation_ns;
+}
+
+/* The one rule for the driver. */
+static gboolean drives_before(const Process *a, const Process *b)
+{
+    if (a->helper != b->helper)
+        return a->helper < b->helper;
+    if (a->activity.has_progress != b->activity.has_progress)
+        return a->activity.has_progress;
+    if (supplies_parent(a) != supplies_parent(b))
+        return supplies_parent(b);
+    if (a->activity.operation_ns != b->activity.operation_ns)
+        return a->activity.operation_ns > b->activity.operation_ns;
+    return a->activity.work_ns > b->activity.work_ns;
+}
+
+static int compare_starts(gconstpointer first, gconstpointer second)
+{
+    const Process *a = *(Process *const *)first, *b = *(Process *const *)second;
+    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+}
+
+static void find_helpers(Process *all, guint count)
+{
+    link_parents(all, count);
+    find_passing(all, count);
+    g_autoptr(GPtrArray) by_start = g_ptr_array_sized_new(count);
+    gint64 most_work_ns = 0;
+    for (Process *self = all; self < all + count; self++) {
+        g_ptr_array_add(by_start, self);
+        most_work_ns = MAX(most_work_ns, self->activity.work_ns);
+    }
+    g_ptr_array_sort(by_start, compare_starts);
+    for (guint i = count; i-- > 0;) {
+        Process *self = by_start->pdata[i];
+        if (!self->helper && !does_job(self))
+            self->helper = is_launcher(self) ? LAUNCHER : is_daemon(self, most_work_ns) ? DAEMON : NO_HELPER;
+        if (self->parent)
+            add_to_parent(self);
+    }
+    /* Where a task of srun or mpirun is itself a launcher, what it launches is the rank. */
+    for (guint i = 0; i < count; i++) {
+        Process *self = by_start->pdata[i];
+        if (self->parent && self->parent->helper == LAUNCHER && self->rank == RLS_UNKNOWN)
+            self->rank = self->parent->rank;
+        /* A rank that only waits for the others is still a rank. */
+        if (self->helper == DAEMON && (*self->parts)->rank != RLS_UNKNOWN)
+            self->helper = NO_HELPER;
+    }
+}
+
+void rls_roles_assign(RlsRun *run, RlsActivityFunc *measure, gpointer data, GStringChunk *texts)
+{
+    g_autoptr(GArray) processes = list_processes(run, texts);
+    Process *all = (Process *)processes->data, *end = all + processes->len, *driver = all;
+    if (processes->len > 1) {
+        for (Process *self = all; self < end; self++)
+            measure_process(self, measure, data);
+        find_helpers(all, processes->len);
+    }
+    gboolean has_ranks = FALSE;
+    for (Process *self = all; self < end; self++) {
+        has_ranks |= !self->helper && self->rank != RLS_UNKNOWN;
+        driver = drives_before(self, driver) ? self : driver;
+    }
+    const char *leading = has_ranks ? RLS_RANK : RLS_DRIVER;
+    /* A hidden part, such as a log of utilisation, speaks for the whole run. */
+    for (guint i = 0; i < run->parts->len; i++)
+        ((RlsRunPart *)run->parts->pdata[i])->role = leading;
+    for (Process *self = all; self < end; self++) {
+        gboolean leads = has_ranks ? !self->helper && self->rank != RLS_UNKNOWN : self == driver;
+        for (RlsRunPart **part = self->parts; part < self->parts_end; part++) {
+            if (!(*part)->shown)
+                continue;
+            (*part)->role = leads ? leading : self->helper ? RLS_HELPER : RLS_WORKER;
+            (*part)->title = self->title;
+            (*part)->rank = leads && has_ranks ? self->rank : RLS_UNKNOWN;
+        }
+    }
+}

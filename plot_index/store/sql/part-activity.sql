@@ -1,0 +1,10 @@
+-- How the part ?1 spent its time: see runs/roles.h. A part that was recorded without events states some of that.
+SELECT ifnull(wall_ns, 0) AS wall_ns,
+       ifnull(loop_ns, total(ns) FILTER (WHERE operation != '(none)')) AS operation_ns,
+       total(ns) FILTER (WHERE purpose IN ('loading', 'simulating')) AS supply_ns,
+       ifnull(cpu_ns, total(ns) FILTER (WHERE category NOT IN ('Blocked', 'Untraced'))) AS work_ns,
+       ifnull(max(wall_ns - cpu_ns, 0), total(ns) FILTER (WHERE category = 'Blocked')) AS idle_ns,
+       progress_steps > 0 OR steps > 0 AS has_progress,
+       gpu_busy_ns > 0 OR max(category = 'Simulator') AS drives_device
+FROM parts LEFT JOIN cells ON part = parts.id LEFT JOIN purposes USING(operation)
+WHERE parts.id = ?1
