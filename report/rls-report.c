@@ -2,10 +2,14 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/cli.h"
 #include "plot_index/readers/reader.h"
-#include "report/documents/documents.h"
+#include "report/documents/json.h"
+#include "report/documents/line.h"
+#include "report/documents/render.h"
+#include "report/documents/reports.h"
 #include "report/documents/template.h"
 
 static char *html_path, *pdf_path, *xlsx_path, *json_path, *table_name, *templates, *fail_above;
@@ -26,19 +30,43 @@ static const GOptionEntry options[] = {
     {"compare", 0, 0, G_OPTION_ARG_NONE, &compare, "Compare two paths or indexes: BASE NEW", NULL},
     {"fail-above", 0, 0, G_OPTION_ARG_FILENAME, &fail_above,
      "Exit with status 3 if NEW is clearly slower, and by more than this", "PERCENT"},
-    {"markdown", 0, 0, G_OPTION_ARG_NONE, &markdown, "Print the comparison for a pull request", NULL},
+    {"markdown", 0, 0, G_OPTION_ARG_NONE, &markdown, "Print the summary or comparison as Markdown", NULL},
     {NULL},
 };
+
+static gboolean save_html(RlsReport *report, GError **error)
+{
+    g_autoptr(RlsDocument) document = rls_report_new_summary(report, RLS_FOR_PAGE, error);
+    return document && rls_document_save_html(document, templates, html_path, error);
+}
+
+static gboolean save_pdf(RlsReport *report, GError **error)
+{
+    g_autoptr(RlsDocument) document = rls_report_new_summary(report, RLS_FOR_PDF, error);
+    return document && rls_document_save_pdf(document, pdf_path, error);
+}
+
+static gboolean save_xlsx(RlsReport *report, GError **error)
+{
+    g_autoptr(RlsDocument) document = rls_report_new_summary(report, RLS_FOR_WORKBOOK, error);
+    return document && rls_document_save_xlsx(document, xlsx_path, error);
+}
+
+static gboolean save_json(RlsReport *report, GError **error)
+{
+    g_autoptr(GPtrArray) tables = g_ptr_array_new();
+    return rls_report_list_tables(report, tables, error) && rls_tables_save_json(tables, json_path, error);
+}
 
 static const struct {
     const char *flag;
     char **path;
-    RlsSaveFunc *save;
+    gboolean (*save)(RlsReport *report, GError **error);
 } documents[] = {
-    {"--html", &html_path, rls_report_save_html},
-    {"--pdf", &pdf_path, rls_report_save_pdf},
-    {"--xlsx", &xlsx_path, rls_report_save_xlsx},
-    {"--json", &json_path, rls_report_save_json},
+    {"--html", &html_path, save_html},
+    {"--pdf", &pdf_path, save_pdf},
+    {"--xlsx", &xlsx_path, save_xlsx},
+    {"--json", &json_path, save_json},
 };
 
 static const char *const comparison_tables[] = {"compare", "compare-cells", NULL};
@@ -82,7 +110,7 @@ static double get_threshold(void)
                : NAN;
 }
 
-/* A reader takes any large JSON object for a possible trace, and so would an earlier output of --json. */
+/* Whether it is an earlier output of --json, which the readers would take for a possible trace. */
 static gboolean holds_tables(const char *path)
 {
     char name[32] = "";
@@ -135,8 +163,8 @@ static RlsExit check_usage(char **paths)
     if (compare && g_strv_length(paths) != 2)
         return rls_complain_usage("--compare needs two paths, BASE and NEW, and got %u",
                                   g_strv_length(paths));
-    if (!compare && (fail_above || markdown))
-        return rls_complain_usage("%s needs --compare BASE NEW", markdown ? "--markdown" : "--fail-above");
+    if (!compare && fail_above)
+        return rls_complain_usage("--fail-above needs --compare BASE NEW");
     if (fail_above && isnan(get_threshold()))
         return rls_complain_usage("--fail-above needs a percent such as 5%% or 2.5%%, not '%s'", fail_above);
     if ((table_name != NULL) + (summary || markdown) + is_printed(json_path) > 1)
@@ -145,10 +173,35 @@ static RlsExit check_usage(char **paths)
     return check_documents();
 }
 
+/* A pipe or a file gets every byte of a name. A terminal would obey its controls, so there they are shown. */
 static void print_csv(const RlsTable *table)
 {
     g_autoptr(GString) csv = rls_table_to_csv(table);
-    fwrite(csv->str, 1, csv->len, stdout);
+    if (!isatty(STDOUT_FILENO)) {
+        fwrite(csv->str, 1, csv->len, stdout);
+        return;
+    }
+    gboolean is_quoted = FALSE;
+    for (char *row = csv->str, *at = row; *at; at++) {
+        is_quoted ^= *at == '"';
+        if (*at != '\n' || is_quoted)
+            continue;
+        *at = '\0';
+        g_autofree char *line = rls_line_new(row);
+        puts(line);
+        row = at + 1;
+    }
+}
+
+/* Takes over the document. */
+static void print_document(RlsDocument *document)
+{
+    if (markdown)
+        rls_document_print_markdown(document);
+    else
+        rls_document_print_terminal(document);
+    fflush(stdout);
+    rls_document_free(document);
 }
 
 static gboolean print_table(RlsDataset *dataset, GError **error)
@@ -167,24 +220,23 @@ static gboolean print_table(RlsDataset *dataset, GError **error)
 static RlsExit report_on(RlsSelection *selection, char **paths)
 {
     g_autoptr(GError) error = NULL;
-    gboolean for_people = html_path || pdf_path || xlsx_path;
-    summary |= !for_people && !json_path && !table_name;
+    summary |= markdown || !(html_path || pdf_path || xlsx_path || json_path || table_name);
     selection->quiet = summary || g_strcmp0(table_name, "problems") == 0;
     g_autoptr(RlsDataset) dataset = rls_dataset_open(selection, paths, &error);
     if (!dataset || (table_name && !print_table(dataset, &error)))
         return rls_complain(error);
-    g_autoptr(RlsOverview) overview = summary || for_people ? rls_overview_new(dataset, &error) : NULL;
-    if (error)
-        return rls_complain(error);
-    g_auto(RlsReport) report = {dataset, overview, templates};
+    g_auto(RlsReport) report = {dataset};
     if (summary) {
-        rls_report_print_summary(&report);
-        fflush(stdout);
+        RlsDocument *document =
+            rls_report_new_summary(&report, markdown ? RLS_FOR_MARKDOWN : RLS_FOR_TERMINAL, &error);
+        if (!document)
+            return rls_complain(error);
+        print_document(document);
     }
     RlsExit status = rls_dataset_get_status(dataset);
     for (guint i = 0; i < G_N_ELEMENTS(documents); i++) {
         const char *path = *documents[i].path;
-        if (path && !documents[i].save(&report, path, &error))
+        if (path && !documents[i].save(&report, &error))
             status = rls_complain(error);
         else if (path && !is_printed(path))
             rls_note("wrote %s", path);
@@ -207,7 +259,7 @@ static RlsExit compare_paths(const RlsSelection *selection, char **paths)
     if (table_name)
         print_csv(g_str_equal(table_name, "compare") ? comparison->verdicts : comparison->cells);
     else if (!is_printed(json_path))
-        rls_comparison_print(comparison, get_threshold(), markdown);
+        print_document(rls_comparison_new_document(comparison, get_threshold()));
 
     RlsExit status = MAX(rls_dataset_get_status(base), rls_dataset_get_status(new));
     if (json_path && !rls_tables_save_json(tables, json_path, &error))

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/format.h"
 #include "plot_index/indexer/indexer-private.h"
 
 gboolean rls_indexer_is_remote_index(const char *path)
@@ -48,7 +49,8 @@ static void merge(RlsIndexer *self, const char *path)
     g_autoptr(GError) error = NULL;
     g_autoptr(RlsDb) other = open_other(path, &error);
     if (other && self->options.dry_run) {
-        printf("merge %s\n", path);
+        g_autofree char *line = rls_format_line(path);
+        printf("merge %s\n", line);
         self->tally.merged++;
     } else if (other) {
         rls_db_script(self->db, "SAVEPOINT merging");

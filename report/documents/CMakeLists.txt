@@ -7,6 +7,8 @@ add_custom_command(OUTPUT templates.c DEPENDS ${templates} ${folder}/report.gres
 install(FILES ${templates} DESTINATION ${CMAKE_INSTALL_DATADIR}/rls/templates)
 
 add_library(rls-documents STATIC
-  comparison.c grid.c html.c json.c overview.c overview-text.c pages.c pdf.c report.c screen.c summary.c
-  template.c workbook.c workbook-charts.c workbook-summary.c ${CMAKE_CURRENT_BINARY_DIR}/templates.c)
+  document.c line.c text-table.c
+  breakdowns.c comparison.c pick.c summary.c
+  render-html.c render-markdown.c render-pdf.c render-sheet.c render-terminal.c
+  json.c pages.c template.c workbook.c workbook-charts.c ${CMAKE_CURRENT_BINARY_DIR}/templates.c)
 target_link_libraries(rls-documents PUBLIC rls-figures PkgConfig::XLSXWRITER)

@@ -4,15 +4,17 @@
 #include <string.h>
 
 #include "common/output.h"
-#include "report/documents/documents.h"
 
-/* "<" is escaped too, so that no name can end a <script> element or open a comment in it. */
+/* Beyond what JSON asks for, this escapes the controls that a terminal would obey, and "<", so that no name
+ * can end a <script> element or open a comment in it. */
 static void append_string(GString *out, const char *text)
 {
     g_string_append_c(out, '"');
     for (const char *at = text; *at; at++) {
-        if ((guchar)*at < 0x20 || *at == '<') {
-            g_string_append_printf(out, "\\u%04x", *at);
+        gboolean is_c1 = (guchar)*at == 0xC2 && (guchar)at[1] < 0xA0; /* its second byte is its number */
+        if (is_c1 || g_ascii_iscntrl(*at) || *at == '<') {
+            at += is_c1;
+            g_string_append_printf(out, "\\u%04x", (guchar)*at);
             continue;
         }
         if (*at == '"' || *at == '\\')
@@ -68,12 +70,6 @@ gboolean rls_tables_save_json(const GPtrArray *tables, const char *path, GError 
         return rls_output_save(path, out->str, out->len, error);
     fwrite(out->str, 1, out->len, stdout);
     return TRUE;
-}
-
-gboolean rls_report_save_json(RlsReport *report, const char *path, GError **error)
-{
-    g_autoptr(GPtrArray) tables = rls_report_list_tables(report, error);
-    return tables && rls_tables_save_json(tables, path, error);
 }
 
 /* One column on its way into the page: its distinct texts, and its values with repeats as [count, value]. */
@@ -171,7 +167,8 @@ static int compare_lengths(gconstpointer a, gconstpointer b)
     return (x > y) - (x < y);
 }
 
-/* The shorter tables go first and may each take half of what is left, so the longest get what they spare. */
+/* Tables are packed from the shortest to the longest. Each may take half of the budget that is left, and the
+ * last one all of it. */
 void rls_json_append_packed(GString *out, const GPtrArray *tables, gsize budget)
 {
     g_autoptr(GPtrArray) order = g_ptr_array_copy((GPtrArray *)tables, NULL, NULL);

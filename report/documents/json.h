@@ -3,6 +3,9 @@
 
 #include "report/tables/table.h"
 
+/* Each table under its name, as an array for each column. The path "-" is standard output. */
+gboolean rls_tables_save_json(const GPtrArray *tables, const char *path, GError **error);
+
 /* An array of the tables in the form that templates/report.js reads, safe inside a <script> element. It takes
  * about budget bytes at most: the largest tables keep only their first rows. */
 void rls_json_append_packed(GString *out, const GPtrArray *tables, gsize budget);

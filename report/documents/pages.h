@@ -1,9 +1,8 @@
-/* Text, tables and figures flowing down A4 pages, and the PDF that they become. Lengths are points. */
+/* Text and figures flowing down A4 pages, and the PDF that they become. Lengths are points. */
 #pragma once
 
 #include "report/chart/picture.h"
 #include "report/chart/theme.h"
-#include "report/documents/grid.h"
 
 #define RLS_PAGE_MARGIN 54.0
 #define RLS_PAGE_ROOM 487.0   /* between the side margins */
@@ -11,14 +10,14 @@
 #define RLS_PAGE_ROW 15.0
 
 typedef enum {
-    RLS_TONE_TITLE,
-    RLS_TONE_SECTION,
-    RLS_TONE_STRONG,
-    RLS_TONE_BODY,
-    RLS_TONE_NOTE,
-    RLS_TONE_CELL,
-    RLS_TONE_COLUMN,
-} RlsTone;
+    RLS_FONT_TITLE,
+    RLS_FONT_SECTION,
+    RLS_FONT_STRONG,
+    RLS_FONT_BODY,
+    RLS_FONT_NOTE,
+    RLS_FONT_CELL,
+    RLS_FONT_COLUMN,
+} RlsPageFont;
 
 typedef struct RlsPages RlsPages;
 
@@ -36,18 +35,19 @@ void rls_pages_need(RlsPages *self, double height);
 /* Space that vanishes at the top of a page. */
 void rls_pages_skip(RlsPages *self, double height);
 
-/* Has a bookmark, and stays on one page with that much of what follows. */
+/* A heading with a bookmark. It starts a new page unless the height `following` fits below it. */
 void rls_pages_add_section(RlsPages *self, const char *title, double following);
-/* Wrapped, and cut after a few lines. bullet may be NULL. */
-void rls_pages_add_paragraph(RlsPages *self, RlsTone tone, double indent, const char *bullet,
+/* Wrapped, and cut after a few lines. bullet and text may be NULL. */
+void rls_pages_add_paragraph(RlsPages *self, RlsPageFont font, double indent, const char *bullet,
                              const char *text);
-/* Its headings repeat on each page. */
-void rls_pages_add_grid(RlsPages *self, const RlsGrid *grid);
 /* Takes over the figure. */
 void rls_pages_add_figure(RlsPages *self, RlsPicture *figure);
 
-/* These draw within room that was taken. x counts from the left margin. A text is shortened to the box. */
-void rls_pages_put_text(RlsPages *self, RlsTone tone, const char *text, RlsBox box, gboolean right);
+/* The width of a text on one line, up to that of the page. */
+double rls_pages_measure(RlsPages *self, RlsPageFont font, const char *text);
+
+/* These draw within height that was taken. x counts from the left margin. A text is shortened to the box. */
+void rls_pages_put_text(RlsPages *self, RlsPageFont font, const char *text, RlsBox box, gboolean right);
 void rls_pages_put_box(RlsPages *self, RlsBox box, RlsFill fill);
 void rls_pages_put_rule(RlsPages *self, double left, double right, double y, gboolean strong);
 

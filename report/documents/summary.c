@@ -1,156 +1,526 @@
-/* The summary for the terminal. */
+/* The summary of a dataset. To add a section, write its function and list it in sections[]. */
 #include <math.h>
+#include <string.h>
 
-#include "report/documents/documents.h"
-#include "report/documents/screen.h"
+#include "common/format.h"
+#include "plot_index/model/summary.h"
+#include "report/documents/line.h"
+#include "report/documents/pick.h"
+#include "report/documents/reports.h"
+#include "report/tables/reshape.h"
 
-#define MOST_JOBS 20
-#define MOST_PROFILES 6
-#define MOST_FINDINGS 6
-#define MOST_BARS 8
-#define MOST_NOTES 5
-#define LEAST_BAR_WIDTH 8
-#define MOST_BAR_WIDTH 40
+#define MOST_SUBJECT_WIDTH 100
+#define MOST_CORRECTIONS 3
+#define GOOD_BIAS_PERCENT 3
+#define QUIET RLS_EMPHASIS_QUIET
 
-static void add_findings(RlsScreen *screen, const RlsOverview *overview)
+/* What a medium has room for. docs/reports.md states these. */
+typedef struct {
+    guint findings, runs, breakdowns, bars, series, problems;
+    gboolean is_brief;     /* of many breakdowns, only those of drivers; of many drivers, none */
+    gboolean has_sections; /* their titles are shown */
+    gboolean has_figures, has_tables;
+    gboolean has_charts; /* breakdowns are compared in charts, not listed one by one */
+} SummaryLimits;
+
+static const SummaryLimits limits_of[] = {
+    [RLS_FOR_TERMINAL] = {6, 20, 6, 8, RLS_PALETTE_SIZE, 5, .is_brief = TRUE},
+    [RLS_FOR_MARKDOWN] = {6, 20, 6, 8, RLS_PALETTE_SIZE, 5, .is_brief = TRUE, .has_sections = TRUE},
+    [RLS_FOR_PAGE] = {10, 1000, 40, 10, RLS_PALETTE_SIZE, 20, .has_sections = TRUE, .has_figures = TRUE,
+                      .has_tables = TRUE},
+    [RLS_FOR_PDF] = {10, 400, 12, 8, RLS_PALETTE_SIZE, 20, .has_sections = TRUE, .has_figures = TRUE},
+    [RLS_FOR_WORKBOOK] = {6, 30, 20, 12, 12, 10, .has_sections = TRUE, .has_tables = TRUE,
+                          .has_charts = TRUE},
+};
+
+typedef struct {
+    RlsDocument *document;
+    const SummaryLimits *limits;
+    const RlsBreakdowns *breakdowns;
+    RlsGallery *gallery;
+    const RlsTable *runs;
+    GArray *failed; /* guint: a row of runs for each failed run */
+    guint run_count, workload_count;
+} SummaryBuilder;
+
+/* "3 more runs", or NULL if all are shown. */
+static char *count_rest(guint count, guint shown, const char *noun)
 {
-    g_autofree char *rest = NULL;
-    g_autoptr(GArray) findings = rls_overview_new_findings(overview, MOST_FINDINGS, &rest);
-    for (guint i = 0; i < findings->len; i++) {
-        const RlsFinding *finding = &g_array_index(findings, RlsFinding, i);
-        if (finding->subject)
-            rls_screen_add_paragraph(screen, RLS_BOLD, "  ", finding->subject);
-        rls_screen_add_paragraph(screen, RLS_PLAIN, "  • ", finding->message);
-        if (finding->advice)
-            rls_screen_add_paragraph(screen, RLS_DIM, "    ", finding->advice);
-    }
+    g_autofree char *more = g_strconcat("more ", noun, NULL);
+    return count > shown ? rls_format_count(count - shown, more) : NULL;
+}
+
+/* ending follows "… and 3 more rows". */
+static void note_rest(SummaryBuilder *self, guint count, guint shown, const char *noun, const char *ending)
+{
+    g_autofree char *rest = count_rest(count, shown, noun);
     if (rest)
-        rls_screen_add_paragraph(screen, RLS_DIM, "  ", rest);
-    if (findings->len > 0)
-        rls_screen_end_line(screen);
+        rls_document_add_note(self->document, QUIET, "… and %s%s", rest, ending);
 }
 
-/* Each category has its colour, so the bars of the categories are the legend to those of the operations. */
-static void add_bar(RlsScreen *screen, const RlsOverview *overview, const RlsProfileBar *bar,
-                    double cells_a_second)
+/* The row's workload and config, without what the title says or what has no meaning. */
+static char *name_subject(const SummaryBuilder *self, const RlsTable *table, guint row)
 {
-    double reached = 0;
-    int drawn = 0;
-    g_string_append_printf(screen->text, "%*s", RLS_SCREEN_GAP, "");
-    for (guint i = 0; i < overview->categories->len; i++) {
-        reached += bar->pieces[i] * cells_a_second;
-        g_autoptr(GString) piece = g_string_new(NULL);
-        for (; drawn < lround(reached); drawn++)
-            g_string_append(piece, "▇");
-        rls_screen_add_coloured(screen, overview->fills[i].color, piece->str);
+    const char *workload = rls_text_at(table, row, "workload"), *config = rls_text_at(table, row, "config");
+    g_autofree char *both = g_strconcat(workload, " · ", config, NULL);
+    g_autofree char *line = rls_line_new(self->workload_count == 1        ? config
+                                         : g_str_equal(config, "default") ? workload
+                                                                          : both);
+    return rls_line_shorten(line, MOST_SUBJECT_WIDTH);
+}
+
+/* The limit rows with the highest number in the column, in the table's order. */
+static RlsTable *keep_largest(const RlsTable *table, const char *column, guint limit)
+{
+    guint rows = rls_table_count_rows(table);
+    g_autofree RlsPriority *priorities = g_new(RlsPriority, rows);
+    for (guint row = 0; row < rows; row++)
+        priorities[row] = (RlsPriority){rls_number_at(table, row, column)};
+    g_autofree gboolean *picked = rls_pick_highest(priorities, rows, limit);
+    return rls_table_filter(table, picked);
+}
+
+static gboolean has_same_subject(const RlsTable *table, guint a, guint b)
+{
+    return rls_text_at(table, a, "workload") == rls_text_at(table, b, "workload") &&
+           rls_text_at(table, a, "config") == rls_text_at(table, b, "config");
+}
+
+/* Every workload's first finding is picked before any second, and larger gains before smaller ones. The same
+ * advice is given only once. */
+static void add_findings(SummaryBuilder *self, const RlsTable *table)
+{
+    guint rows = rls_table_count_rows(table);
+    g_autofree RlsPriority *priorities = g_new(RlsPriority, rows);
+    for (guint row = 0; row < rows; row++)
+        priorities[row] =
+            (RlsPriority){-rls_number_at(table, row, "rank"), fmax(rls_number_at(table, row, "percent"), 0)};
+    g_autofree gboolean *picked = rls_pick_highest(priorities, rows, self->limits->findings);
+    g_autoptr(GHashTable) given = g_hash_table_new(NULL, NULL);
+    for (guint row = 0; row < rows; row++) {
+        if (!picked[row])
+            continue;
+        const char *advice = rls_text_at(table, row, "advice"), *kind = rls_text_at(table, row, "kind");
+        gboolean is_lone = self->workload_count == 1 && has_same_subject(table, 0, rows - 1);
+        g_autofree char *subject = is_lone ? NULL : name_subject(self, table, row);
+        double speedup = rls_number_at(table, row, "max_speedup");
+        g_autofree char *gain =
+            speedup < 100 ? g_strdup_printf("%.*f×", speedup < 1.15 ? 2 : speedup < 10, speedup) : NULL;
+        const char *sign = g_str_equal(kind, "too-little-data") ? "?" : "!";
+        rls_document_add(
+            self->document,
+            (RlsReportBlock){RLS_BLOCK_FINDING, rls_text_at(table, row, "message"),
+                             *advice && g_hash_table_add(given, (gpointer)advice) ? advice : NULL, .id = kind,
+                             .subject = subject,
+                             .repeats_subject =
+                                 row > 0 && picked[row - 1] && has_same_subject(table, row - 1, row),
+                             .badge = gain ? gain : sign, .badge_remark = gain ? "at most" : NULL});
     }
+    note_rest(self, rows, self->limits->findings, "row", " in the table 'findings'.");
 }
 
-static const RlsProfileBar *find_bar(const GArray *operations, const GArray *categories, guint row)
+static gboolean is_baseline(const RlsTable *overhead, guint row)
 {
-    return row < operations->len ? &g_array_index(operations, RlsProfileBar, row)
-                                 : &g_array_index(categories, RlsProfileBar, row - operations->len);
+    return rls_text_at(overhead, row, "baseline") == rls_text_at(overhead, row, "config");
 }
 
-static void add_profile(RlsScreen *screen, const RlsOverview *overview, const RlsProfile *profile)
+static gboolean is_extrapolated(const RlsTable *overhead, guint row)
 {
-    g_autofree char *remark = rls_profile_describe(profile);
-    rls_screen_add_heading(screen, RLS_BOLD, profile->title, remark);
-    g_autoptr(GArray) operations = rls_overview_new_bars(overview, profile, TRUE, MOST_BARS);
-    g_autoptr(GArray) categories = rls_overview_new_bars(overview, profile, FALSE, MOST_BARS);
+    return g_str_equal(rls_text_at(overhead, row, "basis"), "extrapolated");
+}
 
-    /* One grid holds both lists, so that their columns line up. */
-    g_autoptr(RlsGrid) grid = rls_grid_new((const RlsHeading[]){
-        {"By operation"}, {"Time", TRUE}, {"Corrected", TRUE, 1}, {"Share", TRUE}, {NULL}});
-    for (guint row = 0; row < operations->len + categories->len; row++) {
-        const RlsProfileBar *bar = find_bar(operations, categories, row);
-        rls_grid_add(grid, bar->label);
-        rls_grid_add_duration(grid, bar->seconds, profile->seconds);
-        rls_grid_add_duration(grid, bar->corrected_seconds, profile->seconds);
-        rls_grid_add_percent(grid, bar->percent);
+/* The longest workloads; of one that does not fit whole, its baseline and its longest configs. */
+static RlsTable *keep_longest_runs(const RlsTable *overhead, guint limit)
+{
+    guint rows = rls_table_count_rows(overhead), workload = rls_table_column(overhead, "workload");
+    g_autofree RlsPriority *priorities = g_new(RlsPriority, rows);
+    for (guint first = 0, end = 0; first < rows; first = end) {
+        end = rls_table_find_group_end(overhead, first, workload, workload);
+        double longest = 0;
+        for (guint row = first; row < end; row++)
+            longest = fmax(longest, rls_number_at(overhead, row, "seconds"));
+        for (guint row = first; row < end; row++)
+            priorities[row] = (RlsPriority){
+                longest, is_baseline(overhead, row) ? INFINITY : rls_number_at(overhead, row, "seconds")};
     }
-    rls_grid_remove_empty_columns(grid);
-    g_autofree int *widths = rls_screen_fit_grid(grid, screen->width - 2 * RLS_SCREEN_GAP - LEAST_BAR_WIDTH);
-    int room = screen->width - RLS_SCREEN_GAP;
-    for (guint column = 0; column < grid->headings->len; column++)
-        room -= widths[column] > 0 ? widths[column] + RLS_SCREEN_GAP : 0;
-    room = MIN(room, MOST_BAR_WIDTH);
-    rls_screen_add_row(screen, grid, widths, -1);
-    rls_screen_end_line(screen);
-    for (guint row = 0; row < rls_grid_count_rows(grid); row++) {
-        if (row == operations->len)
-            rls_screen_add_paragraph(screen, RLS_DIM, "  ", "By category");
-        rls_screen_add_row(screen, grid, widths, (int)row);
-        if (profile->seconds > 0)
-            add_bar(screen, overview, find_bar(operations, categories, row), room / profile->seconds);
-        rls_screen_end_line(screen);
-    }
+    g_autofree gboolean *picked = rls_pick_highest(priorities, rows, limit);
+    return rls_table_filter(overhead, picked);
 }
 
-static guint count_leads(const RlsOverview *overview)
+static gboolean has_too_many_drivers(const SummaryBuilder *self)
 {
-    guint count = 0;
-    for (guint i = 0; i < overview->profiles->len; i++)
-        count += g_array_index(overview->profiles, RlsProfile, i).is_lead;
-    return count;
+    return self->limits->is_brief && g_hash_table_size(self->breakdowns->drivers) > self->limits->breakdowns;
 }
 
-static void add_jobs(RlsScreen *screen, const RlsOverview *overview)
+/* shown holds some rows of overhead. */
+static void add_runs_table(SummaryBuilder *self, const RlsTable *overhead, const RlsTable *shown,
+                           gboolean marks_estimates)
 {
-    if (overview->jobs->len == 0) {
-        rls_screen_add_paragraph(screen, RLS_PLAIN, "  ", "No run finished with a time to show.");
-        return;
-    }
-
-    g_autoptr(RlsGrid) grid =
-        rls_overview_new_jobs_grid(overview, MOST_JOBS, count_leads(overview) > MOST_PROFILES);
-    rls_screen_add_grid(screen, grid);
-    g_auto(GStrv) notes = rls_overview_list_footnotes(overview, MOST_JOBS);
-    for (guint i = 0; notes[i]; i++)
-        rls_screen_add_paragraph(screen, RLS_DIM, "  ", notes[i]);
-}
-
-/* All if they are few; else the one that stands for each job; else none, as the table of jobs names the
- * leaders. */
-static void add_profiles(RlsScreen *screen, const RlsOverview *overview)
-{
-    guint leads = count_leads(overview), shown = 0;
-    for (guint i = 0; leads <= MOST_PROFILES && i < overview->profiles->len; i++) {
-        const RlsProfile *profile = &g_array_index(overview->profiles, RlsProfile, i);
-        if (overview->profiles->len <= MOST_PROFILES || profile->is_lead) {
-            add_profile(screen, overview, profile);
-            shown++;
+    enum {
+        TIME = 4,
+        GPU_BUSY = 6,
+        OVERHEAD,
+        TOP_OPERATION = 9,
+        TOP_CATEGORY
+    };
+    guint rows = rls_table_count_rows(overhead);
+    gboolean has_configs = FALSE;
+    for (guint row = 0; row < rows; row++)
+        has_configs |= !g_str_equal(rls_text_at(overhead, row, "config"), "default");
+    gboolean has_tops = self->limits->is_brief ? has_too_many_drivers(self)
+                                               : !self->limits->has_charts && self->breakdowns->all->len > 2;
+    const RlsTextColumn heads[] = {
+        {"Workload", "workload", .hidden = self->workload_count == 1 && has_configs},
+        {"Config", "config", .hidden = !has_configs},
+        {"Runs", "repetitions", RLS_AS_COUNT, 5, .hidden = self->run_count <= rows},
+        {"Basis", "basis", RLS_AS_WORD, .hidden = TRUE},
+        [TIME] = {"Time", "seconds", RLS_AS_DURATION},
+        {"Std dev", "stddev_seconds", RLS_AS_DURATION, 7},
+        [GPU_BUSY] = {"GPU busy", NULL, RLS_AS_PERCENT, 1},
+        [OVERHEAD] = {"Overhead", "overhead_percent", RLS_AS_PERCENT_CHANGE},
+        {"95% interval", "ci_low", RLS_AS_INTERVAL, 2, "ci_high"},
+        [TOP_OPERATION] = {has_tops ? "Top operation" : NULL, .drop_order = 3},
+        [TOP_CATEGORY] = {"Top category", .drop_order = 6},
+        {NULL},
+    };
+    RlsTextTable *table = rls_text_table_new(heads, shown, G_MAXUINT);
+    for (guint row = 0; row < table->rows; row++) {
+        const RlsBreakdown *driver = rls_breakdowns_find_driver(self->breakdowns, shown, row);
+        if (marks_estimates && is_extrapolated(shown, row))
+            rls_text_table_mark_estimate(table, row, TIME);
+        if (driver && !isnan(driver->gpu_percent))
+            rls_text_table_set_number(table, row, GPU_BUSY, driver->gpu_percent);
+        else
+            rls_text_table_set_text(table, row, GPU_BUSY, "not recorded");
+        if (is_baseline(shown, row))
+            rls_text_table_set_text(table, row, OVERHEAD, "baseline");
+        for (guint column = TOP_OPERATION; driver && column < table->columns; column++) {
+            g_autofree char *top = rls_breakdowns_describe_largest(
+                self->breakdowns, driver, column == TOP_OPERATION ? "operation" : "category");
+            rls_text_table_set_text(table, row, column, top);
         }
     }
-    g_autofree char *rest = rls_overview_describe_other_profiles(overview, shown);
+    rls_document_add(self->document, (RlsReportBlock){RLS_BLOCK_TABLE, .table = table});
+}
+
+static void add_runs(SummaryBuilder *self, const RlsTable *overhead)
+{
+    guint rows = rls_table_count_rows(overhead), extrapolated = 0;
+    if (rows == 0) {
+        rls_document_add_note(self->document, RLS_EMPHASIS_NONE, "No run finished with a time to show.");
+        return;
+    }
+    for (guint row = 0; row < rows; row++)
+        extrapolated += is_extrapolated(overhead, row);
+    g_autoptr(RlsTable) shown = keep_longest_runs(overhead, self->limits->runs);
+    add_runs_table(self, overhead, shown, extrapolated < rows);
+    note_rest(self, rows, self->limits->runs, "row", " in the table 'overhead'; these are the longest.");
+    if (extrapolated > 0)
+        rls_document_add_note(self->document, QUIET,
+                              "%s of the whole training, extrapolated from its progress. Without a "
+                              "dependency.json, the order of phases is inferred from their times.",
+                              extrapolated == rows ? "Time is that" : "~ marks the time");
+    gboolean any_lone = FALSE, any_noise = FALSE;
+    for (guint row = 0; row < rls_table_count_rows(shown); row++) {
+        double low = rls_number_at(shown, row, "ci_low");
+        any_lone |= !isnan(rls_number_at(shown, row, "overhead_percent")) && isnan(low);
+        any_noise |= low < 0 && rls_number_at(shown, row, "ci_high") > 0;
+    }
+    if (any_lone)
+        rls_document_add_note(self->document, QUIET,
+                              "A single run gives no interval; record with --repetitions 3 or more.");
+    if (any_noise)
+        rls_document_add_note(
+            self->document, QUIET,
+            "An interval that spans 0 cannot tell the overhead from noise; more repetitions narrow it.");
+}
+
+static void add_correction(SummaryBuilder *self, const RlsTable *table, guint row)
+{
+    double longest = rls_number_at(table, row, "total_seconds"),
+           bias = rls_number_at(table, row, "bias_percent");
+    g_autofree char *total = rls_format_duration(longest);
+    g_autofree char *corrected = rls_format_duration_among(rls_number_at(table, row, "seconds"), longest);
+    g_autofree char *baseline =
+        rls_format_duration_among(rls_number_at(table, row, "baseline_seconds"), longest);
+    g_autofree char *subject = name_subject(self, table, row);
+    g_autofree char *check =
+        isnan(bias) ? g_strdup("an uninstrumented run (--mode off,trace) would show the bias that remains")
+                    : g_strdup_printf("uninstrumented %s, so a bias of %+.1f%% remains", baseline, bias);
+    rls_document_add_note(self->document, QUIET, "%s: corrected from %s to %s; %s.", subject, total,
+                          corrected, check);
+}
+
+static void add_corrections(SummaryBuilder *self, const RlsTable *table)
+{
+    g_autoptr(RlsTable) all = rls_table_where(table, "source", "Corrected time");
+    g_autoptr(RlsTable) shown = keep_largest(all, "total_seconds", MOST_CORRECTIONS);
+    for (guint row = 0; row < rls_table_count_rows(shown); row++)
+        add_correction(self, shown, row);
+    note_rest(self, rls_table_count_rows(all), MOST_CORRECTIONS, "corrected time",
+              " in the table 'correction'; these are the longest.");
+    gboolean any_biased = FALSE;
+    for (guint row = 0; row < rls_table_count_rows(all); row++)
+        any_biased |= fabs(rls_number_at(all, row, "bias_percent")) > GOOD_BIAS_PERCENT;
+    if (any_biased)
+        rls_document_add_note(
+            self->document, QUIET,
+            "For less bias, calibrate on an idle machine, with a fixed seed and more --repetitions.");
+}
+
+/* Only for a workload that was run in several configs, failed ones included: its user meant to compare them.
+ */
+static void add_baseline_advice(SummaryBuilder *self, const RlsTable *overhead)
+{
+    g_autoptr(GHashTable) compared = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint row = 1; row < rls_table_count_rows(self->runs); row++) {
+        const char *workload = rls_text_at(self->runs, row, "workload");
+        if (workload == rls_text_at(self->runs, row - 1, "workload") &&
+            !has_same_subject(self->runs, row - 1, row))
+            g_hash_table_add(compared, (gpointer)workload);
+    }
+    g_autofree gboolean *lacks = g_new(gboolean, rls_table_count_rows(overhead));
+    for (guint row = 0; row < rls_table_count_rows(overhead); row++)
+        lacks[row] = !*rls_text_at(overhead, row, "baseline") &&
+                     g_hash_table_contains(compared, rls_text_at(overhead, row, "workload"));
+    g_autoptr(RlsTable) lacking = rls_table_filter(overhead, lacks);
+    g_autofree char *advice = rls_table_count_rows(lacking) ? rls_overhead_dup_advice(lacking) : NULL;
+    if (advice)
+        rls_document_add_note(self->document, QUIET, "Note: %s", advice);
+}
+
+static void add_breakdown(SummaryBuilder *self, const RlsBreakdown *one, const GArray *categories)
+{
+    g_autofree char *time = rls_format_duration(one->seconds), *busy = rls_format_percent(one->gpu_percent);
+    g_autofree char *corrected = rls_format_duration_among(one->corrected_seconds, one->seconds);
+    g_autoptr(GString) remark = g_string_new(time);
+    g_string_append(remark, " measured, ");
+    if (!isnan(one->corrected_seconds))
+        g_string_append_printf(remark, "%s corrected, ", corrected);
+    if (isnan(one->gpu_percent))
+        g_string_append(remark, "GPU not recorded");
+    else
+        g_string_append_printf(remark, "GPU busy %s", busy);
+    RlsReportBlock block = {RLS_BLOCK_BARS, one->title, remark->str, .is_name = TRUE};
+    block.lists[0] =
+        rls_breakdowns_new_bars(self->breakdowns, one, "operation", categories, self->limits->bars);
+    block.lists[1] =
+        rls_breakdowns_new_bars(self->breakdowns, one, "category", categories, self->limits->bars);
+    rls_document_add(self->document, block);
+}
+
+/* count is how many bars there would be without a limit. */
+static void add_chart(SummaryBuilder *self, const char *name, RlsBarList *list, guint count)
+{
+    g_autofree char *all = rls_format_count(count, "");
+    all[strcspn(all, " ")] = '\0';
+    g_autofree char *cut = g_strdup_printf("%s (largest %u of %s)", name, list->table->rows, all);
+    list->title = count > list->table->rows ? cut : name;
+    rls_document_add(self->document, (RlsReportBlock){RLS_BLOCK_BARS, list->title, .lists = {list}});
+}
+
+static void add_breakdowns(SummaryBuilder *self, G_GNUC_UNUSED const RlsTable *none)
+{
+    const RlsBreakdowns *breakdowns = self->breakdowns;
+    guint count = breakdowns->all->len, limit = self->limits->breakdowns;
+    if (has_too_many_drivers(self)) {
+        rls_document_add_note(self->document, QUIET,
+                              "Pick a few with --where 'workload=GLOB' to see where their time went.");
+        return;
+    }
+    gboolean only_drivers = self->limits->is_brief && count > limit;
+    g_autoptr(GPtrArray) shown =
+        rls_breakdowns_pick(breakdowns, only_drivers ? g_hash_table_size(breakdowns->drivers) : limit);
+    if (self->limits->has_charts && count > 1) {
+        add_chart(self, "Share of time by operation",
+                  rls_breakdowns_new_shares(breakdowns, shown, "operation", self->limits->series), count);
+        add_chart(self, "Share of time by category",
+                  rls_breakdowns_new_shares(breakdowns, shown, "category", self->limits->series), count);
+        return;
+    }
+    g_autoptr(GArray) categories =
+        rls_breakdowns_new_series(breakdowns, shown, "category", self->limits->series);
+    for (guint i = 0; i < shown->len; i++)
+        add_breakdown(self, shown->pdata[i], categories);
+    note_rest(self, count, shown->len, "breakdown",
+              only_drivers ? "; pick some with --where, by workload, config or process."
+                           : "; these are the longest, drivers first. Pick others with --where, by workload, "
+                             "config or process.");
+}
+
+/* A bar for each row of overhead that has an overhead, or else a driver that recorded the GPU. */
+static void add_percent_chart(SummaryBuilder *self, const RlsTable *overhead, gboolean of_gpu)
+{
+    g_autoptr(RlsTable) all = rls_table_new(
+        "bars", (const RlsColumn[]){{"name", RLS_TYPE_TEXT}, {"percent", RLS_TYPE_PERCENT}, {NULL}});
+    for (guint row = 0; row < rls_table_count_rows(overhead); row++) {
+        const RlsBreakdown *driver =
+            of_gpu ? rls_breakdowns_find_driver(self->breakdowns, overhead, row) : NULL;
+        double percent = driver   ? driver->gpu_percent
+                         : of_gpu ? NAN
+                                  : rls_number_at(overhead, row, "overhead_percent");
+        if (isnan(percent))
+            continue;
+        g_autofree char *name = driver ? g_strdup(driver->title) : name_subject(self, overhead, row);
+        guint at = rls_table_add_row(all);
+        rls_table_set_text(all, at, 0, name);
+        rls_table_set_number(all, at, 1, percent);
+    }
+    if (rls_table_count_rows(all) == 0)
+        return;
+    g_autoptr(RlsTable) shown = keep_largest(all, "percent", self->limits->breakdowns);
+    RlsBarSeries only = {of_gpu ? "GPU busy" : "Overhead",
+                         {rls_palette_colors[of_gpu ? RLS_VIOLET : RLS_BLUE]}};
+    g_autoptr(GArray) series = g_array_append_val(g_array_new(FALSE, FALSE, sizeof only), only);
+    RlsTextTable *table =
+        rls_text_table_new((const RlsTextColumn[]){{"Run", "name"}, {NULL}}, shown, G_MAXUINT);
+    RlsBarList *list = rls_bar_list_new(NULL, table, RLS_AS_PERCENT, series);
+    for (guint row = 0; row < table->rows; row++)
+        list->pieces[row] = rls_number_at(shown, row, "percent");
+    add_chart(self, only.name, list, rls_table_count_rows(all));
+}
+
+static void add_charts(SummaryBuilder *self, const RlsTable *overhead)
+{
+    if (self->limits->has_charts)
+        add_percent_chart(self, overhead, FALSE);
+    if (self->limits->has_charts && self->breakdowns->all->len > 1)
+        add_percent_chart(self, overhead, TRUE);
+}
+
+static void start_list(SummaryBuilder *self, const char *title, const char *remark, RlsEmphasis emphasis)
+{
+    rls_document_add(self->document, (RlsReportBlock){RLS_BLOCK_HEADING, title, remark, emphasis,
+                                                      .level = RLS_HEADING_SUBSECTION});
+}
+
+static void end_list(SummaryBuilder *self, guint count, const char *noun, const char *table)
+{
+    g_autofree char *rest = count_rest(count, self->limits->problems, noun);
     if (rest)
-        rls_screen_add_paragraph(
-            screen, RLS_DIM, "  ",
-            shown ? rest : "Pick a few with --where 'workload=GLOB' to see where their time went.");
+        rls_document_add_item(self->document, "and %s; 'rls-report --table %s' lists all", rest, table);
 }
 
-/* Takes over the sentences. */
-static void add_list(RlsScreen *screen, const char *style, const char *title, const char *remark,
-                     GStrv sentences)
+static void add_failed_runs(SummaryBuilder *self, const RlsTable *runs)
 {
-    if (*sentences)
-        rls_screen_add_heading(screen, style, title, remark);
-    for (guint i = 0; sentences[i]; i++)
-        rls_screen_add_paragraph(screen, RLS_PLAIN, "  - ", sentences[i]);
-    g_strfreev(sentences);
+    if (self->failed->len > 0)
+        start_list(self, "Failed runs", "left out of every mean", RLS_EMPHASIS_BAD);
+    for (guint i = 0; i < MIN(self->failed->len, self->limits->problems); i++) {
+        guint row = g_array_index(self->failed, guint, i);
+        rls_document_add_item(self->document, "%s (%s)", rls_text_at(runs, row, "run"),
+                              rls_text_at(runs, row, "status"));
+    }
+    end_list(self, self->failed->len, "run", "runs");
 }
 
-void rls_report_print_summary(const RlsReport *self)
+/* The first problem of each kind comes before any second, so that 256 ranks of one kind hide no other. */
+static void add_problems(SummaryBuilder *self, const RlsTable *table)
 {
-    const RlsOverview *overview = self->overview;
-    RlsScreen screen;
-    rls_screen_init(&screen);
-    rls_screen_add_heading(&screen, RLS_BOLD, overview->title, overview->subtitle);
-    add_findings(&screen, overview);
-    add_jobs(&screen, overview);
-    add_profiles(&screen, overview);
-    add_list(&screen, RLS_BAD, "Failed runs", "left out of every mean",
-             rls_overview_list_failures(overview, MOST_NOTES));
-    add_list(&screen, RLS_DOUBTFUL, "Problems", NULL, rls_overview_list_problems(overview, MOST_NOTES));
-    rls_screen_finish(&screen);
+    guint count = 0;
+    for (int firsts = TRUE; firsts >= FALSE; firsts--) {
+        g_autoptr(GHashTable) kinds = g_hash_table_new(NULL, NULL);
+        for (guint row = 0; row < rls_table_count_rows(table); row++) {
+            const char *kind = rls_text_at(table, row, "kind"), *place = rls_text_at(table, row, "place");
+            gboolean is_said = (self->failed->len > 0 && g_str_equal(kind, "failed-run")) ||
+                               (!firsts && g_str_equal(kind, RLS_PROBLEM_HOOK_BLIND));
+            if (is_said || g_hash_table_add(kinds, (gpointer)kind) != firsts ||
+                count++ >= self->limits->problems)
+                continue;
+            if (count == 1)
+                start_list(self, self->limits->has_sections ? "Dropped, repaired or doubted" : "Problems",
+                           NULL, RLS_EMPHASIS_WARNING);
+            rls_document_add_item(self->document, "%s: %s%s%s",
+                                  rls_shorten_path(rls_text_at(table, row, "file")), place,
+                                  *place ? ": " : "", rls_text_at(table, row, "message"));
+        }
+    }
+    end_list(self, count, "problem", "problems");
+}
+
+static void add_figures(SummaryBuilder *self, G_GNUC_UNUSED const RlsTable *none)
+{
+    for (guint i = 0; self->limits->has_figures && i < rls_gallery_count(self->gallery); i++) {
+        const RlsExhibit *figure = rls_gallery_get(self->gallery, i);
+        rls_document_add(self->document, (RlsReportBlock){RLS_BLOCK_FIGURE, figure->title, figure->caption,
+                                                          .gallery = self->gallery, .figure = i});
+    }
+}
+
+/* An entry without an id continues the section before it. Users' page templates name the ids. */
+static const struct {
+    void (*add)(SummaryBuilder *self, const RlsTable *table);
+    const char *table, *id, *title;
+} sections[] = {
+    {add_findings, "findings", "findings", "Findings"},
+    {add_runs, "overhead", "runs", "Runs"},
+    {add_corrections, "correction"},
+    {add_baseline_advice, "overhead"},
+    {add_breakdowns, NULL, "breakdowns", "Where the time went"},
+    {add_charts, "overhead"},
+    {add_failed_runs, "runs", "problems", "Problems"},
+    {add_problems, "problems"},
+    {add_figures, NULL, "figures", "Figures"},
+};
+
+/* Counts the runs and workloads, finds those that failed, and says so in the title of a new document. */
+static RlsDocument *start_document(SummaryBuilder *self)
+{
+    g_autoptr(GHashTable) runs = g_hash_table_new(NULL, NULL), workloads = g_hash_table_new(NULL, NULL);
+    for (guint row = 0; row < rls_table_count_rows(self->runs); row++) {
+        g_hash_table_add(workloads, (gpointer)rls_text_at(self->runs, row, "workload"));
+        if (g_hash_table_add(runs, (gpointer)rls_text_at(self->runs, row, "run")) &&
+            !g_str_equal(rls_text_at(self->runs, row, "status"), "ok"))
+            g_array_append_val(self->failed, row);
+    }
+    self->run_count = g_hash_table_size(runs);
+    self->workload_count = g_hash_table_size(workloads);
+    gboolean is_lone = self->workload_count == 1;
+    g_autofree char *title = is_lone ? g_strdup(rls_text_at(self->runs, 0, "workload"))
+                                     : rls_format_count(self->workload_count, "workload");
+    g_autofree char *count = rls_format_count(self->run_count, "run");
+    g_autofree char *with_failed = g_strdup_printf("%s, %u failed", count, self->failed->len);
+    return rls_document_new((RlsReportBlock){RLS_BLOCK_HEADING, title,
+                                             self->failed->len ? with_failed : count, .is_name = is_lone});
+}
+
+RlsDocument *rls_report_new_summary(RlsReport *self, RlsMedium medium, GError **error)
+{
+    const SummaryLimits *limits = &limits_of[medium];
+    const RlsTable *runs = rls_dataset_get_table(self->dataset, "runs", error);
+    if (!runs || (!self->breakdowns && !(self->breakdowns = rls_breakdowns_new(self->dataset, error))))
+        return NULL;
+    if (limits->has_figures && !self->gallery &&
+        !(self->gallery = rls_gallery_new(self->dataset, NULL, error)))
+        return NULL;
+    g_autoptr(GArray) failed = g_array_new(FALSE, FALSE, sizeof(guint));
+    SummaryBuilder builder = {NULL, limits, self->breakdowns, self->gallery, runs, failed};
+    g_autoptr(RlsDocument) document = builder.document = start_document(&builder);
+    for (guint i = 0; i < G_N_ELEMENTS(sections); i++) {
+        const RlsTable *table = NULL;
+        if (sections[i].table && !(table = rls_dataset_get_table(self->dataset, sections[i].table, error)))
+            return NULL;
+        if (sections[i].id && limits->has_sections)
+            rls_document_add_section(document, sections[i].id, sections[i].title);
+        sections[i].add(&builder, table);
+    }
+    if (limits->has_tables && !rls_report_list_tables(self, document->tables, error))
+        return NULL;
+    return g_steal_pointer(&document);
+}
+
+gboolean rls_report_list_tables(const RlsReport *self, GPtrArray *tables, GError **error)
+{
+    for (const char *const *name = rls_dataset_list_tables(); *name; name++) {
+        const RlsTable *table = rls_dataset_get_table(self->dataset, *name, error);
+        if (!table)
+            return FALSE;
+        g_ptr_array_add(tables, (gpointer)table);
+    }
+    return TRUE;
+}
+
+void rls_report_clear(RlsReport *self)
+{
+    g_clear_pointer(&self->breakdowns, rls_breakdowns_free);
+    g_clear_pointer(&self->gallery, rls_gallery_free);
 }

@@ -10,7 +10,7 @@
 /* Made by glib-compile-resources. Calling it is what links it in. */
 GResource *rls_templates_get_resource(void);
 
-/* NULL when the built-in one stands. */
+/* The path of the user's own file of that name, or NULL if the built-in one is to be used. */
 static char *find_own(const char *own, const char *name)
 {
     if (!own || !g_file_test(own, G_FILE_TEST_IS_DIR))
@@ -50,8 +50,8 @@ char *rls_template_load(const char *own, const char *name, GError **error)
     return g_strdup(text + (g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0));
 }
 
-static void fail_slot(const char *own, const char *page, int offset, const char *name, const RlsSlot *slots,
-                      GError **error)
+static void fail_slot(const char *own, const char *page, int offset, const char *name,
+                      const RlsTemplateSlot *slots, GError **error)
 {
     int line = 1;
     for (int i = 0; i < offset; i++)
@@ -64,7 +64,7 @@ static void fail_slot(const char *own, const char *page, int offset, const char 
              known->str);
 }
 
-char *rls_template_fill_page(const char *own, const RlsSlot *slots, GError **error)
+char *rls_template_fill_page(const char *own, const RlsTemplateSlot *slots, GError **error)
 {
     g_autofree char *page = rls_template_load(own, PAGE, error);
     if (!page)
@@ -78,7 +78,7 @@ char *rls_template_fill_page(const char *own, const RlsSlot *slots, GError **err
         g_autofree char *name = g_match_info_fetch(match, 1);
         int start = 0, end = 0;
         g_match_info_fetch_pos(match, 0, &start, &end);
-        const RlsSlot *slot = slots;
+        const RlsTemplateSlot *slot = slots;
         while (slot->name && g_ascii_strcasecmp(slot->name, name) != 0)
             slot++;
         if (!slot->name) {

@@ -3,7 +3,7 @@
 
 #include <xlsxwriter.h>
 
-#include "report/documents/documents.h"
+#include "report/documents/document.h"
 
 #define RLS_BOOK_INK 0x1F242C
 #define RLS_BOOK_MUTED 0x5F6773
@@ -18,20 +18,29 @@ typedef struct {
 } RlsBook;
 
 void rls_book_check(RlsBook *self, lxw_error result);
-/* Clear of a filter button, and of text in the next column. */
+/* With an indent that keeps the text clear of a filter button and of the next column. */
 void rls_book_align_right(lxw_format *format);
 /* Always a text cell, whatever it starts with. format may be NULL. */
 void rls_book_write_text(RlsBook *self, lxw_worksheet *sheet, guint row, guint column, const char *text,
                          lxw_format *format);
-/* code is an Excel number format that outlives the book. NaN leaves the cell empty. */
+/* code is an Excel number format. NaN leaves the cell empty. */
 void rls_book_write_number(RlsBook *self, lxw_worksheet *sheet, guint row, guint column, double value,
                            const char *code);
 
 /* The format with the decimals that the least value needs: milli-, micro- or nanoseconds. */
 const char *rls_book_choose_seconds(double least);
 
-/* notes are further sentences for its list of problems. */
-void rls_book_fill_summary(RlsBook *self, lxw_worksheet *sheet, const RlsOverview *overview, char **notes);
-/* Puts the charts on the sheet from that row on, and their numbers on a new one. Returns the next free row.
- */
-guint rls_book_add_charts(RlsBook *self, lxw_worksheet *sheet, guint row, const RlsOverview *overview);
+void rls_book_render(RlsBook *self, lxw_worksheet *sheet, const RlsDocument *document);
+
+/* Native charts, two in a row. They draw from cells, so users can restyle them or paste them elsewhere. */
+typedef struct {
+    RlsBook *book;
+    lxw_worksheet *sheet, *data; /* where the charts go, and where their numbers go */
+    guint data_row;
+    guint top, bottom; /* the rows of the sheet that the latest row of charts covers */
+    gboolean has_gap;  /* that row has room for a second chart */
+} RlsBookCharts;
+
+/* Adds the sheet for the numbers. On failure, data is NULL. */
+RlsBookCharts rls_book_start_charts(RlsBook *self, lxw_worksheet *sheet);
+void rls_book_add_chart(RlsBookCharts *charts, const RlsBarList *list);

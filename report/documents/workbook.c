@@ -7,7 +7,8 @@
 #include "common/format.h"
 #include "common/message.h"
 #include "common/output.h"
-#include "report/documents/screen.h"
+#include "report/documents/line.h"
+#include "report/documents/render.h"
 #include "report/documents/workbook-private.h"
 
 #define ROWS_A_SHEET (LXW_ROW_MAX - 1) /* below the header */
@@ -70,12 +71,11 @@ void rls_book_write_number(RlsBook *self, lxw_worksheet *sheet, guint row, guint
     lxw_format *format = g_hash_table_lookup(self->number_formats, code);
     if (!format) {
         format = workbook_add_format(self->workbook);
-        /* The room of rls_book_align_right(). LibreOffice drops the indent of some cells that hold numbers.
-         */
+        /* Padding in place of an indent, which LibreOffice drops from some cells that hold numbers. */
         g_autoptr(GString) padded = g_string_new(code);
         g_string_replace(padded, ";", PADDING ";", 0);
         format_set_num_format(format, g_string_append(padded, PADDING)->str);
-        g_hash_table_insert(self->number_formats, (gpointer)code, format);
+        g_hash_table_insert(self->number_formats, g_strdup(code), format);
     }
     rls_book_check(self, worksheet_write_number(sheet, row, column, value, format));
 }
@@ -99,21 +99,21 @@ typedef struct {
     const char *code; /* NULL for text */
     int width;
     lxw_format *wrapped; /* for sentences */
-} Style;
+} ColumnStyle;
 
 const char *rls_book_choose_seconds(double least)
 {
     return least >= 0.1 ? "#,##0.000" : least >= 1e-6 ? "#,##0.000000" : "#,##0.000000000";
 }
 
-static Style choose_style(const RlsTable *table, guint column, guint first, guint end)
+static ColumnStyle choose_style(const RlsTable *table, guint column, guint first, guint end)
 {
     RlsType type = rls_table_get_column(table, column)->type;
     double least = INFINITY, most = 1;
     int width = 0;
     for (guint row = first; row < end; row++) {
         if (type == RLS_TYPE_TEXT) {
-            width = MAX(width, rls_screen_measure(rls_table_get_text(table, row, column)));
+            width = MAX(width, rls_line_measure(rls_table_get_text(table, row, column)));
             continue;
         }
         double size = fabs(rls_table_get_number(table, row, column));
@@ -123,21 +123,21 @@ static Style choose_style(const RlsTable *table, guint column, guint first, guin
     int digits = (int)log10(most) + 1, grouped = digits + (digits - 1) / 3 + 1;
     switch (type) {
     case RLS_TYPE_TEXT:
-        return (Style){NULL, width};
+        return (ColumnStyle){NULL, width};
     case RLS_TYPE_INTEGER:
-        return (Style){"#,##0", grouped};
+        return (ColumnStyle){"#,##0", grouped};
     case RLS_TYPE_SECONDS:
-        return (Style){rls_book_choose_seconds(least),
-                       grouped + (int)strlen(strchr(rls_book_choose_seconds(least), '.'))};
+        return (ColumnStyle){rls_book_choose_seconds(least),
+                             grouped + (int)strlen(strchr(rls_book_choose_seconds(least), '.'))};
     case RLS_TYPE_PERCENT:
-        return (Style){"0.00\"%\"", digits + 5};
+        return (ColumnStyle){"0.00\"%\"", digits + 5};
     default:
-        return (Style){"General", 11};
+        return (ColumnStyle){"General", 11};
     }
 }
 
 static void write_value(RlsBook *self, lxw_worksheet *sheet, guint at, const RlsTable *table, guint row,
-                        guint column, const Style *style)
+                        guint column, const ColumnStyle *style)
 {
     RlsType type = rls_table_get_column(table, column)->type;
     if (rls_table_is_empty(table, row, column))
@@ -165,13 +165,13 @@ static void add_sheet(RlsBook *self, const char *name, const RlsTable *table, gu
         return;
     }
     guint columns = MIN(rls_table_count_columns(table), LXW_COL_MAX);
-    g_autofree Style *styles = g_new(Style, columns);
+    g_autofree ColumnStyle *styles = g_new(ColumnStyle, columns);
     worksheet_set_row(sheet, 0, 20, NULL);
     for (guint column = 0; column < columns; column++) {
         const char *title = rls_table_get_column(table, column)->name;
         styles[column] = choose_style(table, column, first, end);
         int width = MAX(styles[column].width + (styles[column].code ? FILTER_BUTTON_WIDTH : 0),
-                        rls_screen_measure(title) + FILTER_BUTTON_WIDTH);
+                        rls_line_measure(title) + FILTER_BUTTON_WIDTH);
         if (g_str_equal(title, "message") || g_str_equal(title, "advice")) {
             styles[column].wrapped = workbook_add_format(self->workbook);
             format_set_text_wrap(styles[column].wrapped);
@@ -191,18 +191,19 @@ static void add_sheet(RlsBook *self, const char *name, const RlsTable *table, gu
     worksheet_repeat_rows(sheet, 0, 0);
 }
 
-static void add_note(GStrvBuilder *notes, const char *path, char *note)
+/* Takes over the note. */
+static void add_note(RlsDocument *document, const char *path, char *note)
 {
     rls_warn("%s: %s", path, note);
-    g_strv_builder_add(notes, note);
+    rls_document_add_item(document, "%s", note);
     g_free(note);
 }
 
-/* Returns a sentence for each of Excel's limits that the tables met. */
-static GStrv add_tables(RlsBook *self, const GPtrArray *tables, const char *path)
+/* The document gets a note for each of Excel's limits that its tables pass. */
+static void add_tables(RlsBook *self, RlsDocument *document, const char *path)
 {
-    g_autoptr(GStrvBuilder) notes = g_strv_builder_new();
-
+    const GPtrArray *tables = document->tables;
+    rls_document_add_section(document, NULL, "Excel's limits");
     for (guint i = 0; i < tables->len; i++) {
         const RlsTable *table = tables->pdata[i];
         const char *name = rls_table_get_name(table);
@@ -213,22 +214,21 @@ static GStrv add_tables(RlsBook *self, const GPtrArray *tables, const char *path
         }
         if (sheets > 1)
             add_note(
-                notes, path,
+                document, path,
                 g_strdup_printf("the table %s has more rows than a sheet holds, and continues on '%s (2)'",
                                 name, name));
         if (rls_table_count_columns(table) > LXW_COL_MAX)
             add_note(
-                notes, path,
+                document, path,
                 g_strdup_printf("the table %s has %u columns more than a sheet holds; --table has them all",
                                 name, rls_table_count_columns(table) - LXW_COL_MAX));
     }
     if (self->shortened) {
         g_autofree char *count = rls_format_count(self->shortened, "cell");
-        add_note(notes, path,
+        add_note(document, path,
                  g_strdup_printf("the text of %s is cut at Excel's 32,767 characters; --table has it whole",
                                  count));
     }
-    return g_strv_builder_end(notes);
 }
 
 /* At least the size of the table's XML. */
@@ -255,11 +255,9 @@ static gboolean check_temporary_space(const char *path, char *folder, guint64 si
                                   g_strerror(cause));
 }
 
-gboolean rls_report_save_xlsx(RlsReport *report, const char *path, GError **error)
+gboolean rls_document_save_xlsx(RlsDocument *self, const char *path, GError **error)
 {
-    g_autoptr(GPtrArray) tables = rls_report_list_tables(report, error);
-    if (!tables)
-        return FALSE;
+    const GPtrArray *tables = self->tables;
     guint64 size = SUMMARY_BYTES;
     for (guint i = 0; i < tables->len; i++)
         size += estimate_size(tables->pdata[i]);
@@ -275,14 +273,14 @@ gboolean rls_report_save_xlsx(RlsReport *report, const char *path, GError **erro
         return FALSE;
 
     lxw_workbook *workbook = workbook_new_opt(rls_output_get_draft(output), &options);
-    g_autoptr(GHashTable) formats = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) formats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     RlsBook book = {workbook, add_heading_format(workbook, FALSE), add_heading_format(workbook, TRUE),
                     formats};
     workbook_set_properties(workbook, &(lxw_doc_properties){.title = "rls report", .created = CREATED});
     lxw_worksheet *summary = workbook_add_worksheet(workbook, "Summary");
-    g_auto(GStrv) notes = add_tables(&book, tables, path);
+    add_tables(&book, self, path);
     if (!book.failure)
-        rls_book_fill_summary(&book, summary, report->overview, notes);
+        rls_book_render(&book, summary, self);
     rls_book_check(&book, workbook_close(workbook));
     if (book.failure)
         return rls_fail(error, "%s: cannot write: %s", path, lxw_strerror(book.failure));

@@ -51,8 +51,8 @@ void fuzz_settings(const FuzzInput *input)
     if (theme)
         g_assert_true(theme->size >= 4 && g_utf8_validate(theme->font, -1, NULL));
     if (fuzz_get_text(input, "report.html") && rls_template_check(input->folder, NULL))
-        g_free(rls_template_fill_page(input->folder, (RlsSlot[]){{"title", "{{body}}"}, {"body", ""}, {0}},
-                                      NULL));
+        g_free(rls_template_fill_page(input->folder,
+                                      (RlsTemplateSlot[]){{"title", "{{body}}"}, {"body", ""}, {0}}, NULL));
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) calibration = rls_calibration_load(input->folder, &error);
     g_assert_true(calibration || strstr(error->message, "calibration.json"));

@@ -5,7 +5,8 @@
 #include "plot_index/export/tensor.h"
 #include "plot_index/readers/reader.h"
 #include "plot_index/scan/scanner.h"
-#include "report/documents/documents.h"
+#include "report/documents/render.h"
+#include "report/documents/reports.h"
 #include "tests/fuzz/fuzz.h"
 
 static void note_span(GString *seen, RlsSpan span)
@@ -127,10 +128,13 @@ void fuzz_index(const FuzzInput *input)
         if (table)
             g_string_free(rls_table_to_csv(table), TRUE);
     }
-    g_autoptr(RlsOverview) overview = dataset && !error ? rls_overview_new(dataset, &error) : NULL;
-    g_auto(RlsReport) report = {dataset, overview};
-    if (overview)
-        rls_report_print_summary(&report);
+    g_auto(RlsReport) report = {dataset};
+    g_autoptr(RlsDocument) summary =
+        dataset && !error ? rls_report_new_summary(&report, RLS_FOR_TERMINAL, &error) : NULL;
+    if (summary) {
+        rls_document_print_terminal(summary);
+        rls_document_print_markdown(summary);
+    }
     /* No file may make a query fail, which would take the other runs with it. */
     if (error && strstr(error->message, "cannot use the index"))
         g_error("%s", error->message);

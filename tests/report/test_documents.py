@@ -170,7 +170,7 @@ def test_one_unwritable_document_does_not_stop_the_others(rls):
         ("--html r --pdf r", "both name r"),
         ("--json - --table runs", "standard output"),
         ("--template t", "needs --html"),
-        ("--markdown", "needs --compare"),
+        ("--markdown --table runs", "standard output"),
         ("--fail-above 5%", "needs --compare"),
     ],
 )

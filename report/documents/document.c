@@ -1,0 +1,137 @@
+#include "report/documents/document.h"
+
+#include <math.h>
+
+#include "report/documents/line.h"
+
+static void clear_block(gpointer data)
+{
+    RlsReportBlock *block = data;
+    g_clear_pointer(&block->table, rls_text_table_free);
+    for (RlsBarList **list = block->lists; *list; list++) {
+        rls_text_table_free((*list)->table);
+        g_free((*list)->series);
+        g_free((*list)->pieces);
+        g_free(*list);
+    }
+}
+
+RlsDocument *rls_document_new(RlsReportBlock title)
+{
+    RlsDocument *self = g_new(RlsDocument, 1);
+    *self = (RlsDocument){g_array_new(TRUE, TRUE, sizeof(RlsReportBlock)), g_ptr_array_new(),
+                          g_string_chunk_new(4096)};
+    g_array_set_clear_func(self->blocks, clear_block);
+    g_array_set_size(self->blocks, 1); /* the RLS_BLOCK_NONE at the start; the array keeps one at its end */
+    rls_document_add(self, title);
+    return self;
+}
+
+void rls_document_free(RlsDocument *self)
+{
+    g_array_unref(self->blocks);
+    g_ptr_array_unref(self->tables);
+    g_string_chunk_free(self->texts);
+    g_free(self);
+}
+
+static void keep_text(RlsDocument *self, const char **text)
+{
+    g_autofree char *line = *text ? rls_line_new(*text) : NULL;
+    *text = line ? g_string_chunk_insert(self->texts, line) : NULL;
+}
+
+void rls_document_add(RlsDocument *self, RlsReportBlock block)
+{
+    const char **texts[] = {&block.text,    &block.remark, &block.id,
+                            &block.subject, &block.badge,  &block.badge_remark};
+    for (guint i = 0; i < G_N_ELEMENTS(texts); i++)
+        keep_text(self, texts[i]);
+    if (block.table)
+        rls_text_table_hide_empty_columns(block.table);
+    for (RlsBarList **list = block.lists; *list; list++) {
+        rls_text_table_hide_empty_columns((*list)->table);
+        keep_text(self, &(*list)->title);
+        for (guint i = 0; i < (*list)->series_count; i++)
+            keep_text(self, &(*list)->series[i].name);
+    }
+    g_array_append_val(self->blocks, block);
+}
+
+void rls_document_add_section(RlsDocument *self, const char *id, const char *title)
+{
+    rls_document_add(self,
+                     (RlsReportBlock){RLS_BLOCK_HEADING, title, .id = id, .level = RLS_HEADING_SECTION});
+}
+
+void rls_document_add_note(RlsDocument *self, RlsEmphasis emphasis, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    rls_document_add(self, (RlsReportBlock){RLS_BLOCK_NOTE, text, .emphasis = emphasis});
+}
+
+void rls_document_add_item(RlsDocument *self, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    rls_document_add(self, (RlsReportBlock){RLS_BLOCK_NOTE, text, .is_item = TRUE});
+}
+
+const RlsReportBlock *rls_document_get_first(const RlsDocument *self)
+{
+    return &g_array_index(self->blocks, RlsReportBlock, 1);
+}
+
+RlsBarList *rls_bar_list_new(const char *title, RlsTextTable *table, RlsNotation unit, const GArray *series)
+{
+    RlsBarList *self = g_new(RlsBarList, 1);
+    *self = (RlsBarList){title,
+                         table,
+                         unit,
+                         .series_count = series->len,
+                         .series = g_memdup2(series->data, series->len * sizeof(RlsBarSeries)),
+                         .pieces = g_new0(double, (gsize)table->rows * series->len)};
+    return self;
+}
+
+double *rls_bar_list_get_pieces(const RlsBarList *self, guint bar)
+{
+    return self->pieces + (gsize)bar * self->series_count;
+}
+
+double rls_bar_list_measure(const RlsBarList *self, double *total)
+{
+    double longest = 0;
+    *total = 0;
+    for (guint bar = 0; bar < self->table->rows; bar++) {
+        double length = 0;
+        for (guint i = 0; i < self->series_count; i++)
+            length += rls_bar_list_get_pieces(self, bar)[i];
+        longest = fmax(longest, length);
+        *total += length;
+    }
+    return longest;
+}
+
+static gboolean starts_section(const RlsReportBlock *block)
+{
+    return block->kind == RLS_BLOCK_HEADING && block->level == RLS_HEADING_SECTION;
+}
+
+void rls_document_render(const RlsDocument *self, const RlsRenderer *renderer, gpointer state)
+{
+    RlsRenderFunc *const callbacks[] = {
+        [RLS_BLOCK_HEADING] = renderer->heading, [RLS_BLOCK_FINDING] = renderer->finding,
+        [RLS_BLOCK_BARS] = renderer->bars,       [RLS_BLOCK_TABLE] = renderer->table,
+        [RLS_BLOCK_FIGURE] = renderer->figure,   [RLS_BLOCK_NOTE] = renderer->note};
+    for (const RlsReportBlock *block = rls_document_get_first(self); block->kind; block++) {
+        gboolean is_empty_section = starts_section(block) && (!block[1].kind || starts_section(&block[1]));
+        if (callbacks[block->kind] && !is_empty_section)
+            callbacks[block->kind](state, block);
+    }
+}

@@ -1,0 +1,108 @@
+/* A report as a list of blocks. A report's file says what the blocks hold, and knows no output format. A
+ * renderer says how each kind of block looks, and knows nothing of what the report is about. */
+#pragma once
+
+#include "report/documents/text-table.h"
+#include "report/figures/gallery.h"
+
+typedef enum {
+    RLS_BLOCK_NONE, /* lies before the first block and after the last */
+    RLS_BLOCK_HEADING,
+    RLS_BLOCK_FINDING,
+    RLS_BLOCK_BARS,
+    RLS_BLOCK_TABLE,
+    RLS_BLOCK_FIGURE,
+    RLS_BLOCK_NOTE,
+} RlsBlockKind;
+
+typedef enum {
+    RLS_HEADING_TITLE,
+    RLS_HEADING_SECTION,
+    RLS_HEADING_SUBSECTION,
+} RlsHeadingLevel;
+
+typedef enum {
+    RLS_EMPHASIS_NONE,
+    RLS_EMPHASIS_QUIET,
+    RLS_EMPHASIS_GOOD,
+    RLS_EMPHASIS_WARNING,
+    RLS_EMPHASIS_BAD,
+} RlsEmphasis;
+
+typedef struct {
+    const char *name;
+    RlsFill fill;
+} RlsBarSeries;
+
+/* A table with a bar for each row. A bar is a stack of pieces, one for each series. */
+typedef struct {
+    const char *title;   /* for where it is drawn as a chart of its own */
+    RlsTextTable *table; /* its first column names the bars */
+    RlsNotation unit;    /* of the pieces: a duration or a percent */
+    gboolean is_whole;   /* the pieces of each bar add up to 100% */
+    guint series_count;
+    RlsBarSeries *series;
+    double *pieces; /* bar after bar */
+} RlsBarList;
+
+/* In a document, each text is one line without control characters, or NULL. None is markup. */
+typedef struct {
+    RlsBlockKind kind;
+    const char *text;   /* a title, a finding's claim, or a note */
+    const char *remark; /* what follows it more quietly: a subtitle, advice, or a caption */
+    RlsEmphasis emphasis;
+    gboolean is_name; /* a user chose the title */
+    const char *id;   /* a section's slot in a page template, or the kind of a finding */
+
+    RlsHeadingLevel level; /* of a heading */
+    gboolean is_item;      /* a note that is one of a list */
+
+    /* Of a finding. */
+    const char *subject;              /* what it is about; NULL if the whole report is about that */
+    gboolean repeats_subject;         /* the finding before it has the same */
+    const char *badge, *badge_remark; /* what it is worth, at a glance: "1.3×" and "at most" */
+
+    RlsTextTable *table;
+    RlsBarList *lists[3]; /* one or two that stand side by side and have the same columns, then NULL */
+    RlsGallery *gallery;  /* of a figure; it outlives the document */
+    guint figure;
+} RlsReportBlock;
+
+typedef struct {
+    GArray *blocks;    /* RlsReportBlock */
+    GPtrArray *tables; /* RlsTable, borrowed: the data that a page or a workbook carries in full */
+    GStringChunk *texts;
+} RlsDocument;
+
+/* title is the first block: a heading. */
+RlsDocument *rls_document_new(RlsReportBlock title);
+void rls_document_free(RlsDocument *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsDocument, rls_document_free)
+
+/* Copies the block's texts, and takes over its table or lists. A table's empty columns are hidden. */
+void rls_document_add(RlsDocument *self, RlsReportBlock block);
+void rls_document_add_section(RlsDocument *self, const char *id, const char *title);
+void rls_document_add_note(RlsDocument *self, RlsEmphasis emphasis, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+void rls_document_add_item(RlsDocument *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The title. The other blocks follow it, up to one of RLS_BLOCK_NONE. */
+const RlsReportBlock *rls_document_get_first(const RlsDocument *self);
+
+/* Takes over the table, and copies the RlsBarSeries. All pieces start at 0. */
+RlsBarList *rls_bar_list_new(const char *title, RlsTextTable *table, RlsNotation unit, const GArray *series);
+/* The pieces of one bar. */
+double *rls_bar_list_get_pieces(const RlsBarList *self, guint bar);
+/* Returns the length of the longest bar, and sets total to that of all together. */
+double rls_bar_list_measure(const RlsBarList *self, double *total);
+
+/* It may look at the neighbours, block[-1] and block[1]. */
+typedef void RlsRenderFunc(gpointer state, const RlsReportBlock *block);
+
+/* Blocks whose callback is NULL are left out. */
+typedef struct {
+    RlsRenderFunc *heading, *finding, *bars, *table, *figure, *note;
+} RlsRenderer;
+
+/* Hands over each block in turn, except the heading of a section that has nothing in it. */
+void rls_document_render(const RlsDocument *self, const RlsRenderer *renderer, gpointer state);

@@ -1,0 +1,220 @@
+/* A document as one web page: what goes into each slot of templates/report.html. */
+#include <string.h>
+
+#include "common/cli.h"
+#include "common/format.h"
+#include "common/output.h"
+#include "report/documents/json.h"
+#include "report/documents/line.h"
+#include "report/documents/render.h"
+#include "report/documents/template.h"
+
+#define MOST_BYTES 4700000
+#define LEAST_TABLE_BYTES 1000000
+#define MOST_OPEN_BARS 4 /* of more blocks of bars in a row, all but the first start folded */
+#define MOST_TIP_WIDTH 200
+
+typedef struct {
+    GHashTable *sections; /* from its heading's block to the GString of its contents */
+    GString *out;         /* those of the current section */
+    GError *error;        /* the first */
+} Page;
+
+/* Every argument is escaped. */
+G_GNUC_PRINTF(2, 3) static void add(GString *out, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_markup_vprintf_escaped(format, args);
+    va_end(args);
+    g_string_append(out, text);
+}
+
+static void add_subheading(GString *out, const RlsReportBlock *block)
+{
+    add(out, "<h3>%s", block->text);
+    if (block->remark)
+        add(out, " <small>%s</small>", block->remark);
+    add(out, "</h3>");
+}
+
+/* The title has slots of its own. */
+static void render_heading(gpointer state, const RlsReportBlock *block)
+{
+    Page *self = state;
+    if (block->level == RLS_HEADING_SUBSECTION)
+        add_subheading(self->out, block);
+    else
+        g_hash_table_insert(self->sections, (gpointer)block, self->out = g_string_new(NULL));
+}
+
+static void render_finding(gpointer state, const RlsReportBlock *block)
+{
+    GString *out = ((Page *)state)->out;
+    add(out, "<article class=\"finding %s\"><div class=\"gain\">", block->id);
+    if (block->badge_remark)
+        add(out, "<small>%s</small>", block->badge_remark);
+    add(out, "%s</div><div>", block->badge);
+    if (block->subject)
+        add(out, "<h3>%s</h3>", block->subject);
+    add(out, "<p>%s</p>", block->text);
+    if (block->remark)
+        add(out, "<p class=\"note\">%s</p>", block->remark);
+    add(out, "</div></article>\n");
+}
+
+static void render_note(gpointer state, const RlsReportBlock *block)
+{
+    GString *out = ((Page *)state)->out;
+    if (block->is_item) {
+        g_string_append(out, block[-1].is_item ? "" : "<ul>\n");
+        add(out, "<li>%s</li>\n", block->text);
+        g_string_append(out, block[1].is_item ? "" : "</ul>\n");
+    } else {
+        g_string_append(out, block->emphasis == RLS_EMPHASIS_QUIET ? "<p class=\"note\">" : "<p>");
+        add(out, "%s</p>\n", block->text);
+    }
+}
+
+static void add_bar(GString *out, const RlsBarList *list, guint bar)
+{
+    double total = 0, longest = rls_bar_list_measure(list, &total);
+    const double *pieces = rls_bar_list_get_pieces(list, bar);
+    const char *name = rls_text_table_get_text(list->table, (int)bar, 0);
+    g_autofree char *label = rls_line_shorten(name, MOST_TIP_WIDTH);
+    add(out, "<td><div class=\"bar\">");
+    for (guint i = 0; i < list->series_count; i++) {
+        if (pieces[i] <= 0)
+            continue;
+        const RlsBarSeries *series = &list->series[i];
+        g_autofree char *size = rls_notation_format(list->unit, pieces[i], 0);
+        g_autofree char *share = rls_format_percent(100 * pieces[i] / total);
+        add(out, "<i class=\"hatch-%d\" style=\"width:%.2f%%;background-color:#%06x\" title=\"%s",
+            series->fill.hatch, 100 * pieces[i] / longest, series->fill.color, label);
+        if (!g_str_equal(name, series->name))
+            add(out, " · %s", series->name);
+        add(out, "\n%s (%s)\"></i>", size, share);
+    }
+    add(out, "</div></td>");
+}
+
+/* bars, unless it is NULL, gives a further column. */
+static void add_table(GString *out, const RlsTextTable *table, const RlsBarList *bars)
+{
+    add(out, "<table class=\"%s\"><thead>", bars ? "bars" : "sortable");
+    for (int row = -1; row < (int)table->rows; row++) {
+        const char *tag = row < 0 ? "th" : "td";
+        g_string_append(out, "<tr>");
+        for (guint column = 0; column < table->columns; column++) {
+            if (table->heads[column].hidden)
+                continue;
+            g_string_append_printf(out, "<%s%s>", tag,
+                                   rls_text_table_is_numeric(table, column) ? " class=\"number\"" : "");
+            add(out, "%s</%s>", rls_text_table_get_text(table, row, column), tag);
+        }
+        if (bars && row >= 0)
+            add_bar(out, bars, row);
+        g_string_append(out, bars && row < 0 ? "<td></td>" : "");
+        g_string_append(out, row < 0 ? "</tr></thead><tbody>\n" : "</tr>\n");
+    }
+    g_string_append(out, "</tbody></table>");
+}
+
+static void render_table(gpointer state, const RlsReportBlock *block)
+{
+    GString *out = ((Page *)state)->out;
+    add_table(g_string_append(out, "<div class=\"scroll\">"), block->table, NULL);
+    g_string_append(out, "</div>\n");
+}
+
+static void render_bars(gpointer state, const RlsReportBlock *block)
+{
+    GString *out = ((Page *)state)->out;
+    const RlsReportBlock *first = block, *last = block;
+    while (first[-1].kind == RLS_BLOCK_BARS)
+        first--;
+    while (last[1].kind == RLS_BLOCK_BARS)
+        last++;
+    add(out, "<details%s><summary>", block == first || last - first < MOST_OPEN_BARS ? " open" : "");
+    add_subheading(out, block);
+    add(out, "</summary><div class=\"pair\">");
+    for (RlsBarList *const *list = block->lists; *list; list++)
+        add_table(out, (*list)->table, *list);
+    add(out, "</div></details>\n");
+}
+
+static void render_figure(gpointer state, const RlsReportBlock *block)
+{
+    Page *self = state;
+    add(self->out, "<figure class=\"card\"><figcaption><h3>%s</h3><p class=\"note\">%s</p></figcaption>",
+        block->text, block->remark);
+    if (!self->error)
+        rls_gallery_append_svg(block->gallery, block->figure, self->out, &self->error);
+    add(self->out, "</figure>\n");
+}
+
+static const RlsRenderer renderer = {render_heading, render_finding, render_bars,
+                                     render_table,   render_figure,  render_note};
+
+/* Findings and tables have frames of their own. */
+static const char *choose_section_class(const RlsReportBlock *first)
+{
+    if (first->kind == RLS_BLOCK_FIGURE)
+        return " class=\"gallery\"";
+    return first->kind == RLS_BLOCK_BARS || first->kind == RLS_BLOCK_HEADING ? " class=\"card\"" : "";
+}
+
+/* Gives each section a slot, even an empty one, and gathers the others with their headings and links. */
+static void add_sections(const RlsDocument *document, const Page *page, GArray *slots, GString *sections,
+                         GString *links)
+{
+    for (const RlsReportBlock *block = rls_document_get_first(document); block->kind; block++) {
+        if (block->kind != RLS_BLOCK_HEADING || !block->id)
+            continue;
+        const GString *contents = g_hash_table_lookup(page->sections, block);
+        g_array_append_vals(slots, &(RlsTemplateSlot){block->id, contents ? contents->str : ""}, 1);
+        if (!contents)
+            continue;
+        add(links, "<a href=\"#%s\">%s</a>\n", block->id, block->text);
+        add(sections, "<section id=\"%s\"><h2>%s</h2>", block->id, block->text);
+        g_string_append_printf(sections, "<div%s>%s</div></section>\n", choose_section_class(&block[1]),
+                               contents->str);
+    }
+}
+
+static void free_string(gpointer string)
+{
+    g_string_free(string, TRUE);
+}
+
+gboolean rls_document_save_html(const RlsDocument *self, const char *templates, const char *path,
+                                GError **error)
+{
+    g_autofree char *own_style = rls_template_load(templates, "report.css", error);
+    g_autofree char *script = own_style ? rls_template_load(templates, "report.js", error) : NULL;
+    if (!script)
+        return FALSE;
+    g_autoptr(GHashTable) contents = g_hash_table_new_full(NULL, NULL, NULL, free_string);
+    Page page = {contents};
+    rls_document_render(self, &renderer, &page);
+    if (page.error) {
+        g_propagate_error(error, page.error);
+        return FALSE;
+    }
+
+    g_autoptr(GArray) slots = g_array_new(TRUE, FALSE, sizeof(RlsTemplateSlot));
+    g_autoptr(GString) sections = g_string_new(NULL), links = g_string_new(NULL), data = g_string_new(NULL);
+    add_sections(self, &page, slots, sections, links);
+    rls_json_append_packed(data, self->tables,
+                           MOST_BYTES - MIN(sections->len, MOST_BYTES - LEAST_TABLE_BYTES));
+    const RlsReportBlock *head = rls_document_get_first(self);
+    g_autofree char *title = g_markup_escape_text(head->text, -1);
+    g_autofree char *subtitle = g_markup_escape_text(head->remark ? head->remark : "", -1);
+    g_autofree char *style = g_strconcat(RLS_INLINE_SVG_CSS "\n", own_style, NULL);
+    const RlsTemplateSlot fixed[] = {
+        {"title", title},   {"subtitle", subtitle}, {"version", rls_version}, {"style", style},
+        {"script", script}, {"data", data->str},    {"links", links->str},    {"sections", sections->str}};
+    g_array_prepend_vals(slots, fixed, G_N_ELEMENTS(fixed));
+    g_autofree char *text = rls_template_fill_page(templates, (RlsTemplateSlot *)slots->data, error);
+    return text && rls_output_save(path, text, strlen(text), error);
+}
