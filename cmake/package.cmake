@@ -1,5 +1,5 @@
 # What an installation holds besides the programs.
-foreach(command rls-collector rls-export rls-index rls-plot rls-prof rls-report rls-util-sampler)
+foreach(command ${RLS_COMMANDS})
   set(page ${PROJECT_BINARY_DIR}/manuals/${command}.1)
   set(completion ${PROJECT_BINARY_DIR}/manuals/${command})
   add_custom_command(OUTPUT ${page} ${completion}

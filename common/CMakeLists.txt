@@ -6,3 +6,6 @@ add_custom_target(rls-version
 add_library(rls-common STATIC cli.c format.c manual.c message.c output.c progress.c ${CMAKE_CURRENT_BINARY_DIR}/version.c)
 add_dependencies(rls-common rls-version)
 target_link_libraries(rls-common PUBLIC PkgConfig::GLIB m)
+
+add_library(rls-out-of-memory OBJECT out-of-memory.c)
+target_link_libraries(rls-out-of-memory PUBLIC rls-common ${CMAKE_DL_LIBS} Threads::Threads)

@@ -13,7 +13,20 @@
 struct RlsOutput {
     char *path;
     char *draft; /* NULL once committed */
+    GList link;  /* in drafts, until then */
 };
+
+/* Nothing is allocated while the lock is held, so a thread that has run out of memory can take it. */
+static GQueue drafts = G_QUEUE_INIT;
+G_LOCK_DEFINE_STATIC(drafts);
+
+static void forget_draft(RlsOutput *self)
+{
+    G_LOCK(drafts);
+    g_queue_unlink(&drafts, &self->link);
+    G_UNLOCK(drafts);
+    g_clear_pointer(&self->draft, g_free);
+}
 
 static gboolean make_folder(const char *path)
 {
@@ -50,20 +63,22 @@ RlsOutput *rls_output_new(const char *path, GError **error)
     g_autofree char *resolved = exists ? realpath(path, NULL) : NULL; /* a link stays a link */
     const char *target = resolved ? resolved : path;
     g_autofree char *folder = g_path_get_dirname(target);
+    g_autoptr(RlsOutput) self = g_new0(RlsOutput, 1);
+    self->path = g_strdup(target);
     g_autofree char *draft = g_build_filename(folder, ".rls-draft-XXXXXX", NULL);
     int fd = rls_make_folders(folder) ? g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0666) : -1;
     if (fd < 0) {
         rls_fail_errno(error, path, "write");
         return NULL;
     }
+    self->link.data = self->draft = g_steal_pointer(&draft);
+    G_LOCK(drafts);
+    g_queue_push_tail_link(&drafts, &self->link);
+    G_UNLOCK(drafts);
     if (exists)
         fchmod(fd, info.st_mode & 0777);
     close(fd);
-
-    RlsOutput *self = g_new(RlsOutput, 1);
-    self->path = g_strdup(target);
-    self->draft = g_steal_pointer(&draft);
-    return self;
+    return g_steal_pointer(&self);
 }
 
 const char *rls_output_get_draft(const RlsOutput *self)
@@ -75,17 +90,30 @@ gboolean rls_output_commit(RlsOutput *self, GError **error)
 {
     if (rename(self->draft, self->path) != 0)
         return rls_fail_errno(error, self->path, "write");
-    g_clear_pointer(&self->draft, g_free);
+    forget_draft(self);
     return TRUE;
 }
 
 void rls_output_free(RlsOutput *self)
 {
-    if (self->draft)
+    if (self->draft) {
         unlink(self->draft);
-    g_free(self->draft);
+        forget_draft(self);
+    }
     g_free(self->path);
     g_free(self);
+}
+
+void rls_output_abandon_all(void)
+{
+    G_LOCK(drafts);
+    for (const GList *link = drafts.head; link; link = link->next) {
+        char journal[PATH_MAX]; /* which SQLite keeps beside the draft of an index */
+        g_strlcpy(journal, link->data, sizeof journal);
+        if (g_strlcat(journal, "-journal", sizeof journal) < sizeof journal)
+            unlink(journal);
+        unlink(link->data);
+    }
 }
 
 gboolean rls_output_save(const char *path, const void *data, gsize size, GError **error)

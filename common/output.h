@@ -19,6 +19,8 @@ gboolean rls_output_commit(RlsOutput *self, GError **error);
 /* Removes a draft that was not committed. */
 void rls_output_free(RlsOutput *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsOutput, rls_output_free)
+/* Removes the drafts of all threads without allocating. The process must then exit. */
+void rls_output_abandon_all(void);
 
-/* All of the above, for content that is in memory. */
+/* Writes content that is in memory through a draft. */
 gboolean rls_output_save(const char *path, const void *data, gsize size, GError **error);
