@@ -11,6 +11,9 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("RLS_BUILD", ROOT / "build"))
+FULL = bool(os.environ.get("RLS_FULL"))
+# What no installation can supply. A reason to skip that names none of these means that a tool is missing.
+BEYOND_SETUP = re.compile(r"\b(corpus|GPU|root|kernel|RLS_EXHAUSTIVE)\b")
 
 
 def sanitize_python(words):
@@ -61,6 +64,33 @@ def corpus():
     if not (path / "COMPUTED.tsv").exists():
         pytest.skip("no corpus: set RLS_CORPUS")
     return path
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("slow") and not FULL:
+            item.add_marker(pytest.mark.skip(reason="slow: needs tests/run.sh --full"), append=False)
+
+
+def fail_for_missing_tool(report):
+    """CI installs every tool. The sanitized run is exempt, as it skips what the sanitizers cannot check."""
+    strict = FULL and os.environ.get("CI") and os.environ.get("RLS_SANITIZE") != "1"
+    if strict and report.skipped and not hasattr(report, "wasxfail"):
+        path, line, reason = report.longrepr
+        if not BEYOND_SETUP.search(reason):
+            report.outcome = "failed"
+            report.longrepr = f"{path}:{line}: in CI, no test may be skipped for a missing tool. {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return fail_for_missing_tool((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return fail_for_missing_tool((yield))
 
 
 def pytest_sessionfinish(session, exitstatus):

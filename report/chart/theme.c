@@ -46,8 +46,15 @@ static gboolean parse_fill(const char *key, const char *value, RlsFill *fill, GE
     return TRUE;
 }
 
-static gboolean set_key(RlsTheme *self, const char *group, const char *name, const char *value,
-                        GError **error)
+/* The exact spelling wins, so that two names that differ only in case can have a fill each. */
+static void set_fill(RlsTheme *self, const char *name, RlsFill fill)
+{
+    g_hash_table_insert(self->fills, g_strdup(name), g_memdup2(&fill, sizeof fill));
+    g_hash_table_insert(self->caseless_fills, g_utf8_casefold(name, -1), g_memdup2(&fill, sizeof fill));
+}
+
+static gboolean set_key(RlsTheme *self, const char *file, const char *group, const char *name,
+                        const char *value, GError **error)
 {
     g_autofree char *typed = g_strjoin(".", group, name, NULL);
     g_autofree char *key = g_ascii_strdown(typed, -1);
@@ -62,7 +69,7 @@ static gboolean set_key(RlsTheme *self, const char *group, const char *name, con
         else if (swatch >= 0)
             self->swatches[swatch] = fill;
         else
-            g_hash_table_insert(self->fills, g_strdup(name), g_memdup2(&fill, sizeof fill));
+            set_fill(self, name, fill);
         return TRUE;
     }
     if (g_str_equal(key, "colors.monochrome")) {
@@ -72,7 +79,7 @@ static gboolean set_key(RlsTheme *self, const char *group, const char *name, con
     }
     if (g_str_equal(key, "text.font")) {
         g_free(self->font);
-        self->font = g_utf8_make_valid(value, -1);
+        self->font = g_strdup(value);
         return *value || rls_fail(error, "%s is empty; name a font family", key);
     }
     if (g_str_equal(key, "text.size")) {
@@ -82,15 +89,18 @@ static gboolean set_key(RlsTheme *self, const char *group, const char *name, con
                rls_fail(error, "%s: '%s' is not a number of points from 4 to 72, such as 9.5", key, value);
     }
     g_autofree char *list = g_strjoinv(", ", (char **)swatches);
-    return rls_fail(error,
-                    "unknown key %s; [text] has font and size; [colors] has paper, ink, muted, axis, grid "
-                    "and monochrome; [palette] has %s; [names] takes any name",
-                    key, list);
+    rls_warn("%s: the key %s is unknown, and ignored; [text] has font and size; [colors] has paper, ink, "
+             "muted, axis, grid "
+             "and monochrome; [palette] has %s; [names] takes any name",
+             file, typed, list);
+    return TRUE;
 }
 
 static GBytes *read_theme(const char *name, GError **error)
 {
-    g_autofree char *resource = g_strdup_printf("/rls/themes/%s.ini", name);
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    gboolean is_own_file = !g_str_equal(lower, name) && g_file_test(name, G_FILE_TEST_IS_REGULAR);
+    g_autofree char *resource = g_strdup_printf("/rls/themes/%s.ini", is_own_file ? name : lower);
     GBytes *built_in = g_resource_lookup_data(rls_themes_get_resource(), resource, 0, NULL);
     if (built_in)
         return built_in;
@@ -104,23 +114,39 @@ static GBytes *read_theme(const char *name, GError **error)
     return g_file_get_contents(name, &text, &size, error) ? g_bytes_new_take(text, size) : NULL;
 }
 
+/* Rewrites what people type and GKeyFile does not read: a byte-order mark, no-break spaces, lone CRs,
+ * comments that start with ";" or follow a value, and quotes around a value. */
+static char *dup_plain_ini(GBytes *bytes, GError **error)
+{
+    static const char *const rules[][2] = {{"\\A\\x{FEFF}", ""},
+                                           {"\\x{A0}", " "},
+                                           {"\\r\\n?", "\n"},
+                                           {"(^|\\h)(;|#\\h).*", ""},
+                                           {"^([^=\\n]*=)\\h*([\"'])([^\"'\\n]*)\\2\\h*$", "\\1\\3"}};
+    gsize size = 0;
+    const char *data = g_bytes_get_data(bytes, &size);
+    char *text = g_utf8_make_valid(data, (gssize)size);
+    for (guint i = 0; text && i < G_N_ELEMENTS(rules); i++) {
+        g_autoptr(GRegex) pattern = g_regex_new(rules[i][0], G_REGEX_MULTILINE, 0, NULL);
+        g_autofree char *old = text;
+        text = g_regex_replace(pattern, old, -1, 0, rules[i][1], 0, error);
+    }
+    return text;
+}
+
 static gboolean apply_theme(RlsTheme *self, const char *name, GError **error)
 {
     g_autoptr(GBytes) bytes = read_theme(name, error);
-    if (!bytes)
-        return FALSE;
-    gsize size = 0;
-    const char *text = g_bytes_get_data(bytes, &size);
-    gsize mark = size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    g_autofree char *text = bytes ? dup_plain_ini(bytes, error) : NULL;
     g_autoptr(GKeyFile) file = g_key_file_new();
-    if (!g_key_file_load_from_data(file, text + mark, size - mark, G_KEY_FILE_NONE, error))
+    if (!text || !g_key_file_load_from_data(file, text, strlen(text), G_KEY_FILE_NONE, error))
         return FALSE;
     g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
     for (char **group = groups; *group; group++) {
         g_auto(GStrv) keys = g_key_file_get_keys(file, *group, NULL, NULL);
         for (char **key = keys; *key; key++) {
             g_autofree char *value = g_key_file_get_value(file, *group, *key, NULL);
-            if (!set_key(self, *group, *key, g_strstrip(value), error))
+            if (!set_key(self, name, *group, *key, g_strstrip(value), error))
                 return FALSE;
         }
     }
@@ -131,6 +157,7 @@ RlsTheme *rls_theme_load(const char *name, GError **error)
 {
     g_autoptr(RlsTheme) self = g_new0(RlsTheme, 1);
     self->fills = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    self->caseless_fills = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (guint i = 0; i < RLS_N_SWATCHES; i++)
         self->swatches[i].color = rls_palette_colors[i];
     const char *layers[] = {DEFAULT_THEME, name, NULL};
@@ -146,6 +173,7 @@ RlsTheme *rls_theme_load(const char *name, GError **error)
 void rls_theme_free(RlsTheme *self)
 {
     g_hash_table_unref(self->fills);
+    g_hash_table_unref(self->caseless_fills);
     g_free(self->font);
     g_free(self);
 }
@@ -153,6 +181,10 @@ void rls_theme_free(RlsTheme *self)
 RlsFill rls_theme_restyle(const RlsTheme *self, const char *name, RlsFill fill)
 {
     const RlsFill *own = g_hash_table_lookup(self->fills, name);
+    if (!own && g_hash_table_size(self->caseless_fills) > 0) {
+        g_autofree char *folded = g_utf8_casefold(name, -1);
+        own = g_hash_table_lookup(self->caseless_fills, folded);
+    }
     if (own)
         return *own;
     for (guint i = 0; i < RLS_N_SWATCHES; i++)

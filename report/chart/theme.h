@@ -14,7 +14,8 @@ typedef struct {
     /* For print without colour: bars get edges, and lines are told apart by their dashes. */
     gboolean monochrome;
     RlsFill swatches[RLS_N_SWATCHES];
-    GHashTable *fills; /* a name in the data → RlsFill */
+    GHashTable *fills;          /* a name in the data → RlsFill */
+    GHashTable *caseless_fills; /* the same, by case-folded names */
 } RlsTheme;
 
 /* name is a built-in theme or the path of a file whose keys override the default's. NULL gives the default.

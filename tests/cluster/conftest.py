@@ -78,7 +78,7 @@ def network():
     libc = ctypes.CDLL(None, use_errno=True)
     homes = [os.open(f"/proc/self/ns/{name}", os.O_RDONLY) for name in NAMESPACES]
     if libc.unshare(sum(NAMESPACES.values())) != 0:
-        pytest.skip(f"cannot make namespaces: {os.strerror(ctypes.get_errno())}")
+        pytest.skip(f"the kernel makes no namespaces: {os.strerror(ctypes.get_errno())}")
     socket.sethostname("login")
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     # Slurm resolves no address while 127.0.0.1 is the only one.

@@ -245,7 +245,7 @@ def ordinary(rls):
     """The options that run a command as a user to whom permissions apply."""
     (rls.folder / "probe").touch(0)
     if rls("cat", "probe", status=None, preexec_fn=obey_permissions).returncode == 0:
-        pytest.skip("permissions do not apply here")
+        pytest.skip("permissions do not apply to root")
     return {"preexec_fn": obey_permissions}
 
 

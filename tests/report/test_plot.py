@@ -253,13 +253,57 @@ def test_theme_file(rls, runs):
         ("[colors]\nink = dark", "no colour"),
         ("[text]\nsize = 9,5", "4 to 72"),
         ("[palette]\nblue = #123456 wavy", "rising"),
-        ("[text]\nfnot = x", "text.fnot"),
     ],
 )
 def test_bad_theme(rls, content, cause):
     (rls.folder / "mine.ini").write_text(content)
     message = rls("rls-plot", "overhead", "--out", "f.png", "--theme", "mine.ini", status=1).stderr
     assert "mine.ini" in message and cause in message
+
+
+THEME = """[text]
+font = DejaVu Serif
+size = 8.5
+[colors]
+monochrome = true
+[palette]
+amber = #e69f00 dots
+[names]
+uninstrumented = #009e73
+trace = orange rising
+"""
+THEME_SPELLINGS = {
+    "upper case": THEME.upper(),
+    "title case": THEME.title(),
+    "lone CRs": THEME.replace("\n", "\r"),
+    "no-break spaces": THEME.replace(" ", "\xa0"),
+    "comments": "; mine\n" + THEME.replace("\n", "  # checked\n"),
+    "quotes": re.sub("= (.*)", r'= "\1"', THEME),
+}
+
+
+def draw_with_theme(rls, content):
+    (rls.folder / "mine.ini").write_text(content, newline="")
+    said = rls("rls-plot", "overhead", "--out", "f.svg", "--theme", "mine.ini").stderr
+    return (rls.folder / "f.svg").read_text(), said
+
+
+@pytest.mark.parametrize("spelling", THEME_SPELLINGS)
+def test_a_theme_reads_the_same_however_it_is_typed(rls, runs, spelling):
+    assert draw_with_theme(rls, THEME_SPELLINGS[spelling]) == draw_with_theme(rls, THEME)
+
+
+def test_a_name_in_a_theme_matches_in_any_case_but_best_in_its_own(rls, runs):
+    red, blue = "rgb(100%,0%,0%)", "rgb(0%,0%,100%)"
+    assert red in draw_with_theme(rls, "[NAMES]\nTRACE = #ff0000")[0].replace(" ", "")
+    figure = draw_with_theme(rls, "[names]\ntrace = #0000ff\nTRACE = #ff0000")[0].replace(" ", "")
+    assert blue in figure and red not in figure
+
+
+def test_an_unknown_key_of_a_theme_is_a_warning(rls, runs):
+    figure, said = draw_with_theme(rls, THEME + "[text]\nfnot = x")
+    assert "warning: mine.ini: the key text.fnot is unknown" in said
+    assert figure == draw_with_theme(rls, THEME)[0]
 
 
 def only_fonts(rls, *files):

@@ -336,7 +336,7 @@ class TestPython:
 
     def test_a_cuda_build_without_a_driver_is_explained(self, rls):
         if Path("/dev/nvidiactl").exists() or Path("/dev/dxg").exists():
-            pytest.skip("this machine has a driver")
+            pytest.skip("this machine has a GPU's driver")
         self.run(rls, "ctypes.CDLL(sys.argv[1])", place(rls, HERE / "libempty.so", "libcudart.so.12"))
         assert "no NVIDIA driver" in problems(rls)["gpu-not-recorded"]["message"]
 
