@@ -5,6 +5,7 @@ find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(CURL REQUIRED libcurl)
 
 rls_embed_sql(store/sql)
+rls_embed_sql(query)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/rls-(index|export)\\.c$")
 add_library(rls-plot-index STATIC ${sources})

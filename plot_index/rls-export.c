@@ -14,7 +14,7 @@ static const GOptionEntry options[] = {
 static int export_venn(RlsSelection *selection, char **paths, GError **error)
 {
     int status = RLS_EXIT_OK;
-    g_autoptr(RlsDb) db = rls_selection_open(selection, paths, &status, error);
+    g_autoptr(RlsDb) db = rls_selection_open(selection, paths, NULL, &status, error);
     if (db)
         rls_export_venn(db, selection, out, error);
     return status;
@@ -29,7 +29,7 @@ static int export_timeline(RlsSelection *selection, char **paths, GError **error
     int status = RLS_EXIT_OK;
     if (!rls_window_parse(&window, selection->from, selection->to, selection->steps, error))
         return status;
-    g_autoptr(RlsDb) db = rls_selection_open(&whole, paths, &status, error);
+    g_autoptr(RlsDb) db = rls_selection_open(&whole, paths, NULL, &status, error);
     if (db)
         rls_export_timeline(db, &window, out, error);
     return status;

@@ -159,9 +159,9 @@ static gboolean write_part(Writer *self, const RlsSelection *selection, const GA
     for (guint i = 0; i < cells->len; i++) {
         const RlsCell *cell = &g_array_index(cells, RlsCell, i);
         gint64 ns = corrected ? cell->corrected_ns : cell->ns;
-        if (ns <= 0 || !rls_selection_admits(selection, "operation", cell->operation) ||
-            !rls_selection_admits(selection, "category", cell->category) ||
-            !rls_selection_admits(selection, "resource", cell->resource))
+        if (ns <= 0 || !rls_where_admits(selection->where, "operation", cell->operation, FALSE) ||
+            !rls_where_admits(selection->where, "category", cell->category, FALSE) ||
+            !rls_where_admits(selection->where, "resource", cell->resource, FALSE))
             continue;
         gboolean cpu = g_str_has_prefix(cell->resource, RLS_CPU),
                  gpu = g_str_has_suffix(cell->resource, RLS_GPU);

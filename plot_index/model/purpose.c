@@ -13,6 +13,7 @@ static const struct {
     /* The names that integrations give: rls's own, PyTorch's, TensorFlow's and Ray's. */
     {RLS_LOADING, "data loading|data loader|iterator get next"},
     {RLS_WAITING, "ray get|ray wait|worker idle"},
+    {RLS_COMMUNICATING, "^(gloo|nccl)"},
     /* Parts of an update, in spite of their names. */
     {NULL, "evaluate (actions|function)"},
     /* The names that people give. */

@@ -5,6 +5,7 @@
 #define RLS_SIMULATING "simulating"
 #define RLS_EVALUATING "evaluating"
 #define RLS_COMPILING "compiling"
+#define RLS_COMMUNICATING "communicating"
 #define RLS_WAITING "waiting"
 
 /* One of the above, or NULL. The index stores the answer in its table "purposes", and reports read it there.

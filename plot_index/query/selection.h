@@ -1,6 +1,7 @@
 /* Which runs a command is asked about. */
 #pragma once
 
+#include "plot_index/query/where.h"
 #include "plot_index/store/store.h"
 
 /* The fields are the flags that rls-plot, rls-report and rls-export share. */
@@ -13,6 +14,7 @@ typedef struct {
     char *steps;         /* "FIRST-LAST" */
     gboolean strict;     /* any problem makes the status 1 */
     gboolean quiet;      /* the command lists the problems itself, so reading paths prints no warnings */
+    const char *table;   /* the one table that the command prints, or NULL */
 } RlsSelection;
 
 /* The flags that fill self, for RlsCommand.shared_options. The caller frees the array. */
@@ -22,9 +24,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RlsSelection, rls_selection_clear)
 
 /* Opens the index or, when there are paths, indexes just those in memory. The temporary table "chosen" then
  * holds the selected rows of named_parts, and "chosen_problems" their problems. Inputs that cannot be used
- * are named on standard error and make *status 1. Fails, saying what to do next, when no run is left. */
-RlsDb *rls_selection_open(const RlsSelection *self, char **paths, int *status, GError **error);
-
-/* Whether a row passes the conditions on a column such as operation or kernel, which parts do not have.
- * Conditions on one column are alternatives. */
-gboolean rls_selection_admits(const RlsSelection *self, const char *column, const char *value);
+ * are named on standard error and make *status 1. Fails, saying what to do next, when no run is left.
+ * rows gets the conditions on rows, and may be NULL. */
+RlsDb *rls_selection_open(const RlsSelection *self, char **paths, RlsRowFilter *rows, int *status,
+                          GError **error);

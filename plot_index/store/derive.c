@@ -129,7 +129,7 @@ static void create_views(RlsDb *db)
     g_autofree char *role = rls_store_dup_column_name(db, "role");
     g_autofree char *title = rls_store_dup_column_name(db, "title");
     g_autofree char *rank = rls_store_dup_column_name(db, "rank");
-    char *sql = sqlite3_mprintf(public_views_sql, role, title, rank, metadata, metadata);
+    char *sql = sqlite3_mprintf(public_views_sql, metadata, role, title, rank, metadata);
     rls_db_script(db, sql);
     sqlite3_free(sql);
     sqlite3_free(metadata);

@@ -1,3 +1,6 @@
+rls_embed_sql_list(declared)
+rls_embed_sql_list(queries)
+rls_embed_sql_list(../findings)
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(rls-tables STATIC ${sources})
 target_link_libraries(rls-tables PUBLIC rls-plot-index)

@@ -4,38 +4,68 @@
 
 #include "common/format.h"
 #include "report/tables/dataset-private.h"
-#include "report/tables/side-private.h"
+#include "report/tables/statistics.h"
 
-enum {
-    WORKLOAD,
-    CONFIG,
-    BASE_WORKLOAD,
-    BASE_CONFIG,
-    BASIS,
-    SAMPLES,
-    BASE_COUNT,
-    NEW_COUNT,
-    BASE_SECONDS,
-    NEW_SECONDS,
-    CHANGE,
-    CI_LOW,
-    CI_HIGH,
-    VERDICT,
-    MESSAGE
-};
+/* One side of a comparison: the repetitions of a workload and config. Times are seconds. */
+typedef struct {
+    RlsDataset *dataset;
+    const char *workload, *config;
+    const char *failed_run, *failure;    /* the first that did not finish, or "" */
+    const char *unusable_file, *problem; /* the first of each, or "" */
+    gint64 start_ns;
+    RlsSample totals, walls; /* a value for each run */
+    gboolean extrapolated;   /* whether the totals are */
+    RlsSample step_means;    /* a value for each run that has steps */
+    RlsSample steps;         /* a value for each marked step */
+    double step_count;       /* of a typical run */
+    gint64 bar;              /* in the table "driving"; 0 if it traced nothing */
+} Side;
+
+#define READ_SAMPLE(row, name)                                                                \
+    rls_sample_from(rls_db_integer(row, name "_count"), rls_db_real(row, name "_mean") / 1e9, \
+                    rls_db_real(row, name "_stddev") / 1e9)
+
+/* NULL on failure. */
+static GArray *load_sides(RlsDataset *dataset, GError **error)
+{
+    g_autoptr(GArray) sides = g_array_new(FALSE, FALSE, sizeof(Side));
+    for (sqlite3_stmt *row = rls_dataset_query(dataset, "sides", ""); rls_db_next(dataset->db, row);) {
+        Side side = {dataset,
+                     rls_dataset_keep_text(dataset, row, "workload"),
+                     rls_dataset_keep_text(dataset, row, "config"),
+                     rls_dataset_keep_text(dataset, row, "failed_run"),
+                     rls_dataset_keep_text(dataset, row, "failure"),
+                     rls_dataset_keep_text(dataset, row, "unusable_file"),
+                     rls_dataset_keep_text(dataset, row, "problem"),
+                     rls_db_integer(row, "start_ns"),
+                     READ_SAMPLE(row, "totals"),
+                     READ_SAMPLE(row, "walls"),
+                     rls_db_flag(row, "extrapolated"),
+                     READ_SAMPLE(row, "step_means"),
+                     READ_SAMPLE(row, "steps"),
+                     rls_db_real(row, "step_count"),
+                     MAX(0, rls_db_integer(row, "bar"))};
+        g_array_append_val(sides, side);
+    }
+    return rls_db_check(dataset->db, error) ? g_steal_pointer(&sides) : NULL;
+}
+
+/* These set a value of the table's last row. */
+static void set_text(RlsTable *table, const char *column, const char *text)
+{
+    rls_table_set_text(table, rls_table_count_rows(table) - 1, rls_table_column(table, column), text);
+}
+
+static void set_number(RlsTable *table, const char *column, double number)
+{
+    rls_table_set_number(table, rls_table_count_rows(table) - 1, rls_table_column(table, column), number);
+}
 
 static RlsComparison *comparison_new(void)
 {
     RlsComparison *self = g_new0(RlsComparison, 1);
-    self->verdicts = rls_table_new(
-        "compare", COLUMNS(TEXT("workload"), TEXT("config"), TEXT("base_workload"), TEXT("base_config"),
-                           TEXT("basis"), TEXT("samples"), INTEGER("base_count"), INTEGER("new_count"),
-                           SECONDS("base_seconds"), SECONDS("new_seconds"), PERCENT("change_percent"),
-                           PERCENT("ci_low"), PERCENT("ci_high"), TEXT("verdict"), TEXT("message")));
-    self->cells = rls_table_new("compare-cells",
-                                COLUMNS(TEXT("workload"), TEXT("config"), TEXT("operation"), TEXT("category"),
-                                        TEXT("resource"), SECONDS("base_seconds"), SECONDS("new_seconds"),
-                                        SECONDS("change_seconds"), PERCENT("change_percent")));
+    self->verdicts = rls_query_new_table(rls_queries_find(RLS_QUERIES_DECLARED, "compare"));
+    self->cells = rls_query_new_table(rls_queries_find(RLS_QUERIES_DECLARED, "compare-cells"));
     return self;
 }
 
@@ -60,7 +90,7 @@ static int compare_changes(gconstpointer first, gconstpointer second)
     return (larger > 0) - (larger < 0);
 }
 
-static void add_cells(RlsComparison *self, const RlsSide *const sides[2], gboolean per_step)
+static void add_cells(RlsComparison *self, const Side *const sides[2], gboolean per_step)
 {
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Change));
     g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -68,19 +98,16 @@ static void add_cells(RlsComparison *self, const RlsSide *const sides[2], gboole
     per_step = per_step && sides[0]->step_count > 0 && sides[1]->step_count > 0;
     for (guint i = 0; i < 2; i++) {
         RlsDataset *dataset = sides[i]->dataset;
-        sqlite3_stmt *row = rls_db_query(dataset->db,
-                                         "SELECT operation, category, resource, total(weight * ns) FROM "
-                                         "driving CROSS JOIN cells USING(part)"
-                                         " WHERE bar = ? AND " RLS_ADMITS_CELL_SQL " GROUP BY 1, 2, 3",
-                                         "i", sides[i]->bar);
+        sqlite3_stmt *row = rls_dataset_query(dataset, "side-cells", "i", sides[i]->bar);
         while (rls_db_next(dataset->db, row)) {
-            Change change = {{rls_dataset_keep_text(dataset, row, 0), rls_dataset_keep_text(dataset, row, 1),
-                              rls_dataset_keep_text(dataset, row, 2)}};
+            Change change = {{rls_dataset_keep_text(dataset, row, "operation"),
+                              rls_dataset_keep_text(dataset, row, "category"),
+                              rls_dataset_keep_text(dataset, row, "resource")}};
             char *key = g_strjoin("\xff", change.names[0], change.names[1], change.names[2], NULL);
             guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, key));
             place = place ? place : g_array_append_val(changes, change)->len;
             g_hash_table_replace(places, key, GUINT_TO_POINTER(place));
-            double seconds = sqlite3_column_double(row, 3) / 1e9 / (per_step ? sides[i]->step_count : 1);
+            double seconds = rls_db_real(row, "ns") / 1e9 / (per_step ? sides[i]->step_count : 1);
             g_array_index(changes, Change, place - 1).seconds[i] = seconds;
             whole += i == 0 ? seconds : 0;
         }
@@ -88,43 +115,44 @@ static void add_cells(RlsComparison *self, const RlsSide *const sides[2], gboole
     g_array_sort(changes, compare_changes);
     for (guint i = 0; i < changes->len; i++) {
         const Change *change = &g_array_index(changes, Change, i);
-        const char *texts[] = {sides[1]->workload, sides[1]->config, change->names[0], change->names[1],
-                               change->names[2]};
         double more = change->seconds[1] - change->seconds[0];
-        const double numbers[] = {change->seconds[0], change->seconds[1], more, 100 * more / whole};
-        guint row = rls_table_add_row(self->cells), column = 0;
-        for (guint j = 0; j < G_N_ELEMENTS(texts); j++)
-            rls_table_set_text(self->cells, row, column++, texts[j]);
-        for (guint j = 0; j < G_N_ELEMENTS(numbers); j++)
-            rls_table_set_number(self->cells, row, column++, numbers[j]);
+        rls_table_add_row(self->cells);
+        set_text(self->cells, "workload", sides[1]->workload);
+        set_text(self->cells, "config", sides[1]->config);
+        set_text(self->cells, "operation", change->names[0]);
+        set_text(self->cells, "category", change->names[1]);
+        set_text(self->cells, "resource", change->names[2]);
+        set_number(self->cells, "base_seconds", change->seconds[0]);
+        set_number(self->cells, "new_seconds", change->seconds[1]);
+        set_number(self->cells, "change_seconds", more);
+        set_number(self->cells, "change_percent", 100 * more / whole);
     }
 }
 
 /* Verdicts */
 
-G_GNUC_PRINTF(4, 5)
-static void conclude(RlsComparison *self, guint row, const char *verdict, const char *format, ...)
+G_GNUC_PRINTF(3, 4)
+static void conclude(RlsComparison *self, const char *verdict, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
     g_autofree char *message = g_strdup_vprintf(format, args);
     va_end(args);
-    rls_table_set_text(self->verdicts, row, VERDICT, verdict);
-    rls_table_set_text(self->verdicts, row, MESSAGE, message);
+    set_text(self->verdicts, "verdict", verdict);
+    set_text(self->verdicts, "message", message);
     if (g_str_equal(verdict, "regression"))
         self->status = RLS_EXIT_REGRESSION;
     else if (g_str_equal(verdict, "error"))
         self->status = MAX(self->status, RLS_EXIT_FAILED);
 }
 
-static guint add_row(RlsComparison *self, const RlsSide *base, const RlsSide *new)
+static void add_row(RlsComparison *self, const Side *base, const Side *new)
 {
-    guint row = rls_table_add_row(self->verdicts);
-    rls_table_set_text(self->verdicts, row, WORKLOAD, (new ? new : base)->workload);
-    rls_table_set_text(self->verdicts, row, CONFIG, (new ? new : base)->config);
-    rls_table_set_text(self->verdicts, row, BASE_WORKLOAD, base ? base->workload : NULL);
-    rls_table_set_text(self->verdicts, row, BASE_CONFIG, base ? base->config : NULL);
-    return row;
+    rls_table_add_row(self->verdicts);
+    set_text(self->verdicts, "workload", (new ? new : base)->workload);
+    set_text(self->verdicts, "config", (new ? new : base)->config);
+    set_text(self->verdicts, "base_workload", base ? base->workload : NULL);
+    set_text(self->verdicts, "base_config", base ? base->config : NULL);
 }
 
 static char *format_change(double percent)
@@ -133,20 +161,20 @@ static char *format_change(double percent)
     return g_strconcat(percent >= 0.05 ? "+" : "", size, NULL);
 }
 
-static void judge(RlsComparison *self, guint row, const RlsSample *base, const RlsSample *new,
-                  const char *unit, double threshold)
+static void judge(RlsComparison *self, const RlsSample *base, const RlsSample *new, const char *unit,
+                  double threshold)
 {
     double change = 100 * (new->mean - base->mean) / base->mean,
            margin = 100 * rls_sample_get_margin(base, new) / base->mean;
-    rls_table_set_number(self->verdicts, row, BASE_SECONDS, base->mean);
-    rls_table_set_number(self->verdicts, row, NEW_SECONDS, new->mean);
-    rls_table_set_number(self->verdicts, row, CHANGE, change);
-    rls_table_set_number(self->verdicts, row, CI_LOW, change - margin);
-    rls_table_set_number(self->verdicts, row, CI_HIGH, change + margin);
+    set_number(self->verdicts, "base_seconds", base->mean);
+    set_number(self->verdicts, "new_seconds", new->mean);
+    set_number(self->verdicts, "change_percent", change);
+    set_number(self->verdicts, "ci_low", change - margin);
+    set_number(self->verdicts, "ci_high", change + margin);
     g_autofree char *before = rls_format_duration_among(base->mean, new->mean);
     g_autofree char *after = rls_format_duration_among(new->mean, base->mean);
     if (!isfinite(change) || !isfinite(margin)) {
-        conclude(self, row, "error",
+        conclude(self, "error",
                  "%s went from %s to %s, but there are too few samples to tell that from noise; record "
                  "each side with --repetitions 3 or more, or mark its steps.",
                  unit, before, after);
@@ -157,53 +185,30 @@ static void judge(RlsComparison *self, guint row, const RlsSample *base, const R
                                                 : "no clear change";
     g_autofree char *size = format_change(change), *low = format_change(change - margin),
                     *high = format_change(change + margin);
-    conclude(self, row, verdict, "%s went from %s to %s: %s (95%% interval %s to %s).", unit, before, after,
-             size, low, high);
+    conclude(self, verdict, "%s went from %s to %s: %s (95%% interval %s to %s).", unit, before, after, size,
+             low, high);
 }
 
-/* The first problem of the side's runs, or of a file that belongs to no run. NULL if there is none. */
-static const char *find_problem(const RlsSide *side, gboolean unusable)
+static void compare_pair(RlsComparison *self, const Side *base, const Side *new, double threshold)
 {
-    const char *found = NULL;
-    sqlite3_stmt *row =
-        rls_db_query(side->dataset->db,
-                     "SELECT file, message FROM chosen_problems p WHERE (kind = '" RLS_PROBLEM_UNUSABLE
-                     "') = ? AND (unit IN"
-                     " (SELECT unit FROM chosen WHERE workload = ? AND config = ?) OR unit NOT IN (SELECT "
-                     "unit FROM chosen))"
-                     " ORDER BY file, id LIMIT 1",
-                     "iss", (gint64)unusable, side->workload, side->config);
-    while (rls_db_next(side->dataset->db, row)) {
-        g_autofree char *text =
-            g_strconcat(rls_shorten_path(rls_db_get_text(row, 0)), ": ", rls_db_get_text(row, 1), NULL);
-        found = g_string_chunk_insert_const(side->dataset->texts, text);
-    }
-    return found;
-}
-
-static void add_pair(RlsComparison *self, const RlsSide *base, const RlsSide *new, double threshold)
-{
-    const RlsSide *sides[] = {base, new};
-    guint row = add_row(self, base, new);
+    const Side *sides[] = {base, new};
     gboolean per_step = TRUE;
     for (guint i = 0; i < 2; i++) {
-        if (sides[i]->failed_run || sides[i]->totals.count == 0) {
-            conclude(self, row, "error", "The %s run %s did not finish (%s).", i ? "new" : "base",
-                     sides[i]->failed_run ? sides[i]->failed_run : sides[i]->workload,
-                     sides[i]->failure ? sides[i]->failure : "it has no wall time");
+        if (*sides[i]->failed_run || sides[i]->totals.count == 0) {
+            conclude(self, "error", "The %s run %s did not finish (%s).", i ? "new" : "base",
+                     *sides[i]->failed_run ? sides[i]->failed_run : sides[i]->workload,
+                     *sides[i]->failure ? sides[i]->failure : "it has no wall time");
             return;
         }
-        const char *unusable = find_problem(sides[i], TRUE);
-        if (unusable) {
-            conclude(self, row, "error", "A file of the %s side could not be used: %s.", i ? "new" : "base",
-                     unusable);
+        if (*sides[i]->unusable_file) {
+            conclude(self, "error", "A file of the %s side could not be used: %s.", i ? "new" : "base",
+                     sides[i]->unusable_file);
             return;
         }
         per_step &= sides[i]->step_means.count == sides[i]->totals.count;
     }
-    if (!per_step &&
-        (rls_dataset_is_cut_by_time(base->dataset) || rls_dataset_is_cut_by_time(new->dataset))) {
-        conclude(self, row, "error",
+    if (!per_step && (base->dataset->selection->from || base->dataset->selection->to)) {
+        conclude(self, "error",
                  "Within --from and --to only whole marked steps can be compared, and a run has none "
                  "there; leave the window out.");
         return;
@@ -217,20 +222,19 @@ static void add_pair(RlsComparison *self, const RlsSide *base, const RlsSide *ne
                      : per_step                                ? &sides[i]->step_means
                      : base->extrapolated && new->extrapolated ? &sides[i]->totals
                                                                : &sides[i]->walls;
-        rls_table_set_integer(self->verdicts, row, BASE_COUNT + i, samples[i]->count);
+        set_number(self->verdicts, i ? "new_count" : "base_count", samples[i]->count);
     }
-    rls_table_set_text(self->verdicts, row, BASIS, per_step ? "step" : "total");
-    rls_table_set_text(self->verdicts, row, SAMPLES,
-                       (const char *[]){"repetitions", "steps and repetitions", "steps"}[by_steps]);
-    judge(self, row, samples[0], samples[1], per_step ? "A step" : "The run", threshold);
+    set_text(self->verdicts, "basis", per_step ? "step" : "total");
+    set_text(self->verdicts, "samples",
+             (const char *[]){"repetitions", "steps and repetitions", "steps"}[by_steps]);
+    judge(self, samples[0], samples[1], per_step ? "A step" : "The run", threshold);
     for (guint i = 0; i < 2; i++) {
-        const char *problem = find_problem(sides[i], FALSE);
-        g_autofree char *message = problem ? g_strdup_printf("%s The %s side has a problem: %s.",
-                                                             rls_table_get_text(self->verdicts, row, MESSAGE),
-                                                             i ? "new" : "base", problem)
-                                           : NULL;
-        if (message)
-            rls_table_set_text(self->verdicts, row, MESSAGE, message);
+        const char *said = rls_table_get_text(self->verdicts, rls_table_count_rows(self->verdicts) - 1,
+                                              rls_table_column(self->verdicts, "message"));
+        g_autofree char *message =
+            g_strdup_printf("%s The %s side has a problem: %s.", said, i ? "new" : "base", sides[i]->problem);
+        if (*sides[i]->problem)
+            set_text(self->verdicts, "message", message);
     }
     if (base->bar && new->bar)
         add_cells(self, sides, per_step);
@@ -238,9 +242,9 @@ static void add_pair(RlsComparison *self, const RlsSide *base, const RlsSide *ne
 
 /* Matching */
 
-static const RlsSide *side_at(const GArray *sides, guint place)
+static const Side *side_at(const GArray *sides, guint place)
 {
-    return &g_array_index(sides, RlsSide, place);
+    return &g_array_index(sides, Side, place);
 }
 
 static gboolean has_one_workload(const GArray *sides)
@@ -248,15 +252,15 @@ static gboolean has_one_workload(const GArray *sides)
     return sides->len > 0 && side_at(sides, 0)->workload == side_at(sides, sides->len - 1)->workload;
 }
 
-static char *dup_key(const RlsSide *side, gboolean by_workload, gboolean by_config)
+static char *dup_key(const Side *side, gboolean by_workload, gboolean by_config)
 {
     return g_strjoin("\xff", by_workload ? side->workload : "", by_config ? side->config : "", NULL);
 }
 
 RlsComparison *rls_comparison_new(RlsDataset *base, RlsDataset *new, double threshold, GError **error)
 {
-    g_autoptr(GArray) before = rls_sides_load(base, error);
-    g_autoptr(GArray) after = before ? rls_sides_load(new, error) : NULL;
+    g_autoptr(GArray) before = load_sides(base, error);
+    g_autoptr(GArray) after = before ? load_sides(new, error) : NULL;
     if (!after)
         return NULL;
     gboolean by_workload = !has_one_workload(before) || !has_one_workload(after);
@@ -269,39 +273,44 @@ RlsComparison *rls_comparison_new(RlsDataset *base, RlsDataset *new, double thre
     g_autoptr(RlsComparison) self = comparison_new();
     for (guint i = 0; i < before->len; i++) {
         g_autofree char *key = dup_key(side_at(before, i), by_workload, by_config);
-        const RlsSide *match = g_hash_table_lookup(unmatched, key);
+        const Side *match = g_hash_table_lookup(unmatched, key);
+        add_row(self, side_at(before, i), match);
         if (match)
-            add_pair(self, side_at(before, i), match, threshold);
+            compare_pair(self, side_at(before, i), match, threshold);
         else
-            conclude(self, add_row(self, side_at(before, i), NULL), "error",
+            conclude(self, "error",
                      "The new side has no run of this workload and config; leave it out with --where if that "
                      "is intended.");
         g_hash_table_remove(unmatched, key);
     }
     for (guint i = 0; i < after->len; i++) {
-        const RlsSide *side = side_at(after, i);
+        const Side *side = side_at(after, i);
         g_autofree char *key = dup_key(side, by_workload, by_config);
-        if (g_hash_table_contains(unmatched, key))
-            conclude(self, add_row(self, NULL, side), side->failed_run ? "error" : "added",
-                     "Only the new side has this workload and config%s.",
-                     side->failed_run ? ", and it did not finish" : "");
+        if (!g_hash_table_contains(unmatched, key))
+            continue;
+        add_row(self, NULL, side);
+        conclude(self, *side->failed_run ? "error" : "added",
+                 "Only the new side has this workload and config%s.",
+                 *side->failed_run ? ", and it did not finish" : "");
     }
     return rls_db_check(base->db, error) && rls_db_check(new->db, error) ? g_steal_pointer(&self) : NULL;
 }
 
-static gboolean is_named(const RlsSide *side, const char *name)
+static gboolean is_named(const Side *side, const char *name)
 {
     return g_strcmp0(side->config, name) == 0 || g_strcmp0(side->workload, name) == 0;
 }
 
 RlsComparison *rls_comparison_new_within(RlsDataset *dataset, GError **error)
 {
-    g_autoptr(GArray) sides = rls_sides_load(dataset, error);
+    g_autoptr(GArray) sides = load_sides(dataset, error);
     if (!sides)
         return NULL;
-    for (guint i = sides->len; i-- > 0;)
-        if (!side_at(sides, i)->bar)
-            g_array_remove_index(sides, i);
+    guint traced = 0;
+    for (guint i = 0; i < sides->len; i++)
+        if (side_at(sides, i)->bar)
+            g_array_index(sides, Side, traced++) = *side_at(sides, i);
+    g_array_set_size(sides, traced);
     g_autoptr(RlsComparison) self = comparison_new();
     const char *asked = dataset->selection->baseline;
     for (guint first = 0, end = 0; first < sides->len; first = end) {
@@ -310,10 +319,11 @@ RlsComparison *rls_comparison_new_within(RlsDataset *dataset, GError **error)
             end++;
         if (end - first != 2)
             continue;
-        const RlsSide *a = side_at(sides, first), *b = side_at(sides, first + 1);
+        const Side *a = side_at(sides, first), *b = side_at(sides, first + 1);
         gboolean swap =
             is_named(a, asked) != is_named(b, asked) ? is_named(b, asked) : b->start_ns < a->start_ns;
-        add_pair(self, swap ? b : a, swap ? a : b, NAN);
+        add_row(self, swap ? b : a, swap ? a : b);
+        compare_pair(self, swap ? b : a, swap ? a : b, NAN);
     }
     if (rls_table_count_rows(self->verdicts) > 0)
         return rls_db_check(dataset->db, error) ? g_steal_pointer(&self) : NULL;

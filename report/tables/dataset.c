@@ -1,87 +1,59 @@
-#include <math.h>
-
 #include "report/tables/dataset-private.h"
+#include "report/tables/reshape.h"
 
-/* In the order of a workbook's sheets. */
-#define TABLES(X)                              \
-    X("findings", rls_make_findings)           \
-    X("runs", rls_make_runs)                   \
-    X("breakdown", rls_make_breakdown)         \
-    X("overhead", rls_make_overhead)           \
-    X("correction", rls_make_correction)       \
-    X("calibration", rls_make_calibration)     \
-    X("totals", rls_make_totals)               \
-    X("critical-path", rls_make_critical_path) \
-    X("gpu-idle", rls_make_gpu_idle)           \
-    X("communication", rls_make_communication) \
-    X("operations", rls_make_operations)       \
-    X("kernels", rls_make_kernels)             \
-    X("steps", rls_make_steps)                 \
-    X("transitions", rls_make_transitions)     \
-    X("functions", rls_make_functions)         \
-    X("utilization", rls_make_utilization)     \
-    X("artifacts", rls_make_artifacts)         \
-    X("problems", rls_make_problems)
-
-#define NAME(name, make) name,
-#define MAKER(name, make) make,
-static const char *const names[] = {TABLES(NAME) NULL};
-static RlsTableFunc *const makers[] = {TABLES(MAKER)};
-
-static void give_all_phases(sqlite3_context *context, G_GNUC_UNUSED int count,
-                            G_GNUC_UNUSED sqlite3_value **values)
+void rls_results_init(RlsResults *self)
 {
-    const RlsDataset *self = sqlite3_user_data(context);
-    sqlite3_result_int(context, self->selection->all_phases);
+    *self =
+        (RlsResults){g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)rls_table_free)};
 }
 
-static void give_admits(sqlite3_context *context, int count, sqlite3_value **values)
+void rls_results_clear(RlsResults *self)
 {
-    const RlsDataset *self = sqlite3_user_data(context);
-    if (count == 0) { /* everything; SQLite asks this once */
-        sqlite3_result_int(context, self->selection->where == NULL);
-        return;
+    g_clear_pointer(&self->tables, g_hash_table_unref);
+    g_clear_pointer(&self->schedules, g_array_unref);
+}
+
+/* Tells the filter which columns the tables have. */
+static void declare_columns(RlsRowFilter *filter, const char *printed_table)
+{
+    const GPtrArray *tables = rls_queries_list(RLS_QUERIES_DECLARED);
+    for (guint i = 0; i < tables->len; i++) {
+        const RlsQuery *table = tables->pdata[i];
+        gboolean is_printed = g_strcmp0(table->name, printed_table) == 0 && !g_str_equal(table->name, "runs");
+        for (guint j = table->part_columns; j < table->columns->len; j++)
+            rls_row_filter_declare(filter, g_array_index(table->columns, RlsDeclaredColumn, j).head.name,
+                                   is_printed);
     }
-    const char *column = (const char *)sqlite3_value_text(values[0]),
-               *value = (const char *)sqlite3_value_text(values[1]);
-    sqlite3_result_int(context, rls_selection_admits(self->selection, column, value ? value : ""));
-}
-
-/* SQLite's own sqrt() is a build option. */
-static void give_root(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
-{
-    if (sqlite3_value_type(values[0]) != SQLITE_NULL)
-        sqlite3_result_double(context, round(sqrt(sqlite3_value_double(values[0]))));
 }
 
 RlsDataset *rls_dataset_open(const RlsSelection *selection, char **paths, GError **error)
 {
-    int status = RLS_EXIT_OK;
-    RlsDb *db = rls_selection_open(selection, paths, &status, error);
-    if (!db)
-        return NULL;
-    RlsDataset *self = g_new(RlsDataset, 1);
-    *self = (RlsDataset){selection,
-                         db,
-                         status,
-                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)rls_table_free),
+    g_autoptr(RlsDataset) self = g_new(RlsDataset, 1);
+    *self = (RlsDataset){selection, .prepared = g_hash_table_new(NULL, NULL),
                          .complaints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                          .texts = g_string_chunk_new(4096)};
-    sqlite3 *handle = rls_db_get_handle(db);
-    int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
-    sqlite3_create_function(handle, "all_phases", 0, flags, self, give_all_phases, NULL, NULL);
-    sqlite3_create_function(handle, "admits", -1, flags, self, give_admits, NULL, NULL);
-    sqlite3_create_function(handle, "root", 1, flags, self, give_root, NULL, NULL);
-    return self;
+    rls_results_init(&self->results);
+    rls_row_filter_init(&self->filter);
+    declare_columns(&self->filter, selection->table);
+    self->db = rls_selection_open(selection, paths, &self->filter, &self->status, error);
+    if (!self->db)
+        return NULL;
+    rls_dataset_add_functions(self);
+    rls_db_run(self->db,
+               "CREATE TEMP TABLE options AS SELECT ? AS all_phases, ? AS baseline, ? AS is_cut_by_time",
+               "isi", (gint64)selection->all_phases, selection->baseline,
+               (gint64)(selection->from || selection->to));
+    return g_steal_pointer(&self);
 }
 
 void rls_dataset_free(RlsDataset *self)
 {
-    g_hash_table_unref(self->tables);
-    g_clear_pointer(&self->schedules, g_array_unref);
+    rls_results_clear(&self->results);
+    rls_row_filter_clear(&self->filter);
+    g_hash_table_unref(self->prepared);
     g_hash_table_unref(self->complaints);
     g_string_chunk_free(self->texts);
-    rls_db_free(self->db);
+    g_clear_pointer(&self->db, rls_db_free);
     g_free(self);
 }
 
@@ -90,65 +62,143 @@ int rls_dataset_get_status(RlsDataset *self)
     return self->status;
 }
 
+const char *rls_dataset_keep_text(RlsDataset *self, sqlite3_stmt *row, const char *column)
+{
+    const char *text = rls_db_text(row, column);
+    g_autofree char *repaired = text && !g_utf8_validate(text, -1, NULL) ? g_utf8_make_valid(text, -1) : NULL;
+    return g_string_chunk_insert_const(self->texts, repaired ? repaired : text ? text : "");
+}
+
+/* Temporary tables */
+
+static void apply_findings(RlsDataset *self)
+{
+    const GPtrArray *rules = rls_queries_list(RLS_QUERIES_FINDINGS);
+    for (guint i = 0; i < rules->len; i++) {
+        rls_dataset_satisfy(self, rules->pdata[i]);
+        rls_db_script(self->db, ((const RlsQuery *)rules->pdata[i])->sql);
+    }
+}
+
+static const struct {
+    const char *name;
+    void (*fill)(RlsDataset *dataset);
+} fillers[] = {
+    {"calibration-events", rls_fill_calibration_events},
+    {"found", apply_findings},
+    {"run-totals", rls_fill_run_totals},
+    {"scheduled", rls_fill_scheduled},
+};
+
+void rls_dataset_satisfy(RlsDataset *self, const RlsQuery *query)
+{
+    for (GStrv name = query->needs; name && *name; name++) {
+        const RlsQuery *needed = rls_queries_find(RLS_QUERIES_INTERNAL, *name);
+        if (!g_hash_table_add(self->prepared, (gpointer)needed))
+            continue;
+        rls_db_script(self->db, rls_dataset_prepare(self, *name));
+        for (guint i = 0; i < G_N_ELEMENTS(fillers); i++)
+            if (g_str_equal(fillers[i].name, *name))
+                fillers[i].fill(self);
+    }
+}
+
+const char *rls_dataset_prepare(RlsDataset *self, const char *name)
+{
+    const RlsQuery *query = rls_queries_find(RLS_QUERIES_INTERNAL, name);
+    if (!query)
+        g_error("there is no report/tables/queries/%s.sql", name);
+    rls_dataset_satisfy(self, query);
+    return query->sql;
+}
+
+void rls_dataset_drop_prepared(RlsDataset *self)
+{
+    const char *script = "";
+    for (sqlite3_stmt *row = rls_dataset_query(self, "drop-prepared", ""); rls_db_next(self->db, row);)
+        script = rls_dataset_keep_text(self, row, "script");
+    rls_db_script(self->db, script);
+    g_hash_table_remove_all(self->prepared);
+}
+
+/* The tables that users see */
+
 const char *const *rls_dataset_list_tables(void)
 {
-    return names;
+    static GStrv names;
+    if (g_once_init_enter(&names)) {
+        g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+        const GPtrArray *tables = rls_queries_list(RLS_QUERIES_DECLARED);
+        for (guint i = 0; i < tables->len; i++)
+            if (((const RlsQuery *)tables->pdata[i])->sql)
+                g_strv_builder_add(builder, ((const RlsQuery *)tables->pdata[i])->name);
+        g_once_init_leave(&names, g_strv_builder_end(builder));
+    }
+    return (const char *const *)names;
+}
+
+/* NULL if that is all of them. */
+static RlsTable *select_rows(const RlsDataset *self, const RlsTable *table, gboolean by_numbers)
+{
+    g_autofree gboolean *flags = NULL;
+    g_autoptr(GString) value = g_string_new(NULL);
+    guint rows = rls_table_count_rows(table);
+    for (guint column = 0; column < rls_table_count_columns(table); column++) {
+        const RlsColumn *head = rls_table_get_column(table, column);
+        gboolean is_number = head->type != RLS_TYPE_TEXT;
+        if ((is_number && !by_numbers) || !rls_row_filter_mentions(&self->filter, head->name))
+            continue;
+        gboolean is_first = !flags;
+        flags = flags ? flags : g_new0(gboolean, rows + 1);
+        for (guint row = 0; row < rows; row++) {
+            rls_table_print_value(table, row, column, g_string_truncate(value, 0));
+            flags[row] = (is_first || flags[row]) &&
+                         rls_where_admits(self->filter.conditions, head->name, value->str, is_number);
+        }
+    }
+    return flags ? rls_table_filter(table, flags) : NULL;
+}
+
+const RlsTable *rls_dataset_select_rows(RlsDataset *self, const RlsTable *table)
+{
+    RlsTable *selected = select_rows(self, table, TRUE);
+    if (selected)
+        g_hash_table_insert(self->results.tables, g_strdup_printf("selected %p", (void *)selected), selected);
+    return selected ? selected : table;
+}
+
+/* A baseline that --baseline names must exist, in any table that is measured against it. */
+static gboolean check_baseline(RlsDataset *self, const RlsQuery *query, GError **error)
+{
+    if (!self->selection->baseline || !query->needs ||
+        !g_strv_contains((const char *const *)query->needs, "config-totals") ||
+        rls_db_run(self->db, "SELECT count(*) FROM baselines", "") > 0)
+        return TRUE;
+    query = rls_queries_find(RLS_QUERIES_DECLARED, "overhead");
+    g_autoptr(RlsTable) overhead = rls_dataset_read_rows(self, query, rls_db_query(self->db, query->sql, ""));
+    g_autofree char *advice = rls_overhead_dup_advice(overhead);
+    return rls_db_check(self->db, error) &&
+           rls_fail(error, "no finished run has the config '%s': %s", self->selection->baseline, advice);
 }
 
 const RlsTable *rls_dataset_get_table(RlsDataset *self, const char *name, GError **error)
 {
-    guint at = 0;
-    while (names[at] && !g_str_equal(names[at], name))
-        at++;
-    if (!names[at]) {
-        g_autofree char *known = g_strjoinv(", ", (char **)names);
+    const RlsQuery *query = rls_queries_find(RLS_QUERIES_DECLARED, name);
+    if (!query || !query->sql) {
+        g_autofree char *known = g_strjoinv(", ", (char **)rls_dataset_list_tables());
         g_set_error(error, RLS_ERROR, RLS_ERROR_USAGE, "there is no table '%s'; choose from %s", name, known);
         return NULL;
     }
-    if (!g_hash_table_contains(self->tables, names[at])) {
-        g_autoptr(RlsTable) table = makers[at](self, error);
-        if (!table || !rls_db_check(self->db, error))
+    if (!g_hash_table_contains(self->results.tables, name)) {
+        rls_dataset_satisfy(self, query);
+        if (!check_baseline(self, query, error))
             return NULL;
-        g_hash_table_insert(self->tables, (gpointer)names[at], g_steal_pointer(&table));
+        g_autoptr(RlsTable) all = rls_dataset_read_rows(self, query, rls_db_query(self->db, query->sql, ""));
+        if (!rls_db_check(self->db, error))
+            return NULL;
+        RlsTable *selected = query->is_whole ? NULL : select_rows(self, all, FALSE);
+        g_hash_table_insert(self->results.tables, g_strdup(name),
+                            selected ? selected : g_steal_pointer(&all));
     }
-    return g_hash_table_lookup(self->tables, names[at]);
-}
-
-const char *rls_dataset_keep_text(RlsDataset *self, sqlite3_stmt *row, int column)
-{
-    const char *text = rls_db_get_text(row, column);
-    g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
-    return g_string_chunk_insert_const(self->texts, valid);
-}
-
-static gboolean is_admitted(const RlsDataset *self, const RlsTable *table, sqlite3_stmt *row)
-{
-    for (guint i = 0; self->selection->where && i < rls_table_count_columns(table); i++) {
-        const RlsColumn *column = rls_table_get_column(table, i);
-        const char *text = column->type == RLS_TYPE_TEXT ? rls_db_get_text(row, (int)i) : NULL;
-        if (!rls_selection_admits(self->selection, column->name, text ? text : ""))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-RlsTable *rls_dataset_query(RlsDataset *self, const char *name, const RlsColumn *columns, const char *sql)
-{
-    RlsTable *table = rls_table_new(name, columns);
-    for (sqlite3_stmt *row = rls_db_query(self->db, sql, ""); rls_db_next(self->db, row);) {
-        if (!is_admitted(self, table, row))
-            continue;
-        guint at = rls_table_add_row(table);
-        for (int i = 0; columns[i].name; i++) {
-            if (sqlite3_column_type(row, i) == SQLITE_NULL)
-                continue;
-            if (columns[i].type == RLS_TYPE_TEXT)
-                rls_table_set_text(table, at, i, rls_db_get_text(row, i));
-            else if (columns[i].type == RLS_TYPE_PERCENT || columns[i].type == RLS_TYPE_REAL)
-                rls_table_set_number(table, at, i, sqlite3_column_double(row, i));
-            else
-                rls_table_set_integer(table, at, i, rls_db_get_integer(row, i));
-        }
-    }
-    return table;
+    return g_hash_table_lookup(self->results.tables, name);
 }

@@ -18,15 +18,21 @@ int rls_dataset_get_status(RlsDataset *self);
 
 /* The names that rls_dataset_get_table() knows, in the order for a workbook. NULL-terminated. */
 const char *const *rls_dataset_list_tables(void);
-/* Made on first use and owned by the dataset. docs/tables.md describes each. */
+/* Made on first use and owned by the dataset. Each is declared in report/tables/declared. */
 const RlsTable *rls_dataset_get_table(RlsDataset *self, const char *name, GError **error);
+
+/* For printing or saving a table: those of its rows that every condition of --where keeps. A table from
+ * rls_dataset_get_table() may hold more, so that a report keeps its findings, problems and totals. The result
+ * is table itself, or the dataset's. */
+const RlsTable *rls_dataset_select_rows(RlsDataset *self, const RlsTable *table);
 
 /* Where the time of a typical run went, split by any of "operation", "category" and "resource".
  *
  * Columns: workload, config, process, then those in by, then seconds, stddev_seconds, percent,
  * corrected_seconds and repetitions. Rows of one (workload, config, process) are adjacent and their percents
- * add up to 100. process is a part's own name, or "workers" or "ranks" for the mean of numbered processes.
- * Failed runs, startup, shutdown and runs that traced nothing (baselines) are left out. */
+ * add up to 100. process is a part's own name, or a name such as "workers" or "ranks" for the mean of like
+ * processes. Helpers, failed runs, startup, shutdown and runs that traced nothing (baselines) are left out.
+ */
 RlsTable *rls_dataset_new_mean_breakdown(RlsDataset *self, const char *const *by, GError **error);
 
 /* What to do about the first workload of an overhead table that has no baseline. NULL if all have one. */

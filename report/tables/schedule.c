@@ -1,103 +1,13 @@
+/* The longest path through a run's parts. */
 #include "report/tables/schedule.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "common/format.h"
-#include "plot_index/analysis/event.h"
+#include "plot_index/model/times.h"
 #include "report/tables/dataset-private.h"
 
 #define NONE G_MAXUINT
-
-static void node_clear(gpointer node)
-{
-    g_array_unref(((RlsNode *)node)->after);
-}
-
-static void schedule_clear(gpointer schedule)
-{
-    g_array_unref(((RlsSchedule *)schedule)->nodes);
-}
-
-/* Each run takes the nearest dependency.json in or above its folder. */
-static void find_order_files(RlsDataset *dataset, GArray *schedules)
-{
-    sqlite3_stmt *row = rls_db_query(dataset->db,
-                                     "SELECT id, path FROM units WHERE id IN (SELECT unit FROM dependencies)"
-                                     " ORDER BY length(path)",
-                                     "");
-    while (rls_db_next(dataset->db, row)) {
-        const char *file = rls_dataset_keep_text(dataset, row, 1);
-        gsize size = strrchr(file, '/') ? strrchr(file, '/') - file : 0;
-        for (guint i = 0; i < schedules->len; i++) {
-            RlsSchedule *schedule = &g_array_index(schedules, RlsSchedule, i);
-            if (strncmp(schedule->folder, file, size) == 0 &&
-                (!schedule->folder[size] || schedule->folder[size] == '/')) {
-                schedule->order_file = file;
-                schedule->order_unit = rls_db_get_integer(row, 0);
-            }
-        }
-    }
-}
-
-static void add_part(RlsDataset *dataset, RlsSchedule *schedule, sqlite3_stmt *row)
-{
-    gboolean is_record = sqlite3_column_int(row, 7);
-    RlsNode node = {rls_db_get_integer(row, 9),
-                    rls_dataset_keep_text(dataset, row, 10),
-                    rls_dataset_keep_text(dataset, row, 11),
-                    rls_dataset_keep_text(dataset, row, 12),
-                    rls_db_get_integer(row, 13),
-                    rls_db_get_integer(row, 14),
-                    rls_db_get_integer(row, 15),
-                    sqlite3_column_type(row, 16) == SQLITE_NULL ? NAN : sqlite3_column_double(row, 16),
-                    sqlite3_column_int(row, 17),
-                    sqlite3_column_int(row, 18)};
-    if (is_record)
-        schedule->recorded_ns = node.wall_ns;
-    if (!sqlite3_column_int(row, 8))
-        return;
-    schedule->only_recorded = is_record;
-    node.after = g_array_new(FALSE, FALSE, sizeof(guint));
-    g_array_append_val(schedule->nodes, node);
-}
-
-const GArray *rls_dataset_get_schedules(RlsDataset *dataset)
-{
-    if (dataset->schedules)
-        return dataset->schedules;
-    GArray *all = dataset->schedules = g_array_new(FALSE, FALSE, sizeof(RlsSchedule));
-    g_array_set_clear_func(all, schedule_clear);
-    sqlite3_stmt *row = rls_db_query(
-        dataset->db,
-        "SELECT run_id, repetition, run, workload, config, folder, status = 'ok', grade = ?, shown,"
-        " position, machine, process, phase, start_ns, end_ns, wall_ns,"
-        " iif(progress_steps > 0 AND total_steps > 0, 1.0 * progress_ns * total_steps / progress_steps, "
-        "NULL),"
-        " position IN (SELECT position FROM chosen), " RLS_IS_FRINGE_SQL
-        " FROM named_parts c WHERE wall_ns NOT NULL"
-        " AND run_id IN (SELECT run_id FROM chosen WHERE shown AND wall_ns NOT NULL) ORDER BY position",
-        "i", (gint64)RLS_GRADE_TOTAL);
-    for (gint64 id = 0; rls_db_next(dataset->db, row); id = rls_db_get_integer(row, 0)) {
-        if (rls_db_get_integer(row, 0) != id) {
-            RlsSchedule schedule = {rls_db_get_integer(row, 0),
-                                    rls_db_get_integer(row, 1),
-                                    rls_dataset_keep_text(dataset, row, 2),
-                                    rls_dataset_keep_text(dataset, row, 3),
-                                    rls_dataset_keep_text(dataset, row, 4),
-                                    rls_dataset_keep_text(dataset, row, 5),
-                                    sqlite3_column_int(row, 6),
-                                    FALSE,
-                                    RLS_UNKNOWN,
-                                    g_array_new(FALSE, FALSE, sizeof(RlsNode))};
-            g_array_set_clear_func(schedule.nodes, node_clear);
-            g_array_append_val(all, schedule);
-        }
-        add_part(dataset, &g_array_index(all, RlsSchedule, all->len - 1), row);
-    }
-    find_order_files(dataset, all);
-    return all;
-}
 
 static RlsNode *node_at(const RlsSchedule *self, guint place)
 {
@@ -122,14 +32,14 @@ static GArray *order_by_end(const RlsSchedule *self)
     return order;
 }
 
-gint64 rls_schedule_get_covered(const RlsSchedule *self, gboolean with_fringe)
+gint64 rls_schedule_get_covered(const RlsSchedule *self, gboolean all_phases)
 {
     g_autoptr(GArray) order = order_by_end(self);
     gint64 covered = 0, from = G_MAXINT64, apart = 0;
     gboolean exact = TRUE;
     for (guint i = order->len; i-- > 0;) {
         const RlsNode *node = node_at(self, g_array_index(order, guint, i));
-        if (!node->chosen || (node->fringe && !with_fringe))
+        if (!node->chosen || (node->is_startup_or_shutdown && !all_phases))
             continue;
         exact &= node->start_ns != RLS_UNKNOWN && node->end_ns - node->start_ns == node->wall_ns;
         if (node->start_ns != RLS_UNKNOWN && node->start_ns < from) {
@@ -144,7 +54,8 @@ gint64 rls_schedule_get_covered(const RlsSchedule *self, gboolean with_fringe)
         const RlsNode *node = node_at(self, i);
         if (i > 0 && (node[-1].process != node->process || node[-1].machine != node->machine))
             sum = 0;
-        sum = rls_add_times(sum, node->chosen && (with_fringe || !node->fringe) ? node->wall_ns : 0);
+        sum = rls_add_times(sum, node->chosen && (all_phases || !node->is_startup_or_shutdown) ? node->wall_ns
+                                                                                               : 0);
         apart = MAX(apart, sum);
     }
     return exact ? covered : apart;
@@ -164,16 +75,61 @@ static gboolean continues_process(const RlsSchedule *self, guint place)
     return place > 0 && node[-1].process == node->process && node[-1].machine == node->machine;
 }
 
-/* A worker or a launcher without progress only accompanies the part of another process that has it. */
-static gboolean accompanies(const RlsSchedule *self, const RlsNode *node)
+/* Of the parts with progress that had started by some time: the one that ends last, and the last to end of
+ * those of any other process. */
+typedef struct {
+    gint64 start_ns;
+    const RlsNode *last, *last_of_another;
+} Started;
+
+static int compare_starts(gconstpointer first, gconstpointer second)
 {
-    for (guint i = 0; i < self->nodes->len && isnan(node->extrapolated_ns); i++) {
-        const RlsNode *other = node_at(self, i);
-        if (!isnan(other->extrapolated_ns) && other->chosen && other->process != node->process &&
-            other->start_ns < node->end_ns && node->start_ns < other->end_ns)
-            return TRUE;
+    const Started *a = first, *b = second;
+    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+}
+
+/* A Started for each chosen part with progress, in order of time. */
+static GArray *list_progressing(const RlsSchedule *self)
+{
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(Started));
+    for (guint i = 0; i < self->nodes->len; i++)
+        if (node_at(self, i)->chosen && !isnan(node_at(self, i)->extrapolated_ns))
+            g_array_append_vals(list, &(Started){node_at(self, i)->start_ns, node_at(self, i)}, 1);
+    g_array_sort(list, compare_starts);
+    for (guint i = 1; i < list->len; i++) {
+        Started *now = &g_array_index(list, Started, i);
+        const RlsNode *earlier = now[-1].last;
+        if (earlier->end_ns >= now->last->end_ns) {
+            earlier = now->last;
+            now->last = now[-1].last;
+        }
+        const RlsNode *other = now[-1].last_of_another;
+        if (other && other->process == now->last->process)
+            other = NULL;
+        gboolean replaces =
+            earlier->process != now->last->process && (!other || earlier->end_ns > other->end_ns);
+        now->last_of_another = replaces ? earlier : other;
     }
-    return FALSE;
+    return list;
+}
+
+/* Whether the part has no progress, and overlaps a part of another process that has. It then only
+ * accompanies that one, as a worker does. */
+static gboolean accompanies(const GArray *progressing, const RlsNode *node)
+{
+    guint started = 0;
+    for (guint high = isnan(node->extrapolated_ns) ? progressing->len : 0; started < high;) {
+        guint middle = (started + high) / 2;
+        if (g_array_index(progressing, Started, middle).start_ns < node->end_ns)
+            started = middle + 1;
+        else
+            high = middle;
+    }
+    if (started == 0)
+        return FALSE;
+    const Started *by_then = &g_array_index(progressing, Started, started - 1);
+    const RlsNode *other = by_then->last->process != node->process ? by_then->last : by_then->last_of_another;
+    return other && node->start_ns < other->end_ns;
 }
 
 /* Each part follows its process's last phase, and the longest chain that had ended when it started. */
@@ -222,16 +178,16 @@ static gboolean read_edges(const RlsSchedule *self, RlsDataset *dataset, GError 
         g_hash_table_insert(places, dup_node_name("*", node->process, node->phase), GUINT_TO_POINTER(i + 1));
     }
     g_autofree gboolean *named = g_new0(gboolean, self->nodes->len);
-    sqlite3_stmt *row = rls_db_query(dataset->db,
-                                     "SELECT from_machine, from_process, from_phase, to_machine, to_process,"
-                                     " to_phase FROM dependencies WHERE unit = ? ORDER BY id",
+    static const char *const columns[][3] = {{"from_machine", "from_process", "from_phase"},
+                                             {"to_machine", "to_process", "to_phase"}};
+    sqlite3_stmt *row = rls_db_query(dataset->db, "SELECT * FROM dependencies WHERE unit = ? ORDER BY id",
                                      "i", self->order_unit);
     while (rls_db_next(dataset->db, row)) {
         guint ends[2];
         for (int i = 0; i < 2; i++) {
             g_autofree char *name =
-                dup_node_name(rls_db_get_text(row, 3 * i), rls_db_get_text(row, 3 * i + 1),
-                              rls_db_get_text(row, 3 * i + 2));
+                dup_node_name(rls_db_text(row, columns[i][0]), rls_db_text(row, columns[i][1]),
+                              rls_db_text(row, columns[i][2]));
             ends[i] = GPOINTER_TO_UINT(g_hash_table_lookup(places, name)) - 1;
             if (ends[i] == NONE)
                 return rls_fail(error,
@@ -307,15 +263,17 @@ static gboolean find_starts(const RlsSchedule *self, const double *weights, guin
     return TRUE;
 }
 
-static gboolean solve(RlsSchedule *self, RlsDataset *dataset, gboolean with_fringe, double *length,
+static gboolean solve(RlsSchedule *self, RlsDataset *dataset, gboolean all_phases, double *length,
                       GError **error)
 {
     guint count = self->nodes->len, last = 0;
     g_autofree double *weights = g_new0(double, count);
     g_autofree guint *decider = g_new0(guint, count);
+    g_autoptr(GArray) progressing = list_progressing(self);
     for (guint i = 0; i < count; i++) {
         RlsNode *node = node_at(self, i);
-        if (node->chosen && (with_fringe || !node->fringe) && (self->order_file || !accompanies(self, node)))
+        if (node->chosen && (all_phases || !node->is_startup_or_shutdown) &&
+            (self->order_file || !accompanies(progressing, node)))
             weights[i] = isnan(node->extrapolated_ns) ? (double)node->wall_ns : node->extrapolated_ns;
         g_array_set_size(node->after, 0);
         node->earliest_ns = 0;
@@ -339,11 +297,11 @@ static gboolean solve(RlsSchedule *self, RlsDataset *dataset, gboolean with_frin
     return TRUE;
 }
 
-double rls_schedule_solve(RlsSchedule *self, RlsDataset *dataset, gboolean with_fringe)
+double rls_schedule_solve(RlsSchedule *self, RlsDataset *dataset, gboolean all_phases)
 {
     g_autoptr(GError) error = NULL;
     double length = NAN;
-    if (solve(self, dataset, with_fringe, &length, &error))
+    if (solve(self, dataset, all_phases, &length, &error))
         return length;
     if (g_hash_table_add(dataset->complaints, g_strdup(error->message)))
         dataset->status = rls_complain(error);

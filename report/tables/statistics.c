@@ -2,6 +2,17 @@
 
 #include <math.h>
 
+#define NORMAL_95 1.959963984540054
+/* For normal noise, the standard deviation is 1.4826 times the median absolute deviation, and the median's
+ * error is 1.2533 times the mean's. */
+#define MEDIAN_ERROR_FACTOR (1.4826 * 1.2533)
+
+RlsSample rls_sample_from(gint64 count, double mean, double deviation)
+{
+    return count < 2 ? (RlsSample){count > 0, mean}
+                     : (RlsSample){(guint)count, mean, deviation * deviation * (double)(count - 1)};
+}
+
 void rls_sample_add(RlsSample *self, double value)
 {
     double step = value - self->mean;
@@ -9,27 +20,41 @@ void rls_sample_add(RlsSample *self, double value)
     self->squares += step * (value - self->mean);
 }
 
+void rls_sample_pad_with_zeros(RlsSample *self, guint count)
+{
+    if (count <= self->count)
+        return;
+    double mean = self->mean * self->count / count;
+    self->squares += self->mean * mean * (count - self->count);
+    *self = (RlsSample){count, mean, self->squares};
+}
+
 double rls_sample_get_deviation(const RlsSample *self)
 {
     return self->count < 2 ? NAN : sqrt(self->squares / (self->count - 1));
 }
 
-/* The t for which Student's distribution has 95% between -t and t. With t = sqrt(n) tan(x), the density of x
- * is proportional to cos(x)^(n - 1): smooth, on a finite range. */
+/* The regularised incomplete beta function by its power series, which is quick for x up to a half. */
+static double incomplete_beta(double x, double a, double b, double log_beta)
+{
+    double sum = 1, term = 1;
+    for (int k = 0; term > 1e-15 * sum; k++)
+        sum += term *= x * (a + b + k) / (a + 1 + k);
+    return exp(a * log(x) + b * log1p(-x) - log_beta) / a * sum;
+}
+
+/* The t for which Student's distribution has 95% between -t and t, by Newton's method from below. */
 static double student_95(double freedom)
 {
-    enum {
-        STEPS = 1000
-    };
-    double width = fmin(G_PI / 2, 8 / sqrt(freedom)) / STEPS;
-    double areas[STEPS + 1] = {0};
-    for (int i = 0; i < STEPS; i++)
-        areas[i + 1] = areas[i] + pow(cos((i + 0.5) * width), freedom - 1);
-    double wanted = 0.95 * areas[STEPS];
-    int i = 0;
-    while (i + 1 < STEPS && areas[i + 1] < wanted)
-        i++;
-    return sqrt(freedom) * tan((i + (wanted - areas[i]) / (areas[i + 1] - areas[i])) * width);
+    double half = freedom / 2, log_beta = lgamma(0.5) + lgamma(half) - lgamma(half + 0.5), t = NORMAL_95;
+    for (double step = 1; step > 1e-7; t += step) {
+        double x = t * t / (freedom + t * t);
+        double within = x < 0.5 ? incomplete_beta(x, 0.5, half, log_beta)
+                                : 1 - incomplete_beta(1 - x, half, 0.5, log_beta);
+        double density = exp((half + 0.5) * log1p(-x) - log_beta) / sqrt(freedom);
+        step = (0.95 - within) / (2 * density);
+    }
+    return t;
 }
 
 double rls_sample_get_margin(const RlsSample *a, const RlsSample *b)
@@ -43,4 +68,25 @@ double rls_sample_get_margin(const RlsSample *a, const RlsSample *b)
     double freedom =
         variance * variance / (first * first / (a->count - 1) + second * second / (b->count - 1));
     return student_95(freedom) * sqrt(variance);
+}
+
+static int compare_numbers(gconstpointer a, gconstpointer b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double rls_find_median(GArray *numbers)
+{
+    g_array_sort(numbers, compare_numbers);
+    return (g_array_index(numbers, double, (numbers->len - 1) / 2) +
+            g_array_index(numbers, double, numbers->len / 2)) /
+           2;
+}
+
+double rls_find_median_error(GArray *numbers)
+{
+    double median = rls_find_median(numbers);
+    for (guint i = 0; i < numbers->len; i++)
+        g_array_index(numbers, double, i) = fabs(g_array_index(numbers, double, i) - median);
+    return numbers->len < 2 ? NAN : MEDIAN_ERROR_FACTOR * rls_find_median(numbers) / sqrt(numbers->len);
 }

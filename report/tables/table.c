@@ -79,6 +79,23 @@ guint rls_table_add_column(RlsTable *self, const char *name, RlsType type)
     return self->columns->len - 1;
 }
 
+RlsTable *rls_table_copy_columns(const RlsTable *self, const char *const *names)
+{
+    RlsTable *copy = rls_table_new(self->name, NULL);
+    copy->rows = self->rows;
+    for (; *names; names++) {
+        const Column *from = &g_array_index(self->columns, Column, rls_table_column(self, *names));
+        Column column = {{g_string_chunk_insert(copy->texts, *names), from->head.type},
+                         g_array_copy(from->values)};
+        for (guint row = 0; column.head.type == RLS_TYPE_TEXT && row < self->rows; row++) {
+            Value *value = &g_array_index(column.values, Value, row);
+            value->text = value->text ? g_string_chunk_insert_const(copy->texts, value->text) : NULL;
+        }
+        g_array_append_val(copy->columns, column);
+    }
+    return copy;
+}
+
 guint rls_table_add_row(RlsTable *self)
 {
     for (guint i = 0; i < self->columns->len; i++) {
@@ -125,6 +142,11 @@ guint rls_table_column(const RlsTable *self, const char *name)
     return (guint)column;
 }
 
+gint64 rls_round_to_integer(double value)
+{
+    return fabs(value) < 9.2e18 ? llround(value) : EMPTY_INTEGER;
+}
+
 void rls_table_set_text(RlsTable *self, guint row, guint column, const char *text)
 {
     g_return_if_fail(type_of(self, column) == RLS_TYPE_TEXT);
@@ -148,7 +170,7 @@ void rls_table_set_number(RlsTable *self, guint row, guint column, double value)
     if (is_real(type))
         value_at(self, row, column)->real = isfinite(value) ? value : NAN;
     else
-        value_at(self, row, column)->integer = fabs(value) < 9.2e18 ? llround(value) : EMPTY_INTEGER;
+        value_at(self, row, column)->integer = rls_round_to_integer(value);
 }
 
 void rls_table_copy_value(RlsTable *self, guint row, guint column, const RlsTable *from, guint from_row,

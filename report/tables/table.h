@@ -21,6 +21,8 @@ typedef struct RlsTable RlsTable;
 
 /* columns ends with a NULL name, or is NULL. Names and values are copied. */
 RlsTable *rls_table_new(const char *name, const RlsColumn *columns);
+/* A copy of the columns that names lists, up to a NULL, in that order. */
+RlsTable *rls_table_copy_columns(const RlsTable *self, const char *const *names);
 void rls_table_free(RlsTable *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsTable, rls_table_free)
 
@@ -36,6 +38,9 @@ const RlsColumn *rls_table_get_column(const RlsTable *self, guint column);
 int rls_table_find_column(const RlsTable *self, const char *name);
 /* For a column that must exist. */
 guint rls_table_column(const RlsTable *self, const char *name);
+
+/* The nearest integer. NaN and what does not fit give G_MININT64, which leaves a value empty. */
+gint64 rls_round_to_integer(double value);
 
 /* NULL leaves the value empty. Bytes that are not UTF-8 become U+FFFD. */
 void rls_table_set_text(RlsTable *self, guint row, guint column, const char *text);

@@ -1,33 +1,24 @@
 /* Each run's total: its extrapolated training time, or the wall time that its parts cover. */
 #include <math.h>
 
+#include "plot_index/store/correct.h"
 #include "report/tables/dataset-private.h"
 #include "report/tables/schedule.h"
 
-enum {
-    RUN,
-    WORKLOAD,
-    CONFIG,
-    REPETITION,
-    BASIS,
-    TOTAL,
-    WALL,
-    EXTRAPOLATED
-};
-
-/* How the runs of one workload are measured. They are compared, so all in one way. */
+/* How the runs of one workload are measured. They are compared, so all are measured in one way. */
 typedef struct {
-    gboolean extrapolate, with_fringe;
-    gboolean
-        any_bare; /* a run that says nothing of its phases includes its startup, so the others must too */
-    gboolean all_recorded;
+    gboolean extrapolate, all_phases;
+    /* A run that is only a timed command includes its startup, so the others must too. */
+    gboolean any_only_timed;
+    gboolean all_timed;
 } Method;
 
-static gboolean has_core(const RlsSchedule *run, gboolean with_progress)
+static gboolean has_training(const RlsSchedule *run, gboolean with_progress)
 {
     for (guint i = 0; i < run->nodes->len; i++) {
         const RlsNode *node = &g_array_index(run->nodes, RlsNode, i);
-        if (node->chosen && !node->fringe && (!with_progress || !isnan(node->extrapolated_ns)))
+        if (node->chosen && !node->is_startup_or_shutdown &&
+            (!with_progress || !isnan(node->extrapolated_ns)))
             return TRUE;
     }
     return FALSE;
@@ -39,47 +30,52 @@ static Method choose_method(const RlsDataset *dataset, const RlsSchedule *runs, 
     for (guint i = 0; i < count; i++) {
         if (!runs[i].ok)
             continue;
-        method.extrapolate &= has_core(&runs[i], TRUE);
-        method.with_fringe |= !has_core(&runs[i], FALSE);
-        method.any_bare |= runs[i].only_recorded;
-        method.all_recorded &= runs[i].recorded_ns != RLS_UNKNOWN;
+        method.extrapolate &= has_training(&runs[i], TRUE);
+        method.all_phases |= !has_training(&runs[i], FALSE);
+        method.any_only_timed |= runs[i].is_only_timed;
+        method.all_timed &= runs[i].command_ns != RLS_UNKNOWN;
     }
     return method;
 }
 
-static void add_run(RlsDataset *dataset, RlsTable *table, RlsSchedule *run, Method method)
+static void add_run(RlsDataset *dataset, RlsSchedule *run, Method method, gint64 workload_id,
+                    gint64 config_id)
 {
-    double path = has_core(run, TRUE) ? rls_schedule_solve(run, dataset, method.with_fringe) : NAN;
+    double path = has_training(run, TRUE) ? rls_schedule_solve(run, dataset, method.all_phases) : NAN;
     if (method.extrapolate && isnan(path))
         return;
-    guint row = rls_table_add_row(table);
-    rls_table_set_text(table, row, RUN, run->run);
-    rls_table_set_text(table, row, WORKLOAD, run->workload);
-    rls_table_set_text(table, row, CONFIG, run->config);
-    rls_table_set_integer(table, row, REPETITION, run->repetition);
-    rls_table_set_text(table, row, BASIS, method.extrapolate ? "extrapolated" : "wall");
-    rls_table_set_integer(table, row, WALL,
-                          method.any_bare && method.all_recorded
-                              ? run->recorded_ns
-                              : rls_schedule_get_covered(run, method.with_fringe || method.any_bare));
-    rls_table_set_number(table, row, EXTRAPOLATED, path / 1e9);
-    rls_table_copy_value(table, row, TOTAL, table, row, method.extrapolate ? EXTRAPOLATED : WALL);
+    gint64 wall = method.any_only_timed && method.all_timed
+                      ? run->command_ns
+                      : rls_schedule_get_covered(run, method.all_phases || method.any_only_timed);
+    gint64 extrapolated = rls_round_to_integer(path);
+    rls_db_run(dataset->db, "INSERT INTO run_totals VALUES(?, ?, ?, ?, ?, ?, ?)", "iiisiii", run->run_id,
+               workload_id, config_id, method.extrapolate ? "extrapolated" : "wall",
+               method.extrapolate ? extrapolated : wall, wall, extrapolated);
 }
 
-RlsTable *rls_make_totals(RlsDataset *dataset, G_GNUC_UNUSED GError **error)
+void rls_fill_run_totals(RlsDataset *dataset)
 {
-    g_autoptr(RlsTable) table = rls_table_new(
-        "totals", COLUMNS(TEXT("run"), TEXT("workload"), TEXT("config"), INTEGER("repetition"), TEXT("basis"),
-                          SECONDS("seconds"), SECONDS("wall_seconds"), SECONDS("extrapolated_seconds")));
     const GArray *schedules = rls_dataset_get_schedules(dataset);
     RlsSchedule *runs = (RlsSchedule *)schedules->data;
     for (guint first = 0, end = 0; first < schedules->len; first = end) {
         while (end < schedules->len && runs[end].workload == runs[first].workload)
             end++;
         Method method = choose_method(dataset, &runs[first], end - first);
-        for (guint i = first; i < end; i++)
+        for (guint i = first, config = first; i < end; i++) {
+            config = runs[i].config == runs[config].config ? config : i;
             if (runs[i].ok)
-                add_run(dataset, table, &runs[i], method);
+                add_run(dataset, &runs[i], method, runs[first].run_id, runs[config].run_id);
+        }
     }
-    return g_steal_pointer(&table);
+}
+
+void rls_fill_calibration_events(RlsDataset *dataset)
+{
+    RlsDb *db = dataset->db;
+    for (sqlite3_stmt *row = rls_db_query(db, "SELECT part, kind FROM calibration_parts", "");
+         rls_db_next(db, row);) {
+        gint64 part = rls_db_integer(row, "part");
+        rls_db_run(db, "INSERT INTO calibration_events VALUES(?, ?)", "ii", part,
+                   rls_correct_count_events(db, part, rls_db_text(row, "kind")));
+    }
 }

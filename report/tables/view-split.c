@@ -15,7 +15,7 @@ static void list_values(RlsDataset *self, const char *column)
                                       : "(SELECT value FROM run_metadata JOIN metadata_columns USING(key)"
                                         " WHERE run_id = c.run_id AND name = %Q)",
                                   column);
-    g_autofree char *sql = g_strdup_printf("CREATE TEMP TABLE parked AS SELECT * FROM chosen;"
+    g_autofree char *sql = g_strdup_printf("CREATE TEMP TABLE all_chosen AS SELECT * FROM chosen;"
                                            "CREATE TEMP TABLE facets AS SELECT position, shown, "
                                            "ifnull(CAST(%s AS TEXT), '') AS value FROM chosen c",
                                            value);
@@ -23,26 +23,23 @@ static void list_values(RlsDataset *self, const char *column)
     sqlite3_free(value);
 }
 
-/* Tables that the dataset has already made stay valid, but are out of sight meanwhile. */
+static void choose_nothing(RlsDataset *self)
+{
+    rls_dataset_drop_prepared(self);
+    rls_db_script(self->db, "DELETE FROM chosen");
+}
+
+/* Tables that the dataset has already made stay valid, but are put aside meanwhile. */
 static RlsTable *make_narrowed(RlsDataset *self, const char *value, RlsViewFunc *make, gconstpointer data,
                                GError **error)
 {
-    rls_dataset_unchoose(self);
-    /* Parts that are not shown hold a run's utilisation and its recorded total. */
-    rls_db_run(self->db,
-               "WITH own AS (SELECT position, run_id FROM parked JOIN facets USING(position, shown) WHERE "
-               "shown AND value = ?)"
-               " INSERT INTO chosen SELECT * FROM parked WHERE position IN (SELECT position FROM own)"
-               " OR NOT shown AND run_id IN (SELECT run_id FROM own)",
-               "s", value);
-    RlsDataset whole = *self;
-    self->tables = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)rls_table_free);
-    self->schedules = NULL;
+    choose_nothing(self);
+    rls_db_finish(self->db, rls_dataset_query(self, "choose-facet", "s", value));
+    RlsResults of_all = self->results;
+    rls_results_init(&self->results);
     RlsTable *table = make(self, data, error);
-    g_hash_table_unref(self->tables);
-    g_clear_pointer(&self->schedules, g_array_unref);
-    self->tables = whole.tables;
-    self->schedules = whole.schedules;
+    rls_results_clear(&self->results);
+    self->results = of_all;
     return table;
 }
 
@@ -67,8 +64,8 @@ RlsTable *rls_dataset_new_split(RlsDataset *self, const char *column, guint limi
 {
     list_values(self, column);
     g_autoptr(RlsTable) values =
-        rls_dataset_query(self, "values", COLUMNS(TEXT("value")),
-                          "SELECT value FROM facets WHERE shown GROUP BY value ORDER BY min(position)");
+        rls_dataset_read_rows(self, rls_queries_find(RLS_QUERIES_INTERNAL, "facet-values"),
+                              rls_dataset_query(self, "facet-values", ""));
     g_autoptr(RlsTable) all = rls_table_new(RLS_SPLIT_TABLE, NULL);
     guint count = rls_table_count_rows(values);
     gboolean done = count <= limit ||
@@ -76,7 +73,8 @@ RlsTable *rls_dataset_new_split(RlsDataset *self, const char *column, guint limi
                              column, count, limit);
     for (guint row = 0; done && row < count; row++)
         done = add_part(all, self, column, rls_table_get_text(values, row, 0), make, data, error);
-    rls_dataset_unchoose(self);
-    rls_db_script(self->db, "INSERT INTO chosen SELECT * FROM parked; DROP TABLE parked; DROP TABLE facets");
+    choose_nothing(self);
+    rls_db_script(self->db,
+                  "INSERT INTO chosen SELECT * FROM all_chosen; DROP TABLE all_chosen; DROP TABLE facets");
     return done && rls_db_check(self->db, error) ? g_steal_pointer(&all) : NULL;
 }

@@ -1,10 +1,10 @@
--- The views that users query. derive.c puts the names of three columns, and the columns of the metadata, where the
+-- The views that users query. derive.c puts the columns of the metadata, and the names of three columns, where the
 -- percent signs stand.
 DROP VIEW IF EXISTS runs;
 CREATE VIEW runs AS
 SELECT run, workload, config, repetition, machine, process, phase, format, status,
        wall_ns / 1e9 AS wall_seconds, gpu_busy_ns / 1e9 AS gpu_busy_seconds,
-       gpu_compute_ns / 1e9 AS gpu_compute_seconds, steps, events, role AS %s, title AS %s, rank AS %s%s
+       gpu_compute_ns / 1e9 AS gpu_compute_seconds, steps, events%s, role AS %s, title AS %s, rank AS %s
 FROM named_parts p WHERE shown ORDER BY position;
 
 DROP VIEW IF EXISTS breakdown;

@@ -1,0 +1,13 @@
+-- The GPU computes for 70%. A fix could remove its largest kernel.
+--
+-- @order 70
+INSERT INTO found(bar, kind, share, message, fix, advice, priority)
+SELECT bar, 'gpu-bound', share,
+    printf('The job is GPU-bound: the GPU computes for %s of %s, and its largest kernel, %s, takes %s',
+        percent(computing), span, quoted(kernel), percent(share)),
+    'without that one',
+    'Try mixed precision or fused kernels; the kernels table lists where the GPU''s time goes.',
+    computing
+FROM (SELECT bar, span, kernel, share(max(ns), total) AS share, share(gpu_busy - exposed_communication, total) AS computing
+    FROM gpu_subjects JOIN launched USING (bar) WHERE ns > 0 GROUP BY bar)
+WHERE computing >= 0.7

@@ -1,0 +1,29 @@
+-- Most launches have no kernel, 70% has neither operation nor category, or there are under 100 samples or 10 events. This
+-- caveat then comes first. Where there is only one step, it comes last.
+--
+-- @order 210
+WITH amounts AS (
+    SELECT subjects.*, total(samples) AS samples, share(total(ns) FILTER (WHERE is_unexplained), total) AS unexplained
+    FROM subjects LEFT JOIN spent USING (bar) GROUP BY bar),
+caveats AS (
+    SELECT *, CASE
+        WHEN lacks_kernels THEN 'to tell what limits the GPU: most kernel launches have no kernel in the trace'
+        WHEN unexplained >= 0.7 THEN
+            printf('to tell what limits the job: the trace says nothing of %s of its time', percent(unexplained))
+        WHEN samples > 0 AND samples < 100 THEN 'to be sure: the categories rest on ' || counted(samples, 'sample')
+        WHEN samples = 0 AND events > 0 AND events < 10 THEN 'to tell: the trace holds only ' || counted(events, 'event')
+        END AS lack
+    FROM amounts)
+INSERT INTO found(bar, kind, message, advice, priority)
+SELECT bar, 'too-little-data',
+    ifnull('There is too little data ' || lack, 'All this rests on a single step, which may not be typical'),
+    CASE
+        WHEN lacks_kernels THEN 'Record again with GPU activities on, and no other profiler running.'
+        WHEN unexplained < 0.7 THEN 'Record a longer stretch of training.'
+        WHEN is_own_recording THEN 'Look among the problems for a process that was not recorded; '
+            || 'else annotate the training loop, and record it in mode sample.'
+        ELSE 'Annotate the training loop, or record it with rls-prof.'
+    END,
+    iif(lack IS NULL, 0, 2)
+FROM caveats
+WHERE lack NOT NULL OR round(steps) = 1 AND bar IN (SELECT bar FROM found)

@@ -1,0 +1,13 @@
+-- With `--compare`: the cells of each pair's driver, the largest change first. Times are for one step where the basis is
+-- `step`.
+--
+-- @order 200
+-- @column workload        text     The new side's job.
+-- @column config          text     How it was run.
+-- @column operation       text     As in `breakdown`.
+-- @column category        text     As in `breakdown`.
+-- @column resource        text     As in `breakdown`.
+-- @column base_seconds    seconds  The cell's time in the base.
+-- @column new_seconds     seconds  Its time on the new side.
+-- @column change_seconds  seconds  The difference.
+-- @column change_percent  percent  The difference, as a share of the base's whole time.

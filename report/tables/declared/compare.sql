@@ -1,0 +1,18 @@
+-- With `--compare`: a row for each pair of a workload and config. See [findings.md](findings.md#comparing-two-runs).
+--
+-- @order 190
+-- @column workload        text     The new side's job.
+-- @column config          text     How it was run.
+-- @column base_workload   text     The base's job.
+-- @column base_config     text     How it was run.
+-- @column basis           text     `step` or `total`.
+-- @column samples         text     `repetitions`, `steps`, or `steps and repetitions`.
+-- @column base_count      integer  The base's samples.
+-- @column new_count       integer  The new side's samples.
+-- @column base_seconds    seconds  The base's mean.
+-- @column new_seconds     seconds  The new side's mean.
+-- @column change_percent  percent  100 × (new − base) / base.
+-- @column ci_low          percent  The lower end of Welch's 95% interval.
+-- @column ci_high         percent  The upper end.
+-- @column verdict         text     `regression`, `slower`, `faster`, `no clear change`, `added` or `error`.
+-- @column message         text     One sentence that says all this.

@@ -1,0 +1,27 @@
+-- What limits each workload and config, in up to four sentences. [findings.md](findings.md) says how to read them.
+--
+-- @order 10
+-- @needs found
+-- @whole
+-- @column workload     text     The job.
+-- @column config       text     How it was run.
+-- @column rank         integer  1 for the most important finding of the workload and config.
+-- @column kind         text     One of the [kinds of finding](#kinds-of-finding).
+-- @column message      text     What was found, and what a fix could gain.
+-- @column percent      percent  The share of the run that a fix could remove. Empty for a caveat.
+-- @column max_speedup  real     1 / (1 − that share): a bound, not a forecast.
+-- @column advice       text     What to try.
+WITH ranked AS (
+    SELECT *, 1 / (1 - share) AS gain,
+        row_number() OVER (PARTITION BY bar ORDER BY ifnull(priority, share) DESC, rowid) AS rank
+    FROM found)
+SELECT workload, config, rank, kind, 100 * share AS percent, round(gain, 3) AS max_speedup, advice,
+    message
+        || iif(share < 0.99,
+            printf('; %s the run would be at most %.*f× faster.', fix, (gain < 10) + (gain < 1.15), gain), '.')
+        || iif(minor_process IS NULL, '', printf(
+            ' This is of %s alone, which is under half of the job; see the timeline.', quoted(minor_process)))
+        AS message
+FROM ranked JOIN subjects USING (bar)
+WHERE rank <= 4
+ORDER BY bar, rank

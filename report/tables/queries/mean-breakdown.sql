@@ -1,0 +1,29 @@
+-- The cells of a typical run. ?1, ?2 and ?3 say whether to split them by operation, category and resource.
+--
+-- @needs typical
+-- @column workload           text
+-- @column config             text
+-- @column process            text
+-- @column operation          text
+-- @column category           text
+-- @column resource           text
+-- @column seconds            seconds
+-- @column stddev_seconds     seconds
+-- @column percent            percent
+-- @column corrected_seconds  seconds
+-- @column repetitions        integer
+WITH of_runs AS (
+    SELECT bar, iif(?1, operation, NULL) AS by_operation, iif(?2, category, NULL) AS by_category,
+        iif(?3, resource, NULL) AS by_resource, total(ns) / members AS ns,
+        sum(1.0 * corrected_ns) / members AS corrected_ns
+    FROM typical CROSS JOIN cells USING (part)
+    WHERE admits('operation', operation, 'category', category, 'resource', resource)
+    GROUP BY bar, by_operation, by_category, by_resource, run_id)
+-- A repetition that lacks a cell spent 0 in it.
+SELECT workload, config, process, by_operation AS operation, by_category AS category, by_resource AS resource,
+    total(ns) / repetitions AS seconds, stddev(ns, repetitions) AS stddev_seconds,
+    100 * total(ns) / total(total(ns)) OVER (PARTITION BY bar) AS percent,
+    sum(corrected_ns) / repetitions AS corrected_seconds, repetitions
+FROM of_runs CROSS JOIN bars USING (bar)
+GROUP BY bar, by_operation, by_category, by_resource
+ORDER BY bar, seconds DESC, operation, category, resource

@@ -1,0 +1,7 @@
+-- The cells of bar ?1, for a comparison.
+--
+-- @needs driving
+SELECT operation, category, resource, total(weight * ns) AS ns
+FROM driving CROSS JOIN cells USING (part)
+WHERE bar = ?1 AND admits('operation', operation, 'category', category, 'resource', resource)
+GROUP BY operation, category, resource

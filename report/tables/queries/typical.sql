@@ -1,0 +1,40 @@
+-- A typical run of each workload and config: phases are added, and like processes and repetitions are averaged.
+--
+-- Like processes are the ranks, the workers of one title, or the driver alone. They make one bar of a figure, and "bar"
+-- is a number that also gives its order. A sum over a bar's parts in "typical", each times its weight, is such a mean.
+--
+-- @needs counted
+
+-- A run is traced if any of its time has an operation, a category or a busy GPU. A calibration run records only some
+-- of that. Untraced runs, such as baselines, are left out unless all are untraced.
+CREATE TEMP TABLE traced_runs AS
+SELECT DISTINCT run_id FROM counted CROSS JOIN cells USING (part)
+WHERE config NOT GLOB 'calibration_*' AND (operation != '(none)' OR category != 'Untraced' OR resource GLOB '*GPU');
+
+CREATE TEMP VIEW typical_candidates AS
+SELECT *, iif(role IN ('driver', 'rank'), '', ifnull(title, '')) AS shared_title
+FROM counted
+WHERE NOT EXISTS (SELECT 1 FROM traced_runs) OR run_id IN traced_runs;
+
+CREATE TEMP TABLE process_groups AS
+SELECT run_id, role, shared_title, workload, config, min(position) AS first, min(ifnull(process, '')) AS name,
+    count(DISTINCT ifnull(machine, '') || '/' || ifnull(process, '')) AS members
+FROM typical_candidates
+GROUP BY run_id, role, shared_title;
+
+CREATE TEMP TABLE bars(bar INTEGER PRIMARY KEY, workload, config, role, shared_title, repetitions, is_single, process);
+INSERT INTO bars
+SELECT min(first), workload, config, role, shared_title, count(*), max(members) = 1 AND min(name) = max(name), min(name)
+FROM process_groups
+GROUP BY workload, config, role, shared_title;
+
+-- A bar of several processes is called "ranks" or "workers", after their title if that alone would be ambiguous.
+UPDATE bars SET process = ltrim(iif(namesakes > 1, shared_title, '') || ' ' || role || iif(role = 'driver', '', 's'))
+FROM (SELECT bar AS shared_bar, count(*) OVER (PARTITION BY workload, config, role) AS namesakes
+    FROM bars WHERE NOT is_single)
+WHERE bar = shared_bar;
+
+CREATE TEMP TABLE typical AS
+SELECT bar, run_id, part, position, members, 1.0 / members / repetitions AS weight
+FROM typical_candidates JOIN process_groups USING (run_id, role, shared_title, workload, config)
+    JOIN bars USING (workload, config, role, shared_title);
