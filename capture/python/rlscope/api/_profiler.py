@@ -10,7 +10,7 @@ import time
 import weakref
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import rlscope
 from rlscope import _core, _dynamo
@@ -85,7 +85,7 @@ class _Scope:
 
 
 _dynamo.ignore_instances(_Scope)
-_find_scope = functools.lru_cache(4096)(_Scope)
+_MAX_SCOPES = 4096
 _ready: weakref.WeakSet[_Scope] = weakref.WeakSet()  # that take their short paths until tracing ends
 
 
@@ -104,6 +104,7 @@ class Profiler:
         self.process_name: str | None = None
         self.phase = settings.phase or DEFAULT_PHASE
         self.metadata: dict[str, object] = {}
+        self._scopes: dict[str, _Scope] = {}
         self.num_passes = 0
         self.percent_complete: float | None = None
         self.tracing_enabled = False
@@ -119,10 +120,9 @@ class Profiler:
         if self._recording:
             _core.pause()
 
-    def __getattr__(self, name: str) -> Any:
-        if name not in Settings.__dataclass_fields__:
-            raise AttributeError(f"rlscope.prof has no attribute '{name}'")
-        return getattr(self.settings, name)
+    if TYPE_CHECKING:  # the settings
+
+        def __getattr__(self, name: str) -> Any: ...
 
     def set_metadata(self, variables: Mapping[str, object]) -> None:
         """Adds columns to the run. `algo` and `env` also name its workload."""
@@ -278,7 +278,14 @@ class Profiler:
     @_dynamo.gives_annotation
     def operation(self, operation: str, skip: bool = False) -> contextlib.AbstractContextManager[None]:
         """Names what the script does in the block. Operations nest, but none inside one of its own name."""
-        return contextlib.nullcontext() if skip else _find_scope(self, operation)
+        if skip:
+            return contextlib.nullcontext()
+        scope = self._scopes.get(operation)
+        if scope is None:
+            if len(self._scopes) >= _MAX_SCOPES:
+                self._scopes.clear()
+            scope = self._scopes[operation] = _Scope(self, operation)
+        return scope
 
     def set_operation(self, bench_name: str) -> None:
         if not self._annotating:
@@ -307,3 +314,17 @@ class Profiler:
             return
         if self.tracing_enabled:
             self._check_time()
+
+
+class _Setting:
+    """Reads a setting as an attribute of Profiler. A __getattr__() would slow down all its other attributes."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, profiler: Profiler | None, kind: type) -> Any:
+        return getattr(profiler.settings, self._name) if profiler else self
+
+
+for _name in Settings.__dataclass_fields__.keys() - vars(Profiler).keys():
+    setattr(Profiler, _name, _Setting(_name))
