@@ -209,7 +209,7 @@ static gboolean print_table(RlsDataset *dataset, GError **error)
     const RlsTable *table = rls_dataset_get_table(dataset, table_name, error);
     if (!table)
         return FALSE;
-    print_csv(table);
+    print_csv(rls_dataset_select_rows(dataset, table));
     g_autofree char *advice = g_str_equal(table_name, "overhead") ? rls_overhead_dup_advice(table) : NULL;
     if (advice)
         rls_warn("%s", advice);

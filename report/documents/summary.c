@@ -514,7 +514,7 @@ gboolean rls_report_list_tables(const RlsReport *self, GPtrArray *tables, GError
         const RlsTable *table = rls_dataset_get_table(self->dataset, *name, error);
         if (!table)
             return FALSE;
-        g_ptr_array_add(tables, (gpointer)table);
+        g_ptr_array_add(tables, (gpointer)rls_dataset_select_rows(self->dataset, table));
     }
     return TRUE;
 }
