@@ -25,6 +25,7 @@ typedef enum {
     RLS_ROWS_ARTIFACTS,
     RLS_ROWS_UTILIZATION,
     RLS_ROWS_COSTS,
+    RLS_ROWS_METADATA,
     RLS_N_ROWS,
 } RlsRows;
 
@@ -113,9 +114,10 @@ typedef struct {
     /* Only for a part without events, whose cells cannot tell them: the time from its first operation to its
      * last, and the time that the process was on a CPU. */
     gint64 loop_ns, cpu_ns;
-    /* For a part that is a run by itself, in a file of many: a JSON object with the run's "workload",
-     * "config", "repetition" and "metadata". */
-    const char *stated_run;
+    /* For a part that is a run by itself, in a file of many such as a table of timings. Its rows may hold the
+     * run's metadata. stated_workload is NULL for other parts, and stated_status unless the run failed. */
+    const char *stated_workload, *stated_config, *stated_status;
+    gint64 stated_repetition;
     GArray *rows[RLS_N_ROWS]; /* NULL until the first row */
 } RlsPart;
 

@@ -12,10 +12,10 @@ static void lengthen(RlsName *name, GStringChunk *texts)
     name->context = slash ? g_string_chunk_insert_len(texts, name->context, slash - name->context) : "";
 }
 
-/* For things in one place, which no path tells apart. */
+/* For things in one folder, which no path tells apart. */
 static void number(GPtrArray *namesakes, GStringChunk *texts)
 {
-    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < namesakes->len; i++) {
         RlsName *name = namesakes->pdata[i];
         if (!g_hash_table_contains(numbers, name->identity))
@@ -35,7 +35,7 @@ static gboolean separate(GPtrArray *namesakes, GStringChunk *texts)
     gboolean clash = FALSE, apart = FALSE;
     for (guint i = 1; i < namesakes->len; i++) {
         const RlsName *name = namesakes->pdata[i];
-        clash |= !g_str_equal(name->identity, first->identity);
+        clash |= name->identity != first->identity;
         apart |= !g_str_equal(name->context, first->context);
     }
     if (clash && !apart)
@@ -45,22 +45,34 @@ static gboolean separate(GPtrArray *namesakes, GStringChunk *texts)
     return clash;
 }
 
+/* TRUE if any names clashed, and so were changed. */
+static gboolean separate_all(GPtrArray *names, GStringChunk *texts)
+{
+    /* Equal names form a chain. Links are positions in names, counted from 1. */
+    g_autoptr(GHashTable) chains = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree guint *next = g_new(guint, names->len + 1);
+    for (guint i = names->len; i > 0; i--) {
+        gpointer text = (gpointer)((RlsName *)names->pdata[i - 1])->text;
+        next[i] = GPOINTER_TO_UINT(g_hash_table_lookup(chains, text));
+        g_hash_table_insert(chains, text, GUINT_TO_POINTER(i));
+    }
+    gboolean clashed = FALSE;
+    g_autoptr(GPtrArray) namesakes = g_ptr_array_new();
+    GHashTableIter iter;
+    g_hash_table_iter_init(&iter, chains);
+    for (gpointer first = NULL; g_hash_table_iter_next(&iter, NULL, &first);) {
+        if (!next[GPOINTER_TO_UINT(first)])
+            continue;
+        g_ptr_array_set_size(namesakes, 0);
+        for (guint i = GPOINTER_TO_UINT(first); i; i = next[i])
+            g_ptr_array_add(namesakes, names->pdata[i - 1]);
+        clashed |= separate(namesakes, texts);
+    }
+    return clashed;
+}
+
 void rls_names_separate(GPtrArray *names, GStringChunk *texts)
 {
-    for (gboolean clashed = TRUE; clashed;) {
-        g_autoptr(GHashTable) groups =
-            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-        for (guint i = 0; i < names->len; i++) {
-            RlsName *name = names->pdata[i];
-            GPtrArray *namesakes = g_hash_table_lookup(groups, name->text);
-            if (!namesakes)
-                g_hash_table_insert(groups, (gpointer)name->text, namesakes = g_ptr_array_new());
-            g_ptr_array_add(namesakes, name);
-        }
-        clashed = FALSE;
-        GHashTableIter iter;
-        g_hash_table_iter_init(&iter, groups);
-        for (gpointer namesakes = NULL; g_hash_table_iter_next(&iter, NULL, &namesakes);)
-            clashed |= separate(namesakes, texts);
-    }
+    while (separate_all(names, texts))
+        continue;
 }

@@ -5,8 +5,8 @@
 
 typedef struct {
     const char *text;
-    const char *context;  /* the folder whose names can go before text */
-    const char *identity; /* names with one identity may be equal */
+    const char *context;    /* the folder whose names can go before text */
+    gconstpointer identity; /* names with the same pointer here may be equal */
 } RlsName;
 
 /* names holds RlsName pointers, in an order that does not change between runs. New texts go in texts. */

@@ -13,7 +13,6 @@ static int compare_starts(gconstpointer first, gconstpointer second)
 
 typedef struct {
     GPtrArray *parts; /* NULL once they have moved to an earlier cluster */
-    GHashTable *ranks;
     gint64 end_ns;
     gboolean distributed;
 } Cluster;
@@ -22,7 +21,12 @@ static void cluster_clear(gpointer data)
 {
     Cluster *cluster = data;
     g_clear_pointer(&cluster->parts, g_ptr_array_unref);
-    g_hash_table_unref(cluster->ranks);
+}
+
+/* Whether the cluster is of ranks, and still runs when the part starts. */
+static gboolean is_open(const Cluster *self, const RlsRunPart *part)
+{
+    return self->end_ns > part->start_ns && ((RlsRunPart *)self->parts->pdata[0])->rank != RLS_UNKNOWN;
 }
 
 /* Files of different ranks whose times overlap. */
@@ -30,25 +34,24 @@ static GArray *gather_ranks(GPtrArray *parts)
 {
     GArray *clusters = g_array_new(FALSE, FALSE, sizeof(Cluster));
     g_array_set_clear_func(clusters, cluster_clear);
+    /* For each rank, the first cluster that it may still join. The earlier ones have it, or have ended. */
+    g_autoptr(GHashTable) next_clusters = g_hash_table_new(g_int64_hash, g_int64_equal);
     guint first_open = 0;
     for (guint i = 0; i < parts->len; i++) {
         RlsRunPart *part = parts->pdata[i];
-        Cluster *all = (Cluster *)clusters->data, *home = NULL;
-        while (first_open < clusters->len && all[first_open].end_ns <= part->start_ns)
+        const Cluster *all = (Cluster *)clusters->data;
+        while (first_open < clusters->len && !is_open(&all[first_open], part))
             first_open++;
-        for (guint j = first_open; j < clusters->len && !home && part->rank != RLS_UNKNOWN; j++)
-            if (all[j].end_ns > part->start_ns && !g_hash_table_contains(all[j].ranks, &part->rank) &&
-                ((RlsRunPart *)all[j].parts->pdata[0])->rank != RLS_UNKNOWN)
-                home = &all[j];
-        if (!home) {
-            g_array_append_vals(
-                clusters, &(Cluster){g_ptr_array_new(), g_hash_table_new(g_int64_hash, g_int64_equal)}, 1);
-            home = &g_array_index(clusters, Cluster, clusters->len - 1);
-        }
+        guint at = MAX(first_open, GPOINTER_TO_UINT(g_hash_table_lookup(next_clusters, &part->rank)));
+        while (at < clusters->len && (part->rank == RLS_UNKNOWN || !is_open(&all[at], part)))
+            at++;
+        g_hash_table_insert(next_clusters, &part->rank, GUINT_TO_POINTER(at + 1));
+        if (at == clusters->len)
+            g_array_append_vals(clusters, &(Cluster){g_ptr_array_new()}, 1);
+        Cluster *home = &g_array_index(clusters, Cluster, at);
         home->distributed = home->parts->len > 0;
         home->end_ns = home->distributed ? MAX(home->end_ns, part->end_ns) : part->end_ns;
         g_ptr_array_add(home->parts, part);
-        g_hash_table_add(home->ranks, &part->rank);
     }
     return clusters;
 }

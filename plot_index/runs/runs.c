@@ -1,6 +1,5 @@
 #include "plot_index/runs/runs.h"
 
-#include <jansson.h>
 #include <string.h>
 
 #include "common/format.h"
@@ -10,9 +9,10 @@ struct RlsRuns {
     GStringChunk *texts;
     GPtrArray *parts, *runs;
     GHashTable *runs_by_key;
-    GHashTable *metadata; /* a table of it for each folder */
-    GHashTable *recorded; /* the folders that hold a whole run, whatever lies below them */
-    GHashTable *captures; /* the latest run in each log folder of TensorFlow or JAX */
+    GHashTable *metadata;  /* a table of it for each folder */
+    GHashTable *inherited; /* the same, with that of the folders above */
+    GHashTable *recorded;  /* the folders that hold a whole run, whatever lies below them */
+    GHashTable *captures;  /* the latest run in each log folder of TensorFlow or JAX */
 };
 
 static void run_free(gpointer data)
@@ -26,14 +26,16 @@ static void run_free(gpointer data)
 RlsRuns *rls_runs_new(void)
 {
     RlsRuns *self = g_new(RlsRuns, 1);
-    *self =
-        (RlsRuns){g_string_chunk_new(65536),
-                  g_ptr_array_new_with_free_func(g_free),
-                  g_ptr_array_new_with_free_func(run_free),
-                  g_hash_table_new(g_str_hash, g_str_equal),
-                  g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_hash_table_unref),
-                  g_hash_table_new(g_str_hash, g_str_equal),
-                  g_hash_table_new(g_str_hash, g_str_equal)};
+    *self = (RlsRuns){
+        .texts = g_string_chunk_new(65536),
+        .parts = g_ptr_array_new_with_free_func(g_free),
+        .runs = g_ptr_array_new_with_free_func(run_free),
+        .runs_by_key = g_hash_table_new(g_str_hash, g_str_equal),
+        .metadata = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_hash_table_unref),
+        .inherited = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
+        .recorded = g_hash_table_new(g_str_hash, g_str_equal),
+        .captures = g_hash_table_new(g_str_hash, g_str_equal),
+    };
     return self;
 }
 
@@ -41,6 +43,7 @@ void rls_runs_free(RlsRuns *self)
 {
     g_hash_table_unref(self->captures);
     g_hash_table_unref(self->recorded);
+    g_hash_table_unref(self->inherited);
     g_hash_table_unref(self->metadata);
     g_hash_table_unref(self->runs_by_key);
     g_ptr_array_unref(self->runs);
@@ -49,11 +52,13 @@ void rls_runs_free(RlsRuns *self)
     g_free(self);
 }
 
+/* A copy that lives as long as self. Equal texts are one pointer, and NULL gives "". */
 static char *keep(RlsRuns *self, const char *text)
 {
     return g_string_chunk_insert_const(self->texts, text ? text : "");
 }
 
+/* The same, and frees text. */
 static char *take(RlsRuns *self, char *text)
 {
     char *kept = keep(self, text);
@@ -61,17 +66,26 @@ static char *take(RlsRuns *self, char *text)
     return kept;
 }
 
+/* Keeps a text of a part, or NULL. It is mostly that of the part before, which saves looking it up. */
+static const char *keep_like(RlsRuns *self, const char *text, const char *before)
+{
+    return !text ? NULL : g_strcmp0(text, before) == 0 ? before : keep(self, text);
+}
+
 void rls_runs_add_part(RlsRuns *self, const RlsRunPart *part)
 {
+    const RlsRunPart *before = self->parts->len ? self->parts->pdata[self->parts->len - 1] : &(RlsRunPart){0};
     RlsRunPart *copy = g_memdup2(part, sizeof *part);
-    copy->path = keep(self, part->path);
-    copy->status = keep(self, part->status);
-    copy->machine = keep(self, part->machine);
-    copy->process = keep(self, part->process);
-    copy->phase = keep(self, part->phase);
-    copy->stated_run = keep(self, part->stated_run);
-    copy->title = part->title ? keep(self, part->title) : NULL;
-    copy->parent = part->parent ? keep(self, part->parent) : NULL;
+    copy->path = keep_like(self, part->path ? part->path : "", before->path);
+    copy->status = keep_like(self, part->status, before->status);
+    copy->machine = keep_like(self, part->machine ? part->machine : "", before->machine);
+    copy->process = keep_like(self, part->process ? part->process : "", before->process);
+    copy->phase = keep_like(self, part->phase ? part->phase : "", before->phase);
+    copy->title = keep_like(self, part->title, before->title);
+    copy->parent = keep_like(self, part->parent, before->parent);
+    copy->stated.workload = keep_like(self, part->stated.workload, before->stated.workload);
+    copy->stated.config = keep_like(self, part->stated.config, before->stated.config);
+    copy->stated.status = keep_like(self, part->stated.status, before->stated.status);
     g_ptr_array_add(self->parts, copy);
     if (part->grade == RLS_GRADE_TOTAL && part->grouping == RLS_GROUP_FOLDER)
         g_hash_table_add(self->recorded, take(self, rls_layout_dup_run_folder(part->path)));
@@ -116,20 +130,31 @@ static const char *stated_workload(RlsRuns *self, const RlsRun *run)
     return algo && *algo && env && *env ? take(self, g_strconcat(algo, "/", env, NULL)) : NULL;
 }
 
-/* The run called after the last name of path, which also identifies it. */
+/* A run that is its own workload, with the default config. folder comes from keep(). */
+static RlsRun *add_run(RlsRuns *self, RlsName name, const char *folder)
+{
+    GHashTable *metadata = g_hash_table_lookup(self->inherited, folder);
+    if (!metadata)
+        g_hash_table_insert(self->inherited, (gpointer)folder, metadata = collect_metadata(self, folder));
+    RlsRun *run = g_new(RlsRun, 1);
+    *run = (RlsRun){
+        name, name, "default", "ok", 1, folder, NULL, g_ptr_array_sized_new(1), g_hash_table_ref(metadata)};
+    g_ptr_array_add(self->runs, run);
+    return run;
+}
+
+/* The run that key identifies. A new one is called after the last name of path. */
 static RlsRun *get_run(RlsRuns *self, const char *key, const char *path, const char *folder)
 {
     RlsRun *run = g_hash_table_lookup(self->runs_by_key, key);
     if (run)
         return run;
-    RlsName name = {take(self, g_path_get_basename(path)), take(self, g_path_get_dirname(path)), key};
-    run = g_new(RlsRun, 1);
-    *run = (RlsRun){
-        name, name, "default", "ok", 1, folder, NULL, g_ptr_array_new(), collect_metadata(self, folder)};
+    run = add_run(self,
+                  (RlsName){take(self, g_path_get_basename(path)), take(self, g_path_get_dirname(path)), key},
+                  folder);
     const char *stated = stated_workload(self, run);
     if (stated)
         run->workload = (RlsName){stated, path, key};
-    g_ptr_array_add(self->runs, run);
     g_hash_table_insert(self->runs_by_key, (gpointer)key, run);
     return run;
 }
@@ -141,30 +166,34 @@ static RlsRun *get_file_run(RlsRuns *self, const RlsRunPart *part)
     return get_run(self, part->path, take(self, g_build_filename(folder, stem, NULL)), folder);
 }
 
-/* A row of a table of timings. */
-static RlsRun *get_stated_run(RlsRuns *self, const RlsRunPart *part)
+/* Makes a run of each row of one table of timings, which are the parts from first on. Returns their number.
+ */
+static guint add_stated_runs(RlsRuns *self, guint first)
 {
-    json_t *stated = json_loads(part->stated_run, 0, NULL), *metadata = NULL, *value = NULL;
-    const char *workload = "", *config = "default", *key = NULL;
-    json_int_t repetition = 1;
-    json_unpack(stated, "{ss ss sI so}", "workload", &workload, "config", &config, "repetition", &repetition,
-                "metadata", &metadata);
-    char *folder = take(self, g_path_get_dirname(part->path));
-    g_autofree char *stem = rls_layout_dup_stem(part->path);
-    char *table = take(self, g_build_filename(folder, stem, NULL));
-    char *name = take(self, g_strdup_printf("%s/%s/%s/%lld", stem, workload, config, repetition));
-
-    RlsRun *run = get_run(self, take(self, g_strconcat(part->path, part->stated_run, NULL)), table, folder);
-    run->name.text = name;
-    run->workload = (RlsName){keep(self, workload), table, part->path};
-    run->config = keep(self, config);
-    run->repetition = repetition;
-    if (json_object_get(stated, "status"))
-        run->status = keep(self, json_string_value(json_object_get(stated, "status")));
-    json_object_foreach(metadata, key, value)
-        g_hash_table_insert(run->metadata, keep(self, key), keep(self, json_string_value(value)));
-    json_decref(stated);
-    return run;
+    RlsRunPart **parts = (RlsRunPart **)self->parts->pdata;
+    const char *path = parts[first]->path, *folder = take(self, g_path_get_dirname(path));
+    g_autofree char *stem = rls_layout_dup_stem(path);
+    const char *table = take(self, g_build_filename(folder, stem, NULL));
+    g_autoptr(GString) name = g_string_new(NULL);
+    guint i = first;
+    for (; i < self->parts->len && parts[i]->path == path && parts[i]->stated.workload; i++) {
+        RlsRunPart *part = parts[i];
+        const char *config = part->stated.config ? part->stated.config : "default";
+        char repetition[24];
+        g_snprintf(repetition, sizeof repetition, "%" G_GINT64_FORMAT, part->stated.repetition);
+        g_string_assign(name, stem);
+        for (const char *const *word = (const char *[]){part->stated.workload, config, repetition, NULL};
+             *word; word++)
+            g_string_append(g_string_append_c(name, '/'), *word);
+        const char *text = g_string_chunk_insert(self->texts, name->str);
+        RlsRun *run = add_run(self, (RlsName){text, folder, part}, folder);
+        run->workload = (RlsName){part->stated.workload, table, path};
+        run->config = config;
+        run->repetition = part->stated.repetition;
+        run->status = part->stated.status ? part->stated.status : run->status;
+        g_ptr_array_add(run->parts, part);
+    }
+    return i - first;
 }
 
 /* The hosts of one capture by TensorFlow or JAX. It is called after the log folder and, if that has several,
@@ -199,6 +228,8 @@ static void name_config_run(RlsRuns *self, RlsRun *run, const RlsLayout *layout)
     g_auto(GStrv) below = g_strsplit(layout->below, "/", -1);
     if (layout->depth >= 2 && !g_hash_table_contains(run->metadata, "algo") &&
         !g_hash_table_contains(run->metadata, "env")) {
+        g_hash_table_unref(run->metadata);
+        run->metadata = collect_metadata(self, run->folder); /* a table of its own */
         g_hash_table_insert(run->metadata, "algo", keep(self, below[0]));
         g_hash_table_insert(run->metadata, "env", keep(self, below[1]));
     }
@@ -254,11 +285,9 @@ static void assign_ranks(RlsRuns *self, const char *folder, GPtrArray *parts)
     }
 }
 
-/* NULL where the part's place depends on the other files of its folder. */
+/* NULL where the part's run depends on the other files of its folder. */
 static RlsRun *find_run(RlsRuns *self, const RlsRunPart *part, const char *folder)
 {
-    if (*part->stated_run)
-        return get_stated_run(self, part);
     RlsRun *run = find_config_run(self, part, folder);
     if (run || part->grouping == RLS_GROUP_RANK)
         return run;
@@ -275,7 +304,7 @@ static void assign_logs(RlsRuns *self, const GPtrArray *logs)
 {
     g_autoptr(GHashTable) hosts = g_hash_table_new(g_str_hash, g_str_equal); /* NULL where in doubt */
     g_autoptr(GHashTable) logged = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < self->runs->len; i++) {
+    for (guint i = 0; logs->len > 0 && i < self->runs->len; i++) {
         RlsRun *run = self->runs->pdata[i];
         g_hash_table_insert(hosts, (gpointer)run->folder,
                             g_hash_table_contains(hosts, run->folder) ? NULL : run);
@@ -292,13 +321,24 @@ static void assign_logs(RlsRuns *self, const GPtrArray *logs)
     }
 }
 
+static int compare_paths(gconstpointer first, gconstpointer second)
+{
+    const RlsRunPart *a = *(RlsRunPart *const *)first, *b = *(RlsRunPart *const *)second;
+    return a->path != b->path ? strcmp(a->path, b->path) : (a->id > b->id) - (a->id < b->id);
+}
+
 static void assign_parts(RlsRuns *self)
 {
+    g_ptr_array_sort(self->parts, compare_paths);
     g_autoptr(GHashTable) ranks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GPtrArray) rank_folders = g_ptr_array_new();
     g_autoptr(GPtrArray) logs = g_ptr_array_new();
     for (guint i = 0; i < self->parts->len; i++) {
         RlsRunPart *part = self->parts->pdata[i];
+        if (part->stated.workload) {
+            i += add_stated_runs(self, i) - 1;
+            continue;
+        }
         char *folder = take(self, rls_layout_dup_run_folder(part->path));
         RlsRun *run = find_run(self, part, folder);
         if (!run && part->grouping != RLS_GROUP_RANK) {
@@ -348,6 +388,16 @@ static int compare_runs(gconstpointer first, gconstpointer second)
     return order ? order : rls_compare_natural(a->name.text, b->name.text);
 }
 
+/* Names come from paths, which may hold any bytes. */
+static void repair_names(gpointer data, gpointer runs)
+{
+    RlsRun *run = data;
+    const char **names[] = {&run->name.text, &run->workload.text, &run->config};
+    for (guint i = 0; i < G_N_ELEMENTS(names); i++)
+        if (!g_utf8_validate(*names[i], -1, NULL))
+            *names[i] = take(runs, g_utf8_make_valid(*names[i], -1));
+}
+
 const GPtrArray *rls_runs_assemble(RlsRuns *self)
 {
     assign_parts(self);
@@ -359,7 +409,7 @@ const GPtrArray *rls_runs_assemble(RlsRuns *self)
         rls_run_parts_arrange(run->parts, self->texts);
         for (guint j = 0; j < run->parts->len; j++) {
             const RlsRunPart *part = run->parts->pdata[j];
-            if (*part->status && !g_str_equal(part->status, "ok"))
+            if (part->status && *part->status && !g_str_equal(part->status, "ok"))
                 run->status = part->status;
         }
         g_ptr_array_add(names, &run->name);
@@ -368,5 +418,6 @@ const GPtrArray *rls_runs_assemble(RlsRuns *self)
     rls_names_separate(names, self->texts);
     rls_names_separate(workloads, self->texts);
     g_ptr_array_sort(self->runs, compare_runs);
+    g_ptr_array_foreach(self->runs, repair_names, self);
     return self->runs;
 }

@@ -16,9 +16,12 @@ typedef struct {
     RlsGrouping grouping;
     gint64 rank, pid, start_ns, end_ns;
     const char *machine, *process, *phase; /* never NULL; the last two may be changed to tell parts apart */
-    const char *stated_run;                /* see RlsPart */
-    const char *title, *parent;            /* may be NULL */
-    gboolean shown;
+    struct {
+        const char *workload, *config, *status;
+        gint64 repetition;
+    } stated;                   /* see RlsPart */
+    const char *title, *parent; /* may be NULL */
+    gint64 shown;               /* 0 where another part tells the same time better */
     const char *role;
 } RlsRunPart;
 
@@ -29,7 +32,7 @@ struct RlsRun {
     const char *folder;
     const char *family; /* the same for runs that differ only in config and repetition; NULL for a lone run */
     GPtrArray *parts;   /* RlsRunPart, in the order of the tables */
-    GHashTable *metadata; /* text to text */
+    GHashTable *metadata; /* text to text; runs of one folder may share it */
 };
 
 typedef struct RlsRuns RlsRuns;
@@ -38,7 +41,7 @@ RlsRuns *rls_runs_new(void);
 void rls_runs_free(RlsRuns *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsRuns, rls_runs_free)
 
-/* Both copy their texts. Parts come in order of path. file is one of those that the metadata came from, and
+/* Both copy their texts. file is one of those that the metadata came from, and
  * a later value replaces an earlier one. */
 void rls_runs_add_part(RlsRuns *self, const RlsRunPart *part);
 void rls_runs_add_metadata(RlsRuns *self, const char *file, const char *key, const char *value);

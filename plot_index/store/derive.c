@@ -2,7 +2,8 @@
 #include "plot_index/model/purpose.h"
 #include "plot_index/runs/roles.h"
 #include "plot_index/store/correct.h"
-#include "plot_index/store/schema-private.h"
+#include "plot_index/store/inserter-private.h"
+#include "plot_index/store/sql/finish-metadata.sql.h"
 #include "plot_index/store/sql/list-metadata.sql.h"
 #include "plot_index/store/sql/list-parts.sql.h"
 #include "plot_index/store/sql/part-activity.sql.h"
@@ -13,8 +14,10 @@
 
 static void find_purposes(RlsDb *db)
 {
-    sqlite3_stmt *row =
-        rls_db_query(db, "SELECT operation FROM cells UNION SELECT operation FROM operations", "");
+    sqlite3_stmt *row = rls_db_query(db,
+                                     "SELECT operation FROM cells WHERE operation != '" RLS_NO_OPERATION "'"
+                                     " UNION SELECT operation FROM operations",
+                                     "");
     while (rls_db_next(db, row)) {
         const char *operation = rls_db_text(row, "operation");
         const char *purpose = operation ? rls_purpose_find(operation) : NULL;
@@ -39,9 +42,10 @@ static void load_parts(RlsDb *db, RlsRuns *runs)
             .machine = rls_db_text(row, "machine"),
             .process = rls_db_text(row, "process"),
             .phase = rls_db_text(row, "phase"),
-            .stated_run = rls_db_text(row, "stated_run"),
             .title = rls_db_text(row, "title"),
             .parent = rls_db_text(row, "parent"),
+            .stated = {rls_db_text(row, "stated_workload"), rls_db_text(row, "stated_config"),
+                       rls_db_text(row, "stated_status"), rls_db_integer(row, "stated_repetition")},
         };
         rls_runs_add_part(runs, &part);
     }
@@ -61,28 +65,27 @@ static RlsActivity measure_part(const RlsRunPart *part, gpointer db)
     return activity;
 }
 
-static void save_run(RlsDb *db, gint64 id, const RlsRun *run)
+static void save_runs(RlsDb *db, const GPtrArray *runs)
 {
-    /* Names come from paths, which may hold any bytes. */
-    g_autofree char *name = g_utf8_make_valid(run->name.text, -1);
-    g_autofree char *config = g_utf8_make_valid(run->config, -1);
-    g_autofree char *workload = g_utf8_make_valid(run->workload.text, -1);
-    rls_db_run(db, "INSERT INTO run_list VALUES(?, ?, ?, ?, ?, ?, ?)", "isssiss", id, name, workload, config,
-               run->repetition, run->status, run->folder);
-    for (guint i = 0; i < run->parts->len; i++) {
-        const RlsRunPart *part = run->parts->pdata[i];
-        rls_db_run(db, "INSERT INTO run_parts VALUES(NULL, ?, ?, nullif(?, ''), nullif(?, ''), ?, ?, ?, ?)",
-                   "iississi", part->id, id, part->process, part->phase, (gint64)part->shown, part->role,
-                   part->title, part->rank);
+    RlsInserter run_list = {db, &rls_run_table}, run_parts = {db, &rls_run_part_table};
+    for (guint i = 0; i < runs->len; i++) {
+        const RlsRun *run = runs->pdata[i];
+        gint64 id = i + 1;
+        rls_inserter_add(&run_list, id, run);
+        for (guint j = 0; j < run->parts->len; j++) {
+            RlsRunPart *part = run->parts->pdata[j];
+            part->process = *part->process ? part->process : NULL;
+            part->phase = *part->phase ? part->phase : NULL;
+            rls_inserter_add(&run_parts, id, part);
+        }
+        GHashTableIter iter;
+        g_hash_table_iter_init(&iter, run->metadata);
+        for (gpointer key = NULL, value = NULL; g_hash_table_iter_next(&iter, &key, &value);)
+            rls_db_run(db, "INSERT INTO run_metadata VALUES(?, ?, ?)", "iss", id, key, value);
     }
-    GHashTableIter iter;
-    g_hash_table_iter_init(&iter, run->metadata);
-    /* A value is a number where that loses nothing: 4 and 0.5, but not 007. */
-    for (gpointer key = NULL, value = NULL; g_hash_table_iter_next(&iter, &key, &value);)
-        if (!g_str_equal(key, "workload"))
-            rls_db_run(db,
-                       "INSERT INTO run_metadata VALUES(?1, ?2, iif(CAST(?3 + 0 AS TEXT) = ?3, ?3 + 0, ?3))",
-                       "iss", id, key, value);
+    rls_inserter_flush(&run_list);
+    rls_inserter_flush(&run_parts);
+    rls_db_script(db, finish_metadata_sql);
 }
 
 /* Names a column for each key of the metadata, and returns the SQL that selects them all. */
@@ -144,10 +147,9 @@ void rls_schema_derive(RlsDb *db)
     g_autoptr(GStringChunk) titles = g_string_chunk_new(1024);
     load_parts(db, runs);
     const GPtrArray *assembled = rls_runs_assemble(runs);
-    for (guint i = 0; i < assembled->len; i++) {
+    for (guint i = 0; i < assembled->len; i++)
         rls_roles_assign(assembled->pdata[i], measure_part, db, titles);
-        save_run(db, i + 1, assembled->pdata[i]);
-    }
+    save_runs(db, assembled);
     rls_correct_cells(db);
     create_views(db);
 }

@@ -17,7 +17,7 @@ typedef struct {
     gsize offset;
 } RlsStoredField;
 
-/* A table with the columns id and owner, then the fields. */
+/* A table with a row for each structure: the id of what owns it, then its fields. */
 typedef struct {
     const char *name, *owner;
     gsize size;
@@ -26,6 +26,9 @@ typedef struct {
 
 extern const RlsStoredTable rls_part_table, rls_problem_table, rls_metadata_table, rls_dependency_table,
     rls_row_tables[RLS_N_ROWS];
+
+/* These two are derived. Of an RlsRun, the owner is its own id; of an RlsRunPart, that of its run. */
+extern const RlsStoredTable rls_run_table, rls_run_part_table;
 
 /* For a database that is still empty. */
 void rls_schema_create(RlsDb *db);

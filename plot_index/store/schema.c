@@ -1,13 +1,15 @@
 #include <stddef.h>
 
+#include "plot_index/runs/runs.h"
 #include "plot_index/store/schema-private.h"
 #include "plot_index/store/sql/derived-tables.sql.h"
 #include "plot_index/store/sql/source-tables.sql.h"
 
 /* clang-format off */
-#define FIELD(Type, name) \
-    {#name, _Generic(((Type *)0)->name, const char *: RLS_STORED_TEXT, gint64: RLS_STORED_INTEGER, \
-                     double: RLS_STORED_REAL), offsetof(Type, name)}
+#define FIELD_AS(name, Type, member) \
+    {name, _Generic(((Type *)0)->member, const char *: RLS_STORED_TEXT, gint64: RLS_STORED_INTEGER, \
+                    double: RLS_STORED_REAL), offsetof(Type, member)}
+#define FIELD(Type, member) FIELD_AS(#member, Type, member)
 #define TABLE(table, owner, Type, ...) {table, owner, sizeof(Type), (const RlsStoredField[]){__VA_ARGS__, {NULL}}}
 
 /* Any change to these is a new RLS_INDEX_VERSION, with a step in upgrade.c. */
@@ -15,7 +17,8 @@
 const RlsStoredTable rls_part_table = TABLE("parts", "unit", RlsPart,
     F(path), F(format), F(grade), F(grouping), F(machine), F(process), F(phase), F(rank), F(pid), F(start_ns),
     F(end_ns), F(wall_ns), F(gpu_busy_ns), F(gpu_compute_ns), F(steps), F(events), F(progress_ns),
-    F(progress_steps), F(total_steps), F(stated_run), F(title), F(parent), F(loop_ns), F(cpu_ns));
+    F(progress_steps), F(total_steps), F(title), F(parent), F(loop_ns), F(cpu_ns), F(stated_workload),
+    F(stated_config), F(stated_status), F(stated_repetition));
 #undef F
 #define F(name) FIELD(RlsProblem, name)
 const RlsStoredTable rls_problem_table = TABLE("problems", "unit", RlsProblem,
@@ -66,7 +69,20 @@ const RlsStoredTable rls_row_tables[RLS_N_ROWS] = {
 #define F(name) FIELD(RlsCost, name)
     [RLS_ROWS_COSTS] = TABLE("costs", "part", RlsCost, F(kind), F(ns)),
 #undef F
+#define F(name) FIELD(RlsMetadata, name)
+    [RLS_ROWS_METADATA] = TABLE("part_metadata", "part", RlsMetadata, F(key), F(value)),
+#undef F
 };
+
+#define F(name) FIELD(RlsRun, name)
+const RlsStoredTable rls_run_table = TABLE("run_list", "id", RlsRun,
+    FIELD_AS("run", RlsRun, name.text), FIELD_AS("workload", RlsRun, workload.text), F(config), F(repetition),
+    F(status), F(folder));
+#undef F
+#define F(name) FIELD(RlsRunPart, name)
+const RlsStoredTable rls_run_part_table = TABLE("run_parts", "run_id", RlsRunPart,
+    FIELD_AS("part", RlsRunPart, id), F(process), F(phase), F(shown), F(role), F(title), F(rank));
+#undef F
 /* clang-format on */
 
 static void create_table(RlsDb *db, const RlsStoredTable *table)

@@ -1,45 +1,41 @@
 /* Summaries into the index, and out of it. */
-#include <math.h>
-
 #include "common/format.h"
-#include "plot_index/store/schema-private.h"
+#include "plot_index/store/inserter-private.h"
 
-static sqlite3_stmt *start_insert(RlsDb *db, const RlsStoredTable *table, gint64 owner)
+/* rows may be NULL. */
+static void add_rows(RlsInserter *inserter, gint64 owner, const GArray *rows)
 {
-    g_autoptr(GString) sql = g_string_new("INSERT INTO ");
-    g_string_append(g_string_append(sql, table->name), " VALUES(NULL, ?");
-    for (const RlsStoredField *field = table->fields; field->name; field++)
-        g_string_append(sql, ", ?");
-    return rls_db_query(db, g_string_append_c(sql, ')')->str, "i", owner);
+    for (guint i = 0; rows && i < rows->len; i++)
+        rls_inserter_add(inserter, owner, rows->data + i * inserter->table->size);
 }
 
-static void insert(RlsDb *db, const RlsStoredTable *table, gint64 owner, const void *rows, guint count)
+static void insert_array(RlsDb *db, const RlsStoredTable *table, gint64 owner, const GArray *rows)
 {
-    sqlite3_stmt *statement = count ? start_insert(db, table, owner) : NULL;
-    for (guint i = 0; statement && i < count; i++) {
-        const void *row = (const char *)rows + i * table->size;
-        int place = 2;
-        for (const RlsStoredField *field = table->fields; field->name; field++, place++) {
-            if (field->type == RLS_STORED_TEXT)
-                sqlite3_bind_text(statement, place, G_STRUCT_MEMBER(const char *, row, field->offset), -1,
-                                  SQLITE_STATIC);
-            else if (field->type == RLS_STORED_INTEGER)
-                rls_db_bind_integer(statement, place, G_STRUCT_MEMBER(gint64, row, field->offset));
-            else
-                sqlite3_bind_double(statement, place, G_STRUCT_MEMBER(double, row, field->offset));
-        }
-        rls_db_finish(db, statement);
+    RlsInserter inserter = {db, table};
+    add_rows(&inserter, owner, rows);
+    rls_inserter_flush(&inserter);
+}
+
+/* Returns the id of the first. SQLite numbers the others on from there. */
+static gint64 insert_parts(RlsDb *db, gint64 unit, const RlsPart *const *parts, guint count)
+{
+    RlsInserter inserter = {db, &rls_part_table};
+    for (guint i = 0; i < count; i++)
+        rls_inserter_add(&inserter, unit, parts[i]);
+    rls_inserter_flush(&inserter);
+    gint64 first = sqlite3_last_insert_rowid(rls_db_get_handle(db)) - count + 1;
+    for (guint kind = 0; kind < RLS_N_ROWS; kind++) {
+        inserter = (RlsInserter){db, &rls_row_tables[kind]};
+        for (guint i = 0; i < count; i++)
+            add_rows(&inserter, first + i, parts[i]->rows[kind]);
+        rls_inserter_flush(&inserter);
     }
+    return first;
 }
 
 gint64 rls_store_add_part(RlsDb *db, gint64 unit, const RlsPart *part)
 {
-    insert(db, &rls_part_table, unit, part, 1);
-    gint64 id = sqlite3_last_insert_rowid(rls_db_get_handle(db));
-    for (guint kind = 0; kind < RLS_N_ROWS; kind++)
-        if (part->rows[kind])
-            insert(db, &rls_row_tables[kind], id, part->rows[kind]->data, part->rows[kind]->len);
-    return id;
+    return insert_parts(db, unit, &part, 1);
 }
 
 void rls_store_add_unit(RlsDb *db, const char *reader, const char *path, const char *first_file,
@@ -48,11 +44,10 @@ void rls_store_add_unit(RlsDb *db, const char *reader, const char *path, const c
     rls_db_run(db, "INSERT INTO units VALUES(NULL, ?, ?, ?, ?)", "ssss", reader, path, first_file,
                summary->status);
     gint64 unit = sqlite3_last_insert_rowid(rls_db_get_handle(db));
-    insert(db, &rls_problem_table, unit, summary->problems->data, summary->problems->len);
-    insert(db, &rls_metadata_table, unit, summary->metadata->data, summary->metadata->len);
-    insert(db, &rls_dependency_table, unit, summary->dependencies->data, summary->dependencies->len);
-    for (guint i = 0; i < summary->parts->len; i++)
-        rls_store_add_part(db, unit, summary->parts->pdata[i]);
+    insert_array(db, &rls_problem_table, unit, summary->problems);
+    insert_array(db, &rls_metadata_table, unit, summary->metadata);
+    insert_array(db, &rls_dependency_table, unit, summary->dependencies);
+    insert_parts(db, unit, (const RlsPart *const *)summary->parts->pdata, summary->parts->len);
 }
 
 GPtrArray *rls_store_list_files(RlsDb *db, const char *reader, const char *path)
@@ -61,7 +56,7 @@ GPtrArray *rls_store_list_files(RlsDb *db, const char *reader, const char *path)
     sqlite3_stmt *row =
         rls_db_query(db, "SELECT path FROM files WHERE reader = ? AND unit_path = ?", "ss", reader, path);
     while (rls_db_next(db, row))
-        g_ptr_array_add(paths, g_strdup(rls_db_get_text(row, 0)));
+        g_ptr_array_add(paths, g_strdup(rls_db_text(row, "path")));
     g_ptr_array_sort(paths, rls_compare_natural_items);
     g_ptr_array_add(paths, NULL);
     return paths;
@@ -92,18 +87,14 @@ static sqlite3_stmt *select_where(RlsDb *db, const RlsStoredTable *table, const 
 
 static void read_row(sqlite3_stmt *statement, const RlsStoredTable *table, RlsSummary *summary, void *row)
 {
-    int column = 2;
-    for (const RlsStoredField *field = table->fields; field->name; field++, column++) {
+    for (const RlsStoredField *field = table->fields; field->name; field++) {
         if (field->type == RLS_STORED_TEXT)
             G_STRUCT_MEMBER(const char *, row, field->offset) =
-                rls_summary_path(summary, rls_db_get_text(statement, column));
+                rls_summary_path(summary, rls_db_text(statement, field->name));
         else if (field->type == RLS_STORED_INTEGER)
-            G_STRUCT_MEMBER(gint64, row, field->offset) = rls_db_get_integer(statement, column);
+            G_STRUCT_MEMBER(gint64, row, field->offset) = rls_db_integer(statement, field->name);
         else
-            G_STRUCT_MEMBER(double, row, field->offset) =
-                sqlite3_column_type(statement, column) == SQLITE_NULL
-                    ? NAN
-                    : sqlite3_column_double(statement, column);
+            G_STRUCT_MEMBER(double, row, field->offset) = rls_db_real(statement, field->name);
     }
 }
 
@@ -131,25 +122,25 @@ RlsPart *rls_store_load_part(RlsDb *db, gint64 id, RlsSummary *summary)
 
 static void merge_unit(RlsDb *db, RlsDb *other, sqlite3_stmt *unit)
 {
-    gint64 id = rls_db_get_integer(unit, 0);
-    const char *reader = rls_db_get_text(unit, 1), *path = rls_db_get_text(unit, 2);
+    gint64 id = rls_db_integer(unit, "id");
+    const char *reader = rls_db_text(unit, "reader"), *path = rls_db_text(unit, "path");
     g_autoptr(RlsSummary) summary = rls_summary_new();
-    summary->status = rls_db_get_text(unit, 4);
+    summary->status = rls_db_text(unit, "status");
     load_rows(other, &rls_problem_table, id, summary, summary->problems);
     load_rows(other, &rls_metadata_table, id, summary, summary->metadata);
     load_rows(other, &rls_dependency_table, id, summary, summary->dependencies);
     sqlite3_stmt *row = rls_db_query(other, "SELECT id FROM parts WHERE unit = ? ORDER BY id", "i", id);
     while (rls_db_next(other, row))
-        rls_store_load_part(other, rls_db_get_integer(row, 0), summary);
+        rls_store_load_part(other, rls_db_integer(row, "id"), summary);
 
     rls_store_remove_unit(db, reader, path);
-    rls_store_add_unit(db, reader, path, rls_db_get_text(unit, 3), summary);
+    rls_store_add_unit(db, reader, path, rls_db_text(unit, "first_file"), summary);
     rls_db_run(db, "DELETE FROM files WHERE reader = ? AND unit_path = ?", "ss", reader, path);
     row = rls_db_query(other, "SELECT path, stamp FROM files WHERE reader = ? AND unit_path = ?", "ss",
                        reader, path);
     while (rls_db_next(other, row))
-        rls_db_run(db, "REPLACE INTO files VALUES(?, ?, ?, ?)", "ssss", rls_db_get_text(row, 0),
-                   rls_db_get_text(row, 1), reader, path);
+        rls_db_run(db, "REPLACE INTO files VALUES(?, ?, ?, ?)", "ssss", rls_db_text(row, "path"),
+                   rls_db_text(row, "stamp"), reader, path);
 }
 
 void rls_store_merge(RlsDb *db, RlsDb *other)

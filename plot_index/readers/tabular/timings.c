@@ -1,5 +1,5 @@
 /* Timings that a user typed or saved from a spreadsheet. Each row is a run. */
-#include "plot_index/readers/json-document.h"
+#include "plot_index/readers/reader.h"
 #include "plot_index/readers/tabular/csv.h"
 
 enum {
@@ -151,11 +151,11 @@ static char choose_mark(const Reading *self)
     return self->separator == ';' && self->saw_whole ? '\0' : '.';
 }
 
-static gboolean number_repetition(Reading *self, const RlsCsvRow *row, json_t *run, GError **error)
+static gboolean number_repetition(Reading *self, const RlsCsvRow *row, RlsPart *part, GError **error)
 {
     const char *given = rls_csv_get(row, self->columns.repetition);
-    const char *group = rls_summary_printf(self->summary, "%s\n%s", rls_json_get_text(run, "workload"),
-                                           rls_json_get_text(run, "config"));
+    const char *group =
+        rls_summary_printf(self->summary, "%s\n%s", part->stated_workload, part->stated_config);
     gint64 number = GPOINTER_TO_INT(g_hash_table_lookup(self->counts, group)) + 1;
     if (*given && (!(rls_csv_parse_number(given, '.', "", 0, &number) ||
                      rls_csv_parse_number(given, ',', "", 0, &number)) ||
@@ -167,7 +167,7 @@ static gboolean number_repetition(Reading *self, const RlsCsvRow *row, json_t *r
                             "renumber it, or remove the column",
                             number);
     g_hash_table_insert(self->counts, (gpointer)group, GINT_TO_POINTER(number));
-    json_object_set_new(run, "repetition", json_integer(number));
+    part->stated_repetition = number;
     return TRUE;
 }
 
@@ -181,19 +181,22 @@ static gboolean is_same_part(Reading *self, const RlsCsvRow *row, const char *wo
     return g_hash_table_lookup(self->spellings, group) == part;
 }
 
-static json_t *describe_run(Reading *self, const RlsCsvRow *row, const char *workload, const char *config)
+static void add_metadata(Reading *self, const RlsCsvRow *row, RlsPart *part)
 {
     const Columns *columns = &self->columns;
-    json_t *metadata = json_object();
-    for (int i = 0; i < (int)row->header->len && json_object_size(metadata) < MAX_EXTRA_COLUMNS; i++) {
+    for (int i = 0, added = 0; i < (int)row->header->len && added < MAX_EXTRA_COLUMNS; i++) {
         const char *key = i == columns->algo ? "algo" : i == columns->env ? "env" : row->header->pdata[i];
         if (i == columns->workload || i == columns->config || i == columns->seconds ||
             i == columns->repetition || i == columns->machine || !*key || !*rls_csv_get(row, i))
             continue;
         g_autofree char *lower = g_ascii_strdown(key, -1);
-        json_object_set_new(metadata, lower, json_string(get_name(self, row, i)));
+        RLS_PART_ADD(part, RLS_ROWS_METADATA, RlsMetadata, rls_summary_text(self->summary, lower),
+                     get_name(self, row, i));
+        added++;
+        /* The index stores both texts again for every row. */
+        rls_summary_weigh_name(self->summary, &self->summary->text_bytes,
+                               strlen(key) + strlen(rls_csv_get(row, i)));
     }
-    return json_pack("{ss ss so}", "workload", workload, "config", config, "metadata", metadata);
 }
 
 /* The cell, under status or seconds, that says that the run failed. NULL if there is none. */
@@ -248,16 +251,16 @@ static gboolean take_row(const RlsCsvRow *row, gpointer data, GError **error)
     if (self->timings->len == MAX_ROWS)
         return rls_csv_fail(row, error, "more than %d timings", MAX_ROWS);
 
-    Timing timing = {0};
-    g_autoptr(json_t) run = describe_run(self, row, workload, config);
-    if (failure)
-        json_object_set_new(run, "status", json_string(failure));
-    if ((!failure && !read_seconds(self, row, &timing, error)) || !number_repetition(self, row, run, error))
+    Timing timing = {
+        rls_summary_add_part(self->summary, row->path, "timings", RLS_GRADE_TOTAL, RLS_GROUP_ALONE)};
+    timing.part->stated_workload = workload;
+    timing.part->stated_config = config;
+    timing.part->stated_status = rls_summary_text(self->summary, failure);
+    rls_summary_weigh_name(self->summary, &self->summary->text_bytes, strlen(workload) + strlen(config));
+    add_metadata(self, row, timing.part);
+    if ((!failure && !read_seconds(self, row, &timing, error)) ||
+        !number_repetition(self, row, timing.part, error))
         return FALSE;
-    g_autofree char *stated = json_dumps(run, JSON_COMPACT);
-    timing.part = rls_summary_add_part(self->summary, row->path, "timings", RLS_GRADE_TOTAL, RLS_GROUP_ALONE);
-    timing.part->stated_run = rls_summary_path(self->summary, stated);
-    rls_summary_weigh_name(self->summary, &self->summary->text_bytes, strlen(stated));
     timing.part->machine = *rls_csv_get(row, columns->machine) ? get_name(self, row, columns->machine) : NULL;
     timing.part->process = RLS_MAIN_PROCESS;
     timing.part->phase = RLS_TRAINING;

@@ -1,5 +1,4 @@
 -- Every stored part, with what decides its run.
 SELECT parts.id, parts.path, status, grade, grouping, rank, pid, start_ns, end_ns, machine, process, phase,
-       stated_run, title, parent
-FROM parts JOIN units ON units.id = unit
-ORDER BY parts.path, parts.id
+       title, parent, stated_workload, stated_config, stated_status, stated_repetition
+FROM units CROSS JOIN parts ON unit = units.id

@@ -1,5 +1,4 @@
--- Version 2 stores what a process is. Of our own traces, version 1 kept only the names that the collector gave,
--- so the facts are recovered from those here, once.
+-- Version 2 stores what a process is, and keeps no JSON.
 DROP VIEW named_parts;
 DROP TABLE places;
 
@@ -9,6 +8,24 @@ ALTER TABLE parts ADD COLUMN parent TEXT;
 ALTER TABLE parts ADD COLUMN loop_ns INTEGER;
 ALTER TABLE parts ADD COLUMN cpu_ns INTEGER;
 
+-- What a row of a table of timings states was one JSON object.
+ALTER TABLE parts ADD COLUMN stated_workload TEXT;
+ALTER TABLE parts ADD COLUMN stated_config TEXT;
+ALTER TABLE parts ADD COLUMN stated_status TEXT;
+ALTER TABLE parts ADD COLUMN stated_repetition INTEGER;
+CREATE TABLE part_metadata(id INTEGER PRIMARY KEY, part INTEGER NOT NULL, key TEXT, value TEXT);
+CREATE INDEX part_metadata_by_part ON part_metadata(part);
+UPDATE parts SET stated_workload = json_extract(stated_run, '$.workload'),
+                 stated_config = json_extract(stated_run, '$.config'),
+                 stated_status = json_extract(stated_run, '$.status'),
+                 stated_repetition = json_extract(stated_run, '$.repetition')
+WHERE stated_run NOT NULL;
+INSERT INTO part_metadata(part, key, value)
+SELECT parts.id, entry.key, entry.value FROM parts, json_each(stated_run, '$.metadata') entry;
+ALTER TABLE parts DROP COLUMN stated_run;
+
+-- Of our own processes, version 1 kept only the names that the collector gave. The facts are recovered from those
+-- here, once.
 UPDATE parts SET rank = CAST(substr(process, 6) AS INTEGER)
 WHERE format = 'rls' AND process GLOB 'rank [0-9]*' AND process NOT GLOB '*worker*';
 
