@@ -3,149 +3,49 @@
 #include <math.h>
 
 #include "common/format.h"
-#include "plot_index/model/vocabulary.h"
-#include "report/documents/pick.h"
 #include "report/tables/reshape.h"
-
-/* The row's workload and config, and process unless that is NULL. The separator is in no UTF-8 text. */
-static char *new_key(const RlsTable *table, guint row, const char *process)
-{
-    return g_strjoin("\xff", rls_text_at(table, row, "workload"), rls_text_at(table, row, "config"), process,
-                     NULL);
-}
-
-/* The keys of the processes that recorded the GPU, whether or not they used it. */
-static GHashTable *find_gpu_recorders(const RlsTable *runs)
-{
-    GHashTable *keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint row = 0, busy = rls_table_column(runs, "gpu_busy_seconds"); row < rls_table_count_rows(runs);
-         row++)
-        if (!rls_table_is_empty(runs, row, busy) && g_str_equal(rls_text_at(runs, row, "status"), "ok"))
-            g_hash_table_add(keys, new_key(runs, row, rls_text_at(runs, row, "process")));
-    return keys;
-}
-
-static void free_breakdown(gpointer data)
-{
-    g_free(((RlsBreakdown *)data)->title);
-    g_free(data);
-}
-
-static RlsBreakdown *new_breakdown(const RlsTable *cells, guint first, GHashTable *gpu_recorders)
-{
-    RlsBreakdown *one = g_new0(RlsBreakdown, 1);
-    g_autofree char *key = new_key(cells, first, rls_text_at(cells, first, "process"));
-    one->gpu_percent = g_hash_table_contains(gpu_recorders, key) ? 0 : NAN;
-    one->first = first;
-    one->end = rls_table_find_group_end(cells, first, rls_table_column(cells, "workload"),
-                                        rls_table_column(cells, "process"));
-    for (guint row = first; row < one->end; row++) {
-        one->seconds += rls_number_at(cells, row, "seconds");
-        one->corrected_seconds += rls_number_at(cells, row, "corrected_seconds");
-        if (g_str_has_suffix(rls_text_at(cells, row, "resource"), RLS_GPU))
-            one->gpu_percent = fmax(one->gpu_percent, 0) + rls_number_at(cells, row, "percent");
-    }
-    return one;
-}
-
-static double rank_as_driver(const RlsTable *cells, const RlsBreakdown *one)
-{
-    const char *process = rls_text_at(cells, one->first, "process");
-    if (g_str_equal(process, "ranks"))
-        return INFINITY;
-    return g_str_equal(process, RLS_MAIN_PROCESS) ? G_MAXDOUBLE : one->seconds;
-}
-
-/* The rows from first to end are those of one workload. */
-static void add_workload(RlsBreakdowns *self, guint first, guint end, GHashTable *gpu_recorders)
-{
-    const RlsTable *cells = self->cells;
-    guint config = rls_table_column(cells, "config"), process = rls_table_column(cells, "process");
-    gboolean by_config = FALSE, by_process = FALSE;
-    for (guint row = first; row < end; row++) {
-        by_config |= rls_table_get_text(cells, row, config) != rls_table_get_text(cells, first, config);
-        by_process |= rls_table_get_text(cells, row, process) != rls_table_get_text(cells, first, process);
-    }
-    for (guint row = first; row < end;) {
-        RlsBreakdown *one = new_breakdown(cells, row, gpu_recorders);
-        const char *name = rls_table_get_text(cells, row, process);
-        gboolean is_mean = g_str_equal(name, "ranks") || g_str_equal(name, "workers");
-        GString *title = g_string_new(rls_text_at(cells, row, "workload"));
-        if (by_config)
-            g_string_append_printf(title, " · %s", rls_table_get_text(cells, row, config));
-        if (is_mean || (by_process && *name))
-            g_string_append_printf(title, " · %s%s", is_mean ? "mean of " : "", name);
-        one->title = g_string_free(title, FALSE);
-        g_ptr_array_add(self->all, one);
-        RlsBreakdown *rival = (RlsBreakdown *)rls_breakdowns_find_driver(self, cells, row);
-        one->is_driver = !rival || rank_as_driver(cells, one) > rank_as_driver(cells, rival);
-        if (one->is_driver)
-            g_hash_table_insert(self->drivers, new_key(cells, row, NULL), one);
-        if (one->is_driver && rival)
-            rival->is_driver = FALSE;
-        row = one->end;
-    }
-}
-
-/* Typed timings have nothing to break down. */
-static gboolean has_traces(const RlsTable *runs)
-{
-    for (guint row = 0, format = rls_table_column(runs, "format"); row < rls_table_count_rows(runs); row++)
-        if (!g_str_equal(rls_table_get_text(runs, row, format), "timings"))
-            return TRUE;
-    return FALSE;
-}
+#include "report/tables/views.h"
 
 RlsBreakdowns *rls_breakdowns_new(RlsDataset *dataset, GError **error)
 {
-    const RlsTable *runs = rls_dataset_get_table(dataset, "runs", error);
-    if (!runs)
+    g_autoptr(RlsTable) all = rls_dataset_new_breakdown_totals(dataset, error);
+    guint count = all ? rls_table_count_rows(all) : 0;
+    const char *const *by = RLS_KEYS("operation", "category", "resource", "bar");
+    RlsTable *cells = count > 0 ? rls_dataset_new_mean_breakdown(dataset, by, error) : NULL;
+    if (!all || (count > 0 && !cells))
         return NULL;
-    RlsTable *cells =
-        has_traces(runs)
-            ? rls_dataset_new_mean_breakdown(dataset, RLS_KEYS("operation", "category", "resource"), error)
-            : rls_table_new("breakdown", NULL);
-    if (!cells)
-        return NULL;
+    g_autofree gboolean *is_driving = g_new(gboolean, count);
+    for (guint row = 0; row < count; row++)
+        is_driving[row] = rls_number_at(all, row, "is_driving") != 0;
     RlsBreakdowns *self = g_new(RlsBreakdowns, 1);
-    *self = (RlsBreakdowns){cells, g_ptr_array_new_with_free_func(free_breakdown),
-                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-    g_autoptr(GHashTable) gpu_recorders = find_gpu_recorders(runs);
-    for (guint first = 0, end = 0; first < rls_table_count_rows(cells); first = end) {
-        guint workload = rls_table_column(cells, "workload");
-        end = rls_table_find_group_end(cells, first, workload, workload);
-        add_workload(self, first, end, gpu_recorders);
-    }
+    *self = (RlsBreakdowns){.drivers = rls_table_filter(all, is_driving), .cells = cells};
+    self->all = g_steal_pointer(&all);
     return self;
 }
 
 void rls_breakdowns_free(RlsBreakdowns *self)
 {
-    g_hash_table_unref(self->drivers);
-    g_ptr_array_unref(self->all);
-    rls_table_free(self->cells);
+    rls_table_free(self->all);
+    rls_table_free(self->drivers);
+    g_clear_pointer(&self->cells, rls_table_free);
     g_free(self);
 }
 
-const RlsBreakdown *rls_breakdowns_find_driver(const RlsBreakdowns *self, const RlsTable *table, guint row)
+/* Returns the first of the cells of one breakdown, and sets end. The cells are sorted by bar. */
+static guint find_cells(const RlsTable *cells, const RlsTable *some, guint row, guint *end)
 {
-    g_autofree char *key = new_key(table, row, NULL);
-    return g_hash_table_lookup(self->drivers, key);
-}
-
-GPtrArray *rls_breakdowns_pick(const RlsBreakdowns *self, guint limit)
-{
-    g_autofree RlsPriority *priorities = g_new(RlsPriority, self->all->len);
-    for (guint i = 0; i < self->all->len; i++) {
-        const RlsBreakdown *one = self->all->pdata[i];
-        priorities[i] = (RlsPriority){one->is_driver, one->seconds};
+    double bar = rls_number_at(some, row, "bar");
+    guint first = 0, count = rls_table_count_rows(cells), column = rls_table_column(cells, "bar");
+    for (guint above = count; first < above;) {
+        guint middle = first + (above - first) / 2;
+        if (rls_table_get_number(cells, middle, column) < bar)
+            first = middle + 1;
+        else
+            above = middle;
     }
-    g_autofree gboolean *picked = rls_pick_highest(priorities, self->all->len, limit);
-    GPtrArray *some = g_ptr_array_new();
-    for (guint i = 0; i < self->all->len; i++)
-        if (picked[i])
-            g_ptr_array_add(some, self->all->pdata[i]);
-    return some;
+    for (*end = first; *end < count && rls_table_get_number(cells, *end, column) == bar;)
+        ++*end;
+    return first;
 }
 
 /* The time of one operation or category. */
@@ -167,13 +67,14 @@ static int compare_sizes(gconstpointer a, gconstpointer b)
     return x->percent != y->percent ? (x->percent < y->percent ? 1 : -1) : g_strcmp0(x->name, y->name);
 }
 
-/* A NameTotal for each name in the column, over count breakdowns, largest first. */
-static GArray *add_up(const RlsTable *cells, const RlsBreakdown *const *some, guint count, const char *column)
+/* A NameTotal for each name in the column, over count rows of some from first on, largest first. */
+static GArray *add_up(const RlsTable *cells, const RlsTable *some, guint first, guint count,
+                      const char *column)
 {
     GArray *totals = g_array_new(FALSE, FALSE, sizeof(NameTotal));
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL); /* counted from 1 */
-    for (guint i = 0; i < count; i++) {
-        for (guint row = some[i]->first; row < some[i]->end; row++) {
+    for (guint i = first; i < first + count; i++) {
+        for (guint end = 0, row = find_cells(cells, some, i, &end); row < end; row++) {
             const char *name = rls_text_at(cells, row, column);
             guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, name));
             if (place == 0) {
@@ -187,9 +88,10 @@ static GArray *add_up(const RlsTable *cells, const RlsBreakdown *const *some, gu
     return totals;
 }
 
-char *rls_breakdowns_describe_largest(const RlsBreakdowns *self, const RlsBreakdown *one, const char *column)
+char *rls_breakdowns_describe_largest(const RlsBreakdowns *self, const RlsTable *some, guint row,
+                                      const char *column)
 {
-    g_autoptr(GArray) totals = add_up(self->cells, &one, 1, column);
+    g_autoptr(GArray) totals = add_up(self->cells, some, row, 1, column);
     g_autofree char *percent = rls_format_percent(g_array_index(totals, NameTotal, 0).percent);
     return g_strconcat(percent, " ", g_array_index(totals, NameTotal, 0).name, NULL);
 }
@@ -200,11 +102,10 @@ static int compare_stack_order(gconstpointer a, gconstpointer b, gpointer column
            rls_palette_get_rank(column, ((const NameTotal *)b)->name);
 }
 
-GArray *rls_breakdowns_new_series(const RlsBreakdowns *self, const GPtrArray *some, const char *column,
+GArray *rls_breakdowns_new_series(const RlsBreakdowns *self, const RlsTable *some, const char *column,
                                   guint limit)
 {
-    g_autoptr(GArray) totals =
-        add_up(self->cells, (const RlsBreakdown *const *)some->pdata, some->len, column);
+    g_autoptr(GArray) totals = add_up(self->cells, some, 0, rls_table_count_rows(some), column);
     guint count = MIN(totals->len, limit);
     g_array_set_size(totals, totals->len > limit ? limit - 1 : count);
     g_array_sort_with_data(totals, compare_stack_order, (gpointer)column);
@@ -228,16 +129,17 @@ static void add_piece(RlsBarList *list, guint bar, const char *name, double size
     rls_bar_list_get_pieces(list, bar)[i] += size;
 }
 
-RlsBarList *rls_breakdowns_new_bars(const RlsBreakdowns *self, const RlsBreakdown *one, const char *column,
-                                    const GArray *categories, guint limit)
+RlsBarList *rls_breakdowns_new_bars(const RlsBreakdowns *self, const RlsTable *some, guint row,
+                                    const char *column, const GArray *categories, guint limit)
 {
+    double seconds = rls_number_at(some, row, "seconds");
     gboolean by_operation = g_str_equal(column, "operation");
     const RlsTextColumn heads[] = {{by_operation ? "Operation" : "Category"},
-                                   {"Time", NULL, RLS_AS_DURATION, .longest = one->seconds},
-                                   {"Corrected", NULL, RLS_AS_DURATION, 1, .longest = one->seconds},
+                                   {"Time", NULL, RLS_AS_DURATION, .longest = seconds},
+                                   {"Corrected", NULL, RLS_AS_DURATION, 1, .longest = seconds},
                                    {"Share", NULL, RLS_AS_PERCENT},
                                    {NULL}};
-    g_autoptr(GArray) totals = add_up(self->cells, &one, 1, column);
+    g_autoptr(GArray) totals = add_up(self->cells, some, row, 1, column);
     NameTotal *bars = (NameTotal *)totals->data;
     guint count = MIN(totals->len, limit), named = totals->len > limit ? limit - 1 : count;
     g_autofree char *rest = rls_format_count(totals->len - named, "other");
@@ -246,15 +148,15 @@ RlsBarList *rls_breakdowns_new_bars(const RlsBreakdowns *self, const RlsBreakdow
     RlsTextTable *table = rls_text_table_new(heads, NULL, count);
     RlsBarList *list = rls_bar_list_new(by_operation ? "Time by operation" : "Time by category", table,
                                         RLS_AS_DURATION, categories);
-    for (guint row = one->first; row < one->end; row++) {
-        const char *name = rls_text_at(self->cells, row, column);
+    for (guint end = 0, cell = find_cells(self->cells, some, row, &end); cell < end; cell++) {
+        const char *name = rls_text_at(self->cells, cell, column);
         guint bar = 0;
         while (bar < named && bars[bar].name != name)
             bar++;
         if (bar == named)
-            add_cell(&bars[bar], self->cells, row);
-        add_piece(list, bar, rls_text_at(self->cells, row, "category"),
-                  rls_number_at(self->cells, row, "seconds"));
+            add_cell(&bars[bar], self->cells, cell);
+        add_piece(list, bar, rls_text_at(self->cells, cell, "category"),
+                  rls_number_at(self->cells, cell, "seconds"));
     }
     for (guint bar = 0; bar < count; bar++) {
         rls_text_table_set_text(table, bar, 0, bars[bar].name);
@@ -265,19 +167,17 @@ RlsBarList *rls_breakdowns_new_bars(const RlsBreakdowns *self, const RlsBreakdow
     return list;
 }
 
-RlsBarList *rls_breakdowns_new_shares(const RlsBreakdowns *self, const GPtrArray *some, const char *column,
+RlsBarList *rls_breakdowns_new_shares(const RlsBreakdowns *self, const RlsTable *some, const char *column,
                                       guint limit)
 {
     g_autoptr(GArray) series = rls_breakdowns_new_series(self, some, column, limit);
-    RlsTextTable *table = rls_text_table_new((const RlsTextColumn[]){{"Process"}, {NULL}}, NULL, some->len);
+    RlsTextTable *table =
+        rls_text_table_new((const RlsTextColumn[]){{"Process", "title"}, {NULL}}, some, G_MAXUINT);
     RlsBarList *list = rls_bar_list_new(NULL, table, RLS_AS_PERCENT, series);
     list->is_whole = TRUE;
-    for (guint bar = 0; bar < some->len; bar++) {
-        const RlsBreakdown *one = some->pdata[bar];
-        rls_text_table_set_text(table, bar, 0, one->title);
-        for (guint row = one->first; row < one->end; row++)
-            add_piece(list, bar, rls_text_at(self->cells, row, column),
-                      fmax(rls_number_at(self->cells, row, "percent"), 0));
-    }
+    for (guint bar = 0; bar < table->rows; bar++)
+        for (guint end = 0, cell = find_cells(self->cells, some, bar, &end); cell < end; cell++)
+            add_piece(list, bar, rls_text_at(self->cells, cell, column),
+                      fmax(rls_number_at(self->cells, cell, "percent"), 0));
     return list;
 }

@@ -1,13 +1,14 @@
 /* Which rows a section shows when it has no room for all. */
 #pragma once
 
-#include <glib.h>
+#include "report/tables/table.h"
 
 /* second decides where first is equal. NaN is less than any number. */
 typedef struct {
     double first, second;
 } RlsPriority;
 
-/* A flag for each of count rows, set for the limit highest. Of equal ones the earlier win. The caller frees
- * the flags. */
-gboolean *rls_pick_highest(const RlsPriority *priorities, guint count, guint limit);
+/* The limit rows of the highest priority, in the table's order. Of equal ones the earlier are kept. */
+RlsTable *rls_pick_by_priority(const RlsTable *table, const RlsPriority *priorities, guint limit);
+/* The same with the numbers in two columns as priorities. second may be NULL. */
+RlsTable *rls_pick_largest(const RlsTable *table, const char *first, const char *second, guint limit);

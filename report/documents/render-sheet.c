@@ -7,7 +7,7 @@
 
 #define COLUMNS 10 /* that a line of text spans */
 #define FIRST_WIDTH 30
-#define WIDTH 16
+#define WIDTH 15
 #define MOST_NAME_WIDTH 50
 #define LINE_HEIGHT 15
 #define MOST_LINES 8

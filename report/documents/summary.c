@@ -1,6 +1,5 @@
 /* The summary of a dataset. To add a section, write its function and list it in sections[]. */
 #include <math.h>
-#include <string.h>
 
 #include "common/format.h"
 #include "plot_index/model/summary.h"
@@ -69,17 +68,6 @@ static char *name_subject(const SummaryBuilder *self, const RlsTable *table, gui
     return rls_line_shorten(line, MOST_SUBJECT_WIDTH);
 }
 
-/* The limit rows with the highest number in the column, in the table's order. */
-static RlsTable *keep_largest(const RlsTable *table, const char *column, guint limit)
-{
-    guint rows = rls_table_count_rows(table);
-    g_autofree RlsPriority *priorities = g_new(RlsPriority, rows);
-    for (guint row = 0; row < rows; row++)
-        priorities[row] = (RlsPriority){rls_number_at(table, row, column)};
-    g_autofree gboolean *picked = rls_pick_highest(priorities, rows, limit);
-    return rls_table_filter(table, picked);
-}
-
 static gboolean has_same_subject(const RlsTable *table, guint a, guint b)
 {
     return rls_text_at(table, a, "workload") == rls_text_at(table, b, "workload") &&
@@ -88,35 +76,30 @@ static gboolean has_same_subject(const RlsTable *table, guint a, guint b)
 
 /* Every workload's first finding is picked before any second, and larger gains before smaller ones. The same
  * advice is given only once. */
-static void add_findings(SummaryBuilder *self, const RlsTable *table)
+static void add_findings(SummaryBuilder *self, const RlsTable *all)
 {
-    guint rows = rls_table_count_rows(table);
-    g_autofree RlsPriority *priorities = g_new(RlsPriority, rows);
-    for (guint row = 0; row < rows; row++)
+    guint count = rls_table_count_rows(all);
+    g_autofree RlsPriority *priorities = g_new(RlsPriority, count);
+    for (guint row = 0; row < count; row++)
         priorities[row] =
-            (RlsPriority){-rls_number_at(table, row, "rank"), fmax(rls_number_at(table, row, "percent"), 0)};
-    g_autofree gboolean *picked = rls_pick_highest(priorities, rows, self->limits->findings);
+            (RlsPriority){-rls_number_at(all, row, "rank"), fmax(rls_number_at(all, row, "percent"), 0)};
+    g_autoptr(RlsTable) shown = rls_pick_by_priority(all, priorities, self->limits->findings);
     g_autoptr(GHashTable) given = g_hash_table_new(NULL, NULL);
-    for (guint row = 0; row < rows; row++) {
-        if (!picked[row])
-            continue;
-        const char *advice = rls_text_at(table, row, "advice"), *kind = rls_text_at(table, row, "kind");
-        gboolean is_lone = self->workload_count == 1 && has_same_subject(table, 0, rows - 1);
-        g_autofree char *subject = is_lone ? NULL : name_subject(self, table, row);
-        double speedup = rls_number_at(table, row, "max_speedup");
-        g_autofree char *gain =
-            speedup < 100 ? g_strdup_printf("%.*f×", speedup < 1.15 ? 2 : speedup < 10, speedup) : NULL;
-        const char *sign = g_str_equal(kind, "too-little-data") ? "?" : "!";
-        rls_document_add(
-            self->document,
-            (RlsReportBlock){RLS_BLOCK_FINDING, rls_text_at(table, row, "message"),
-                             *advice && g_hash_table_add(given, (gpointer)advice) ? advice : NULL, .id = kind,
-                             .subject = subject,
-                             .repeats_subject =
-                                 row > 0 && picked[row - 1] && has_same_subject(table, row - 1, row),
-                             .badge = gain ? gain : sign, .badge_remark = gain ? "at most" : NULL});
+    for (guint row = 0; row < rls_table_count_rows(shown); row++) {
+        const char *advice = rls_text_at(shown, row, "advice"), *kind = rls_text_at(shown, row, "kind");
+        gboolean is_lone = self->workload_count == 1 && has_same_subject(all, 0, count - 1);
+        g_autofree char *subject = is_lone ? NULL : name_subject(self, shown, row);
+        double speedup = rls_number_at(shown, row, "max_speedup");
+        g_autofree char *gain = g_strdup_printf("%.*f×", speedup < 1.15 ? 2 : speedup < 10, speedup);
+        RlsReportBlock block = {RLS_BLOCK_FINDING, rls_text_at(shown, row, "message"), .id = kind,
+                                .subject = subject};
+        block.remark = *advice && g_hash_table_add(given, (gpointer)advice) ? advice : NULL;
+        block.repeats_subject = row > 0 && has_same_subject(shown, row - 1, row);
+        block.badge = speedup < 100 ? gain : g_str_equal(kind, "too-little-data") ? "?" : "!";
+        block.badge_remark = speedup < 100 ? "at most" : NULL;
+        rls_document_add(self->document, block);
     }
-    note_rest(self, rows, self->limits->findings, "row", " in the table 'findings'.");
+    note_rest(self, count, self->limits->findings, "row", " in the table 'findings'.");
 }
 
 static gboolean is_baseline(const RlsTable *overhead, guint row)
@@ -143,32 +126,35 @@ static RlsTable *keep_longest_runs(const RlsTable *overhead, guint limit)
             priorities[row] = (RlsPriority){
                 longest, is_baseline(overhead, row) ? INFINITY : rls_number_at(overhead, row, "seconds")};
     }
-    g_autofree gboolean *picked = rls_pick_highest(priorities, rows, limit);
-    return rls_table_filter(overhead, picked);
+    return rls_pick_by_priority(overhead, priorities, limit);
 }
 
 static gboolean has_too_many_drivers(const SummaryBuilder *self)
 {
-    return self->limits->is_brief && g_hash_table_size(self->breakdowns->drivers) > self->limits->breakdowns;
+    return self->limits->is_brief &&
+           rls_table_count_rows(self->breakdowns->drivers) > self->limits->breakdowns;
 }
+
+/* The columns of the table of runs that are filled cell by cell. */
+enum {
+    TIME = 4,
+    GPU_BUSY = 6,
+    OVERHEAD,
+    TOP_OPERATION = 9,
+    TOP_CATEGORY,
+};
 
 /* shown holds some rows of overhead. */
 static void add_runs_table(SummaryBuilder *self, const RlsTable *overhead, const RlsTable *shown,
                            gboolean marks_estimates)
 {
-    enum {
-        TIME = 4,
-        GPU_BUSY = 6,
-        OVERHEAD,
-        TOP_OPERATION = 9,
-        TOP_CATEGORY
-    };
     guint rows = rls_table_count_rows(overhead);
     gboolean has_configs = FALSE;
     for (guint row = 0; row < rows; row++)
         has_configs |= !g_str_equal(rls_text_at(overhead, row, "config"), "default");
-    gboolean has_tops = self->limits->is_brief ? has_too_many_drivers(self)
-                                               : !self->limits->has_charts && self->breakdowns->all->len > 2;
+    gboolean has_tops = self->limits->is_brief
+                            ? has_too_many_drivers(self)
+                            : !self->limits->has_charts && rls_table_count_rows(self->breakdowns->all) > 2;
     const RlsTextColumn heads[] = {
         {"Workload", "workload", .hidden = self->workload_count == 1 && has_configs},
         {"Config", "config", .hidden = !has_configs},
@@ -184,19 +170,21 @@ static void add_runs_table(SummaryBuilder *self, const RlsTable *overhead, const
         {NULL},
     };
     RlsTextTable *table = rls_text_table_new(heads, shown, G_MAXUINT);
+    const RlsTable *drivers = self->breakdowns->drivers;
+    g_autofree int *driver = rls_table_match(shown, drivers, RLS_KEYS("workload", "config"));
     for (guint row = 0; row < table->rows; row++) {
-        const RlsBreakdown *driver = rls_breakdowns_find_driver(self->breakdowns, shown, row);
+        double busy = driver[row] < 0 ? NAN : rls_number_at(drivers, driver[row], "gpu_percent");
         if (marks_estimates && is_extrapolated(shown, row))
             rls_text_table_mark_estimate(table, row, TIME);
-        if (driver && !isnan(driver->gpu_percent))
-            rls_text_table_set_number(table, row, GPU_BUSY, driver->gpu_percent);
+        if (!isnan(busy))
+            rls_text_table_set_number(table, row, GPU_BUSY, busy);
         else
             rls_text_table_set_text(table, row, GPU_BUSY, "not recorded");
         if (is_baseline(shown, row))
             rls_text_table_set_text(table, row, OVERHEAD, "baseline");
-        for (guint column = TOP_OPERATION; driver && column < table->columns; column++) {
+        for (guint column = TOP_OPERATION; driver[row] >= 0 && column < table->columns; column++) {
             g_autofree char *top = rls_breakdowns_describe_largest(
-                self->breakdowns, driver, column == TOP_OPERATION ? "operation" : "category");
+                self->breakdowns, drivers, driver[row], column == TOP_OPERATION ? "operation" : "category");
             rls_text_table_set_text(table, row, column, top);
         }
     }
@@ -254,7 +242,7 @@ static void add_correction(SummaryBuilder *self, const RlsTable *table, guint ro
 static void add_corrections(SummaryBuilder *self, const RlsTable *table)
 {
     g_autoptr(RlsTable) all = rls_table_where(table, "source", "Corrected time");
-    g_autoptr(RlsTable) shown = keep_largest(all, "total_seconds", MOST_CORRECTIONS);
+    g_autoptr(RlsTable) shown = rls_pick_largest(all, "total_seconds", NULL, MOST_CORRECTIONS);
     for (guint row = 0; row < rls_table_count_rows(shown); row++)
         add_correction(self, shown, row);
     note_rest(self, rls_table_count_rows(all), MOST_CORRECTIONS, "corrected time",
@@ -289,32 +277,27 @@ static void add_baseline_advice(SummaryBuilder *self, const RlsTable *overhead)
         rls_document_add_note(self->document, QUIET, "Note: %s", advice);
 }
 
-static void add_breakdown(SummaryBuilder *self, const RlsBreakdown *one, const GArray *categories)
+static void add_breakdown(SummaryBuilder *self, const RlsTable *shown, guint row, const GArray *categories)
 {
-    g_autofree char *time = rls_format_duration(one->seconds), *busy = rls_format_percent(one->gpu_percent);
-    g_autofree char *corrected = rls_format_duration_among(one->corrected_seconds, one->seconds);
-    g_autoptr(GString) remark = g_string_new(time);
-    g_string_append(remark, " measured, ");
-    if (!isnan(one->corrected_seconds))
-        g_string_append_printf(remark, "%s corrected, ", corrected);
-    if (isnan(one->gpu_percent))
-        g_string_append(remark, "GPU not recorded");
-    else
-        g_string_append_printf(remark, "GPU busy %s", busy);
-    RlsReportBlock block = {RLS_BLOCK_BARS, one->title, remark->str, .is_name = TRUE};
-    block.lists[0] =
-        rls_breakdowns_new_bars(self->breakdowns, one, "operation", categories, self->limits->bars);
-    block.lists[1] =
-        rls_breakdowns_new_bars(self->breakdowns, one, "category", categories, self->limits->bars);
+    double seconds = rls_number_at(shown, row, "seconds");
+    g_autofree char *time = rls_format_duration(seconds);
+    g_autofree char *corrected =
+        rls_notation_format(RLS_AS_DURATION, rls_number_at(shown, row, "corrected_seconds"), seconds);
+    g_autofree char *busy = rls_notation_format(RLS_AS_PERCENT, rls_number_at(shown, row, "gpu_percent"), 0);
+    g_autofree char *remark =
+        g_strconcat(time, " measured, ", corrected ? corrected : "", corrected ? " corrected, " : "",
+                    busy ? "GPU busy " : "GPU not recorded", busy, NULL);
+    RlsReportBlock block = {RLS_BLOCK_BARS, rls_text_at(shown, row, "title"), remark, .is_name = TRUE};
+    for (guint i = 0; i < 2; i++)
+        block.lists[i] = rls_breakdowns_new_bars(self->breakdowns, shown, row, i ? "category" : "operation",
+                                                 categories, self->limits->bars);
     rls_document_add(self->document, block);
 }
 
 /* count is how many bars there would be without a limit. */
 static void add_chart(SummaryBuilder *self, const char *name, RlsBarList *list, guint count)
 {
-    g_autofree char *all = rls_format_count(count, "");
-    all[strcspn(all, " ")] = '\0';
-    g_autofree char *cut = g_strdup_printf("%s (largest %u of %s)", name, list->table->rows, all);
+    g_autofree char *cut = g_strdup_printf("%s (largest %u of %u)", name, list->table->rows, count);
     list->title = count > list->table->rows ? cut : name;
     rls_document_add(self->document, (RlsReportBlock){RLS_BLOCK_BARS, list->title, .lists = {list}});
 }
@@ -322,15 +305,15 @@ static void add_chart(SummaryBuilder *self, const char *name, RlsBarList *list, 
 static void add_breakdowns(SummaryBuilder *self, G_GNUC_UNUSED const RlsTable *none)
 {
     const RlsBreakdowns *breakdowns = self->breakdowns;
-    guint count = breakdowns->all->len, limit = self->limits->breakdowns;
+    guint count = rls_table_count_rows(breakdowns->all), limit = self->limits->breakdowns;
     if (has_too_many_drivers(self)) {
         rls_document_add_note(self->document, QUIET,
                               "Pick a few with --where 'workload=GLOB' to see where their time went.");
         return;
     }
     gboolean only_drivers = self->limits->is_brief && count > limit;
-    g_autoptr(GPtrArray) shown =
-        rls_breakdowns_pick(breakdowns, only_drivers ? g_hash_table_size(breakdowns->drivers) : limit);
+    g_autoptr(RlsTable) shown = rls_pick_largest(only_drivers ? breakdowns->drivers : breakdowns->all,
+                                                 "is_driving", "seconds", limit);
     if (self->limits->has_charts && count > 1) {
         add_chart(self, "Share of time by operation",
                   rls_breakdowns_new_shares(breakdowns, shown, "operation", self->limits->series), count);
@@ -340,52 +323,43 @@ static void add_breakdowns(SummaryBuilder *self, G_GNUC_UNUSED const RlsTable *n
     }
     g_autoptr(GArray) categories =
         rls_breakdowns_new_series(breakdowns, shown, "category", self->limits->series);
-    for (guint i = 0; i < shown->len; i++)
-        add_breakdown(self, shown->pdata[i], categories);
-    note_rest(self, count, shown->len, "breakdown",
+    for (guint row = 0; row < rls_table_count_rows(shown); row++)
+        add_breakdown(self, shown, row, categories);
+    note_rest(self, count, rls_table_count_rows(shown), "breakdown",
               only_drivers ? "; pick some with --where, by workload, config or process."
-                           : "; these are the longest, drivers first. Pick others with --where, by workload, "
-                             "config or process.");
+                           : "; these are the longest, drivers first. Pick others with --where.");
 }
 
-/* A bar for each row of overhead that has an overhead, or else a driver that recorded the GPU. */
-static void add_percent_chart(SummaryBuilder *self, const RlsTable *overhead, gboolean of_gpu)
+/* A bar for each row that has a percent in the column. Rows without a title are named by their subject. */
+static void add_percent_chart(SummaryBuilder *self, RlsBarSeries only, const RlsTable *source,
+                              const char *column)
 {
-    g_autoptr(RlsTable) all = rls_table_new(
-        "bars", (const RlsColumn[]){{"name", RLS_TYPE_TEXT}, {"percent", RLS_TYPE_PERCENT}, {NULL}});
-    for (guint row = 0; row < rls_table_count_rows(overhead); row++) {
-        const RlsBreakdown *driver =
-            of_gpu ? rls_breakdowns_find_driver(self->breakdowns, overhead, row) : NULL;
-        double percent = driver   ? driver->gpu_percent
-                         : of_gpu ? NAN
-                                  : rls_number_at(overhead, row, "overhead_percent");
-        if (isnan(percent))
-            continue;
-        g_autofree char *name = driver ? g_strdup(driver->title) : name_subject(self, overhead, row);
-        guint at = rls_table_add_row(all);
-        rls_table_set_text(all, at, 0, name);
-        rls_table_set_number(all, at, 1, percent);
-    }
+    g_autoptr(RlsTable) all = rls_table_drop_empty(source, column);
     if (rls_table_count_rows(all) == 0)
         return;
-    g_autoptr(RlsTable) shown = keep_largest(all, "percent", self->limits->breakdowns);
-    RlsBarSeries only = {of_gpu ? "GPU busy" : "Overhead",
-                         {rls_palette_colors[of_gpu ? RLS_VIOLET : RLS_BLUE]}};
+    g_autoptr(RlsTable) shown = rls_pick_largest(all, column, NULL, self->limits->breakdowns);
     g_autoptr(GArray) series = g_array_append_val(g_array_new(FALSE, FALSE, sizeof only), only);
-    RlsTextTable *table =
-        rls_text_table_new((const RlsTextColumn[]){{"Run", "name"}, {NULL}}, shown, G_MAXUINT);
-    RlsBarList *list = rls_bar_list_new(NULL, table, RLS_AS_PERCENT, series);
-    for (guint row = 0; row < table->rows; row++)
-        list->pieces[row] = rls_number_at(shown, row, "percent");
+    const RlsTextColumn heads[] = {{"Run", rls_table_find_column(shown, "title") < 0 ? NULL : "title"},
+                                   {NULL}};
+    RlsBarList *list =
+        rls_bar_list_new(NULL, rls_text_table_new(heads, shown, G_MAXUINT), RLS_AS_PERCENT, series);
+    for (guint row = 0; row < list->table->rows; row++) {
+        g_autofree char *subject = name_subject(self, shown, row);
+        if (!heads[0].source)
+            rls_text_table_set_text(list->table, row, 0, subject);
+        list->pieces[row] = rls_number_at(shown, row, column);
+    }
     add_chart(self, only.name, list, rls_table_count_rows(all));
 }
 
 static void add_charts(SummaryBuilder *self, const RlsTable *overhead)
 {
     if (self->limits->has_charts)
-        add_percent_chart(self, overhead, FALSE);
-    if (self->limits->has_charts && self->breakdowns->all->len > 1)
-        add_percent_chart(self, overhead, TRUE);
+        add_percent_chart(self, (RlsBarSeries){"Overhead", {rls_palette_colors[RLS_BLUE]}}, overhead,
+                          "overhead_percent");
+    if (self->limits->has_charts && rls_table_count_rows(self->breakdowns->all) > 1)
+        add_percent_chart(self, (RlsBarSeries){"GPU busy", {rls_palette_colors[RLS_VIOLET]}},
+                          self->breakdowns->drivers, "gpu_percent");
 }
 
 static void start_list(SummaryBuilder *self, const char *title, const char *remark, RlsEmphasis emphasis)

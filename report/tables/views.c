@@ -51,6 +51,11 @@ RlsTable *rls_dataset_new_mean_functions(RlsDataset *self, GError **error)
     return new_view(self, "mean-functions", FALSE, error);
 }
 
+RlsTable *rls_dataset_new_breakdown_totals(RlsDataset *self, GError **error)
+{
+    return new_view(self, "breakdown-totals", FALSE, error);
+}
+
 RlsTable *rls_dataset_new_mean_calls(RlsDataset *self, GError **error)
 {
     return new_view(self, "mean-calls", FALSE, error);

@@ -16,6 +16,10 @@ RlsTable *rls_dataset_new_mean_calls(RlsDataset *self, GError **error);
 /* step, then its seconds, least_seconds, most_seconds and gpu_busy_seconds over processes and repetitions. */
 RlsTable *rls_dataset_new_mean_steps(RlsDataset *self, GError **error);
 
+/* A row for each process of the mean breakdown, as queries/breakdown-totals.sql declares it. The breakdown
+ * has the same column "bar" if its by names that too. */
+RlsTable *rls_dataset_new_breakdown_totals(RlsDataset *self, GError **error);
+
 /* workload, config, run, machine, device, seconds (since the run began), percent and memory_bytes. Samples
  * outside the run are left out, and unless whole is set so are those of its startup and shutdown. If that
  * would leave none, the clocks must differ: all are kept, and seconds count from the first. */

@@ -12,6 +12,7 @@
 -- @column percent            percent
 -- @column corrected_seconds  seconds
 -- @column repetitions        integer
+-- @column bar                integer
 WITH of_runs AS (
     SELECT bar, iif(?1, operation, NULL) AS by_operation, iif(?2, category, NULL) AS by_category,
         iif(?3, resource, NULL) AS by_resource, total(ns) / members AS ns,
@@ -23,7 +24,7 @@ WITH of_runs AS (
 SELECT workload, config, process, by_operation AS operation, by_category AS category, by_resource AS resource,
     total(ns) / repetitions AS seconds, stddev(ns, repetitions) AS stddev_seconds,
     100 * total(ns) / total(total(ns)) OVER (PARTITION BY bar) AS percent,
-    sum(corrected_ns) / repetitions AS corrected_seconds, repetitions
+    sum(corrected_ns) / repetitions AS corrected_seconds, repetitions, bar
 FROM of_runs CROSS JOIN bars USING (bar)
 GROUP BY bar, by_operation, by_category, by_resource
 ORDER BY bar, seconds DESC, operation, category, resource
