@@ -1,13 +1,14 @@
-/* A timeline's labels and tracks once they are final, numbered for the sweep. */
+/* A timeline's labels and tracks once the reader has finished, in the compact form that both passes use. */
 #pragma once
 
 #include "plot_index/analysis/event.h"
 #include "plot_index/model/summary.h"
 
 typedef struct {
-    guint32 name; /* the first label that is the same operation, or function */
+    guint32 name; /* the number of the first label that names the same operation, or the same function */
     guint8 role, flags;
-    guint8 category; /* place in the order in which categories win */
+    guint8 category; /* an index into the catalog's categories */
+    guint8 may_wait; /* a Python or Native function, which may be a wait that no reader knows */
 } RlsLabelInfo;
 
 typedef struct {
@@ -15,9 +16,9 @@ typedef struct {
     const RlsLabel *labels;
     const RlsTimelineTrack *tracks;
     RlsLabelInfo *infos;   /* for each label */
-    guint32 *slots;        /* for each track, its place among those of its process */
+    guint32 *slots;        /* for each track, its index in its process's array */
     GPtrArray *processes;  /* for each process, a GArray of its tracks' numbers */
-    GPtrArray *categories; /* names, in winning order: Blocked and Untraced are last */
+    GPtrArray *categories; /* names, sorted by rls_category_compare(): Blocked and Untraced are last */
     guint8 gpu_wait, blocked, untraced;
     guint32 no_operation, backward; /* labels */
 } RlsCatalog;

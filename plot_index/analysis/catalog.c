@@ -44,6 +44,9 @@ static void number_labels(RlsCatalog *self, guint count)
         self->infos[i] =
             (RlsLabelInfo){i, label->role, label->flags,
                            label->category ? find_category(self, label->category) : self->untraced};
+        self->infos[i].may_wait =
+            label->flags & RLS_LABEL_FUNCTION &&
+            (g_strcmp0(label->category, RLS_PYTHON) == 0 || g_strcmp0(label->category, RLS_NATIVE) == 0);
         if (label->role != RLS_ROLE_OPERATION && !(label->flags & RLS_LABEL_FUNCTION))
             continue;
         GHashTable *by_name = label->role == RLS_ROLE_OPERATION ? operations : functions;

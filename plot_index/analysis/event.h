@@ -11,8 +11,8 @@ typedef struct {
     guint32 order; /* place in the file: of two equal intervals, the later is the inner */
 } RlsEvent;
 
-/* An operation that need not nest with others of its track, as a coroutine's, states its parent as its link:
- * 1 + the parent's label, or this. */
+/* Operations of coroutines need not nest with the others on their track, so their link names their parent: it
+ * is 1 + the parent's label, or RLS_NO_PARENT. */
 #define RLS_NO_PARENT G_MAXUINT32
 
 typedef enum {
@@ -21,10 +21,10 @@ typedef enum {
     RLS_ROLE_OPERATION,
     RLS_ROLE_STEP,
     RLS_ROLE_ACTIVITY, /* time that a thread spent in the label's category */
-    /* The thread was seen in the label's category at start; end - start is the wall time that this stands
-     * for. Each operation's Untraced time is shared out by these weights. A Blocked sample is exact: it takes
-     * the Untraced time of its interval. A link is the weight instead, and outlasts clipping. A thread that
-     * must never lead gives no length. */
+    /* The thread was seen in the label's category at start. Each operation's Untraced time is divided among
+     * the categories by the weights of their samples. The weight is end - start, the wall time that the
+     * sample stands for, or the link if that is not 0. A thread that must never lead gives its samples no
+     * length. A Blocked sample is exact instead: it takes the Untraced time of its own interval. */
     RLS_ROLE_SAMPLE,
     /* GPU work, from here on. */
     RLS_ROLE_KERNEL,
@@ -56,7 +56,7 @@ typedef struct {
 typedef struct {
     const char *name; /* of a stream: its device's */
     guint process;    /* counted from 0 */
-    RlsRole role;     /* if GPU work, overrides every label that is not */
+    RlsRole role;     /* if this is GPU work, every event of the track counts as GPU work */
     gboolean ignored;
 } RlsTimelineTrack;
 

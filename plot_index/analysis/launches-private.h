@@ -12,6 +12,6 @@ void rls_launches_free(RlsLaunches *self);
 void rls_launches_add_call(RlsLaunches *self, const RlsEvent *call, RlsCallTotals *operation, guint step);
 /* work is already cut to the part. */
 void rls_launches_add_work(RlsLaunches *self, const RlsEvent *work);
-/* Adds the kernels to part, gives operations their GPU time, and deals with launches that left no kernel:
- * they are a problem, and a part or step that has only such launches has no known GPU time. */
+/* Adds the kernels to part, gives operations their GPU time, and reports launches that left no kernel. The
+ * GPU time of a part or step that has only such launches is unknown. */
 void rls_launches_write(RlsLaunches *self, RlsPart *part);

@@ -1,7 +1,8 @@
 #include "plot_index/analysis/launches-private.h"
 
 enum {
-    /* Work waits for this much later work, since clock skew can put a kernel before its own launch. */
+    /* GPU work is joined to its call only after this many later events of GPU work, since clock skew can put
+     * a kernel before its own launch. */
     DELAY = 4096,
     /* At least this many calls are remembered: far more than a GPU's queues hold. */
     GENERATION = 1 << 19,
@@ -14,7 +15,8 @@ typedef struct {
     guint waiting : 1; /* for its first kernel */
 } Call;
 
-/* Links rise with time but for a few, and only those need a map. */
+/* A batch of calls. Nearly all links rise with time and are found by bisection; only the others need a map.
+ */
 typedef struct {
     GArray *rising, *others; /* Call */
     RlsIntMap places;        /* in others */

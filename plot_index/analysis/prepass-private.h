@@ -1,8 +1,9 @@
-/* The first pass over a part's sorted events: what the sweep must know before it starts. */
+/* The first pass over a part's sorted events. It finds what the sweep must know before it starts: the part's
+ * bounds, the order of its threads, and GPU events whose end cannot be right. */
 #pragma once
 
-#include "plot_index/analysis/catalog-private.h"
 #include "plot_index/analysis/int-map.h"
+#include "plot_index/analysis/work-meter-private.h"
 
 /* The length of a union of intervals that arrive by start. */
 typedef struct {
@@ -20,12 +21,14 @@ static inline void rls_union_add(RlsIntervalUnion *self, gint64 start, gint64 en
 }
 
 typedef struct {
-    guint32 track, rank; /* rank 0 drives the job */
-    RlsIntervalUnion annotated, traced;
+    guint32 track, rank;              /* the thread of rank 0 drives the job */
+    RlsIntervalUnion annotated, seen; /* its operations and steps; all its events but markers */
+    RlsWorkMeter work;
+    gboolean only_waits; /* it works for at most 1% of the time for which it is seen */
     /* On a stream: the GPU event that ends last, and those that lie wholly inside it. */
     RlsEvent longest;
     gint64 inside, first_inside;
-    gboolean overruns; /* longest is to be cut at first_inside */
+    gboolean overruns; /* the end of longest is wrong, and the sweep cuts it at first_inside */
 } RlsPrepassTrack;
 
 typedef struct {

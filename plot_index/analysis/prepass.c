@@ -7,7 +7,7 @@
 enum {
     OVERRUN_EVIDENCE = 3
 };
-/* With fewer events than this, one long one is not odd. */
+/* A part needs this many events before one that stretches its wall time is reported. */
 enum {
     STRAY_EVIDENCE = 5
 };
@@ -20,7 +20,8 @@ void rls_prepass_init(RlsPrepass *self, const RlsCatalog *catalog, guint process
     self->tracks = g_new(RlsPrepassTrack, self->n_tracks);
     for (guint i = 0; members && i < members->len; i++)
         self->tracks[i] = (RlsPrepassTrack){g_array_index(members, guint32, i), .annotated = RLS_EMPTY_UNION,
-                                            .traced = RLS_EMPTY_UNION, .longest.end = G_MININT64};
+                                            .seen = RLS_EMPTY_UNION, .work = RLS_WORK_METER_INIT,
+                                            .longest.end = G_MININT64};
 }
 
 static inline void note_end(RlsPrepass *self, gint64 end)
@@ -58,32 +59,40 @@ void rls_prepass_add(RlsPrepass *self, const RlsEvent *event, RlsRole role, gint
     note_end(self, role == RLS_ROLE_SAMPLE ? start : end);
     if (role == RLS_ROLE_OPERATION || role == RLS_ROLE_STEP)
         rls_union_add(&track->annotated, start, end);
-    /* A thread that only waits does not drive the job. */
-    if (role != RLS_ROLE_MARKER && self->catalog->infos[event->label].category != self->catalog->blocked)
-        rls_union_add(&track->traced, start, end);
+    if (role == RLS_ROLE_MARKER)
+        return;
+    rls_union_add(&track->seen, start, end);
+    if (self->n_tracks > 1) /* a lone thread needs no ranking */
+        rls_work_meter_add(&track->work, self->catalog, event->label, role, start, end);
 }
 
 static int compare_tracks(const void *first, const void *second)
 {
     const RlsPrepassTrack *a = *(RlsPrepassTrack *const *)first, *b = *(RlsPrepassTrack *const *)second;
+    if (a->only_waits != b->only_waits)
+        return a->only_waits ? 1 : -1;
     if (a->annotated.ns != b->annotated.ns)
         return a->annotated.ns > b->annotated.ns ? -1 : 1;
-    if (a->traced.ns != b->traced.ns)
-        return a->traced.ns > b->traced.ns ? -1 : 1;
+    if (a->work.ns != b->work.ns)
+        return a->work.ns > b->work.ns ? -1 : 1;
     return a->track < b->track ? -1 : 1;
 }
 
 static void rank_tracks(RlsPrepass *self)
 {
     g_autofree RlsPrepassTrack **order = g_new(RlsPrepassTrack *, self->n_tracks + 1);
-    for (guint i = 0; i < self->n_tracks; i++)
+    for (guint i = 0; i < self->n_tracks; i++) {
         order[i] = &self->tracks[i];
+        rls_work_meter_finish(&order[i]->work);
+        order[i]->only_waits = self->n_tracks > 1 && order[i]->work.ns <= order[i]->seen.ns / 100;
+    }
     qsort(order, self->n_tracks, sizeof *order, compare_tracks);
     for (guint i = 0; i < self->n_tracks; i++)
         order[i]->rank = i;
 }
 
-/* An event that covers its successors on the stream, and lasts longer than all the rest of the trace. */
+/* A GPU event overruns if it covers later events of its stream, and goes on past the rest of the trace for
+ * longer than that rest lasts. */
 static void find_overruns(RlsPrepass *self)
 {
     for (guint i = 0; i < self->n_tracks; i++)
@@ -138,6 +147,8 @@ gboolean rls_prepass_finish(RlsPrepass *self)
 
 void rls_prepass_clear(RlsPrepass *self)
 {
+    for (guint i = 0; self->tracks && i < self->n_tracks; i++)
+        rls_work_meter_clear(&self->tracks[i].work);
     g_clear_pointer(&self->tracks, g_free);
     rls_int_map_clear(&self->pageable);
 }

@@ -1,9 +1,10 @@
+#include "plot_index/analysis/bit-set.h"
 #include "plot_index/analysis/launches-private.h"
 #include "plot_index/analysis/sweep-private.h"
 #include "plot_index/analysis/timeline.h"
 
 /* An open interval. Events arrive outer before inner, so the innermost is the top of its stack. One that ends
- * while it is covered stays until it surfaces. */
+ * while another lies above it is removed once it reaches the top. */
 typedef struct {
     gint64 end;
     RlsCallTotals *calls; /* NULL for an activity that is no function */
@@ -17,10 +18,10 @@ typedef struct {
     gint64 since, due; /* when the top became the top, and when it ends */
 } Stack;
 
-/* How strongly a thread's open operation claims the lead. */
+/* The lead thread is the one with the earliest claim in this list, and among those the one of least rank. */
 enum {
-    CLAIM_ANNOTATED,
-    CLAIM_BACKWARD,
+    CLAIM_ANNOTATED, /* it has an operation open */
+    CLAIM_BACKWARD,  /* it is in the autograd engine */
     CLAIM_NONE
 };
 
@@ -30,6 +31,7 @@ typedef struct {
     guint place; /* in the heap, counted from 1; 0 while nothing is open */
     guint category[2], claim;
     RlsOperationCells *cells;
+    gboolean only_waits;
     gint64 blocked_until; /* by its latest Blocked sample */
 } Thread;
 
@@ -50,7 +52,7 @@ struct RlsSweep {
     guint open_threads;
     const Thread *lead;
     guint untraced;
-    guint64 *claims[CLAIM_NONE]; /* a bit for each thread but the first, which has most events */
+    RlsBitSet claims[CLAIM_NONE]; /* ranks, except 0: that thread has most events, and is checked directly */
     guint claimants[CLAIM_NONE];
     guint *thread_counts[2]; /* threads in each category, with the GPU idle and busy */
     GArray *steps;           /* OpenStep, the first to end last */
@@ -59,7 +61,8 @@ struct RlsSweep {
     gint64 now, gpu_until, gpu_busy_ns;
     RlsIntervalUnion compute;
     RlsOperationCells *no_operation;
-    gint64 others_until; /* the end of the latest sample that counted for a Blocked lead */
+    gint64 others_until; /* the end of the latest sample of another thread that counted while the lead was
+                            Blocked */
     guint last_category;
     gint64 partial_overlaps;
 };
@@ -89,10 +92,12 @@ RlsSweep *rls_sweep_new(const RlsPrepass *prepass)
             (Thread){{.due = G_MAXINT64},        {.due = G_MAXINT64},
                      .blocked_until = self->now, .category = {catalog->untraced, catalog->untraced},
                      .claim = CLAIM_NONE,        .cells = self->no_operation};
+    for (guint i = 0; i < prepass->n_tracks; i++)
+        self->threads[prepass->tracks[i].rank].only_waits = prepass->tracks[i].only_waits;
     self->lead = self->threads;
     self->untraced = catalog->untraced;
     for (guint i = 0; i < 2; i++) {
-        self->claims[i] = g_new0(guint64, threads / 64 + 1);
+        self->claims[i] = rls_bit_set_new(threads);
         self->thread_counts[i] = g_new0(guint, catalog->categories->len);
         self->thread_counts[i][catalog->untraced] = threads;
     }
@@ -106,7 +111,7 @@ void rls_sweep_free(RlsSweep *self)
         g_free(self->threads[i].activities.frames);
     }
     for (guint i = 0; i < 2; i++) {
-        g_free(self->claims[i]);
+        rls_bit_set_clear(&self->claims[i]);
         g_free(self->thread_counts[i]);
     }
     g_array_unref(self->steps);
@@ -202,7 +207,7 @@ static inline void toggle_claim(RlsSweep *self, const Thread *thread, int change
     gsize rank = thread - self->threads;
     if (rank == 0 || thread->claim == CLAIM_NONE)
         return;
-    self->claims[thread->claim][rank / 64] ^= (guint64)1 << (rank % 64);
+    rls_bit_set_toggle(&self->claims[thread->claim], rank);
     self->claimants[thread->claim] += change;
 }
 
@@ -211,13 +216,10 @@ static inline Thread *find_lead(const RlsSweep *self)
     guint claim = self->claimants[CLAIM_ANNOTATED] ? CLAIM_ANNOTATED : CLAIM_BACKWARD;
     if (!self->claimants[claim] || self->threads->claim <= claim)
         return self->threads;
-    guint word = 0;
-    while (!self->claims[claim][word])
-        word++;
-    return &self->threads[64 * word + __builtin_ctzll(self->claims[claim][word])];
+    return &self->threads[rls_bit_set_get_least(&self->claims[claim])];
 }
 
-/* These three publish what the thread's stacks now say. */
+/* After a stack has changed, these three bring the thread and the sweep up to date. */
 static inline void update_operation(RlsSweep *self, Thread *thread)
 {
     const Frame *top = top_of(&thread->operations);
@@ -260,7 +262,7 @@ static inline RlsOperationCells *parent_in(const Thread *thread)
     return thread->operations.depth ? thread->cells : NULL;
 }
 
-/* The autograd engine works on behalf of whatever annotation is open elsewhere. */
+/* The thread whose operation this one's calls belong to. The autograd engine's belong to the lead's. */
 static inline const Thread *owner_of(const RlsSweep *self, const Thread *thread)
 {
     return thread->claim == CLAIM_BACKWARD && self->lead->claim == CLAIM_ANNOTATED ? self->lead : thread;
@@ -268,10 +270,12 @@ static inline const Thread *owner_of(const RlsSweep *self, const Thread *thread)
 
 /* Time */
 
+/* Adds a stretch of time to its cell. If the lead is not seen to work, the first category of any thread
+ * counts. */
 static inline void charge(RlsSweep *self, const Thread *lead, guint gpu, gint64 from, gint64 to)
 {
     guint category = lead->category[gpu];
-    if (category + 1 >= self->untraced /* or Blocked */)
+    if (category + 1 >= self->untraced /* or Blocked */ || lead->only_waits)
         for (category = 0; !self->thread_counts[gpu][category];)
             category++;
     RlsOperationCells *cells = lead->cells;
@@ -285,7 +289,7 @@ static inline void charge(RlsSweep *self, const Thread *lead, guint gpu, gint64 
     self->last_category = category;
 }
 
-/* Moves on to a time before which no thread changes. */
+/* Charges the time from now until time. No interval of a thread may end in between. */
 static inline void pass(RlsSweep *self, gint64 time)
 {
     if (time <= self->now)
@@ -412,7 +416,7 @@ static inline void begin_activity(RlsSweep *self, Thread *thread, const RlsEvent
 }
 
 /* A sample counts only where no interval gives the category exactly, and that of another thread only while
- * the lead is Blocked. Threads that work side by side cover that time once. */
+ * the lead is Blocked. Time in which several other threads work counts once. */
 static void take_sample(RlsSweep *self, Thread *thread, const RlsEvent *event)
 {
     guint category = self->catalog->infos[event->label].category;

@@ -6,7 +6,7 @@
 #include "plot_index/analysis/sorter.h"
 #include "plot_index/analysis/sweep-private.h"
 
-/* A part in the making. */
+/* One part, with the range of time whose events it takes. */
 typedef struct Window Window;
 struct Window {
     guint process;
@@ -16,7 +16,7 @@ struct Window {
     Window *next; /* of its process */
     RlsPrepass prepass;
     RlsSweep *sweep;
-    gpointer view; /* the hooks's */
+    gpointer view; /* from hooks->choose_window */
 };
 
 struct RlsTimeline {
@@ -177,19 +177,35 @@ __attribute__((flatten)) static void dispatch(const RlsEvent *events, gsize coun
     }
 }
 
-/* The first pass. Drops the parts that it finds nothing of. */
+/* A summary can hold many parts, of which this timeline's are the last. */
+static void remove_parts(GPtrArray *parts, GHashTable *unwanted)
+{
+    guint kept = parts->len;
+    for (guint found = 0; found < g_hash_table_size(unwanted);)
+        found += g_hash_table_contains(unwanted, parts->pdata[--kept]);
+    for (guint i = kept; i < parts->len; i++) {
+        gpointer part = parts->pdata[i];
+        if (g_hash_table_contains(unwanted, part))
+            continue;
+        parts->pdata[i] = parts->pdata[kept];
+        parts->pdata[kept++] = part;
+    }
+    g_ptr_array_set_size(parts, (int)kept);
+}
+
+/* Also drops the parts that have neither bounds nor events. */
 static gboolean prepass(RlsTimeline *self, GError **error)
 {
     open_windows(self);
     if (!rls_sorter_each(self->sorter, dispatch, self, error))
         return FALSE;
+    g_autoptr(GHashTable) empty = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < self->windows->len; i++) {
         Window *window = &g_array_index(self->windows, Window, i);
-        if (!window->part || rls_prepass_finish(&window->prepass))
-            continue;
-        g_ptr_array_remove(self->summary->parts, window->part);
-        window->part = NULL;
+        if (window->part && !rls_prepass_finish(&window->prepass))
+            g_hash_table_add(empty, g_steal_pointer(&window->part));
     }
+    remove_parts(self->summary->parts, empty);
     return TRUE;
 }
 

@@ -1,8 +1,9 @@
 /* Takes a trace's events in any order and turns them into parts.
  *
  * A reader adds labels, tracks and events as it meets them, then names the parts it wants and calls
- * rls_timeline_summarise(). Until then it may change labels and tracks, so a format that shows its make only
- * at the end is still read once. Events that arrive nearly sorted by start, outer before inner, are cheapest.
+ * rls_timeline_summarise(). Until then it may change labels and tracks, so a file is read only once even if
+ * the tool that wrote it is known only at its end. Events that arrive nearly sorted by start, outer before
+ * inner, are cheapest.
  */
 #pragma once
 
@@ -36,10 +37,12 @@ void rls_timeline_add(RlsTimeline *self, const RlsEvent *event);
 /* TRUE once a limit was passed or the disk is full: stop reading, and summarising gives the error. */
 gboolean rls_timeline_has_failed(const RlsTimeline *self);
 
-/* Asks for part to be filled from that process's tracks. Its start_ns and end_ns, where known, bound it, and
- * are else those of the events; phases are several parts of one process. The sweep sets wall_ns, the rows,
- * and those of gpu_busy_ns, gpu_compute_ns, steps and events that it can tell and the reader has not. Set
- * gpu_busy_ns to 0 beforehand if the GPU was watched, so that no kernels means an idle GPU. */
+/* Asks for part to be filled from that process's tracks. A process with several phases has several parts.
+ *
+ * If the part's start_ns and end_ns are known, events are cut to them; otherwise the events give them. The
+ * sweep sets wall_ns and the rows. It also sets gpu_busy_ns, gpu_compute_ns, steps and events, where it can
+ * tell them and the reader has not set them. If the GPU was watched, set gpu_busy_ns to 0 beforehand, so that
+ * a trace without kernels means an idle GPU and not an unknown one. */
 void rls_timeline_add_part(RlsTimeline *self, guint process, RlsPart *part);
 /* A part with no bounds and no events is removed from the summary. */
 gboolean rls_timeline_summarise(RlsTimeline *self, GError **error);

@@ -4,18 +4,19 @@
 #include "plot_index/analysis/histogram.h"
 #include "plot_index/analysis/prepass-private.h"
 
+/* The time of one operation in one category. */
 typedef struct {
     gint64 ns[2]; /* with the GPU idle, and busy */
     gint64 samples;
     double weight;       /* of the samples */
-    gint64 *entries;     /* into this category, by the one before; NULL until the first */
+    gint64 *entries;     /* transitions into this category, by the category before; NULL until the first */
     gint64 others_ns[2]; /* that other threads were seen to work while the lead was Blocked */
 } RlsCellTotal;
 
 /* One operation's cells. */
 typedef struct {
     guint32 name;
-    RlsCellTotal by_category[]; /* by category */
+    RlsCellTotal by_category[];
 } RlsOperationCells;
 
 /* The calls of one operation, or one function, on one thread under one parent operation. */
@@ -40,7 +41,7 @@ typedef struct {
 void rls_totals_init(RlsTotals *self, const RlsCatalog *catalog);
 void rls_totals_clear(RlsTotals *self);
 
-/* Both are made on first use and stay where they are. */
+/* Both create their result on first use. It lives, at the same address, as long as self. */
 RlsOperationCells *rls_totals_get_cells(RlsTotals *self, guint32 name);
 RlsCallTotals *rls_totals_get_calls(RlsTotals *self, guint32 track, guint32 name, RlsOperationCells *parent);
 

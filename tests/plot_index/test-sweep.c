@@ -16,7 +16,10 @@ enum {
     THREADS = 4,
     STREAM = THREADS,
     TRACKS = THREADS + 2,
-    LENGTH = 60
+    /* The oracle's traces last for so many ticks, of which four make a millisecond. */
+    TICKS = 60,
+    TICK = 250000,
+    LENGTH = TICKS * TICK
 };
 
 /* Splits into two parts at cut, if that is known. */
@@ -149,6 +152,42 @@ static void test_samples(void)
     g_assert_cmpint(time_in(summary->parts->pdata[0], "A", RLS_CUDA, RLS_CPU), ==, 100);
 }
 
+static void test_blocked_samples_are_no_work(void)
+{
+    const Interval intervals[] = {OP("listen", 0, 1000),
+                                  {0, RLS_ROLE_SAMPLE, RLS_BLOCKED, 2, 1000},
+                                  {1, RLS_ROLE_OPERATION, "train", 0, 900},
+                                  {1, RLS_ROLE_SAMPLE, RLS_BACKEND, 10, 20}};
+    g_autoptr(RlsSummary) summary = SWEEP(intervals);
+    g_assert_cmpint(time_in(summary->parts->pdata[0], "train", RLS_BACKEND, NULL), ==, 900);
+    g_assert_cmpint(time_in(summary->parts->pdata[0], "listen", RLS_BLOCKED, NULL), ==, 100);
+}
+
+/* Thread i is in an operation for 3 ns from 2 i on. The threads rank in their order, so each loses its first
+ * nanosecond to the one before. */
+static void test_thousands_of_threads(void)
+{
+    const guint threads = 10000;
+    g_autoptr(RlsSummary) summary = rls_summary_new();
+    g_autoptr(RlsTimeline) timeline = rls_timeline_new(summary, "trace", 1 << 20);
+    for (gint64 i = 0; i < threads; i++) {
+        g_autofree char *name = g_strdup_printf("%" G_GINT64_FORMAT, i);
+        rls_timeline_add(timeline,
+                         &(RlsEvent){2 * i, 2 * i + 3,
+                                     rls_timeline_add_label(timeline, name, RLS_ROLE_OPERATION, NULL),
+                                     rls_timeline_add_track(timeline, name, 0)});
+    }
+    RlsPart *part = rls_summary_add_part(summary, "trace", "test", RLS_GRADE_RAW, RLS_PLACE_FILE);
+    rls_timeline_add_part(timeline, 0, part);
+    g_assert_true(rls_timeline_summarise(timeline, NULL));
+    const GArray *cells = part->rows[RLS_ROWS_CELLS];
+    g_assert_cmpuint(cells->len, ==, threads);
+    for (guint i = 0; i < threads; i++) {
+        const RlsCell *cell = &g_array_index(cells, RlsCell, i);
+        g_assert_cmpint(cell->ns, ==, g_str_equal(cell->operation, "0") ? 3 : 2);
+    }
+}
+
 static void test_percentiles(void)
 {
     Interval intervals[1000];
@@ -170,6 +209,8 @@ static const char *const categories[] = {RLS_CUDA,   RLS_BACKEND, RLS_SIMULATOR,
 static const char *const resources[] = {RLS_CPU, RLS_CPU_GPU, RLS_IDLE, RLS_GPU};
 enum {
     GPU_WAIT = 4,
+    NATIVE = 5,
+    PYTHON = 6,
     BLOCKED = 7,
     UNTRACED = 8
 };
@@ -200,28 +241,46 @@ static guint category_at(const GArray *trace, guint track, gint64 t, gboolean gp
     return !in ? UNTRACED : gpu && in->flags & RLS_LABEL_COPY ? GPU_WAIT : place_of(in->name, categories);
 }
 
-static gint64 score(const GArray *trace, guint track, gint64 from, gint64 to)
+/* Whether, at t, an event of the track starts or its innermost activity ends. */
+static gboolean changes_at(const GArray *trace, guint track, gint64 t)
 {
-    gint64 annotated = 0, traced = 0;
-    for (gint64 t = from; t < to; t++) {
-        gboolean works = FALSE;
-        for (guint i = 0; i < trace->len; i++) {
-            const Interval *in = &g_array_index(trace, Interval, i);
-            works |= in->track == track && in->start <= t && t < in->end && in->name != categories[BLOCKED];
-        }
-        annotated += innermost(trace, track, RLS_ROLE_OPERATION, t) != NULL;
-        traced += works;
+    const Interval *before = innermost(trace, track, RLS_ROLE_ACTIVITY, t - 1);
+    gboolean changes = before && before->end == t;
+    for (guint i = 0; i < trace->len; i++)
+        changes |=
+            g_array_index(trace, Interval, i).track == track && g_array_index(trace, Interval, i).start == t;
+    return changes;
+}
+
+static gint64 score(const GArray *trace, guint track, const RlsPart *part, gboolean *only_waits)
+{
+    gint64 annotated = 0, seen = 0, worked = 0, changed = part->start_ns;
+    for (gint64 t = part->start_ns; t < part->end_ns; t += TICK) {
+        const Interval *operation = innermost(trace, track, RLS_ROLE_OPERATION, t);
+        const Interval *activity = innermost(trace, track, RLS_ROLE_ACTIVITY, t);
+        changed = changes_at(trace, track, t) ? t : changed;
+        annotated += operation != NULL;
+        seen += operation || activity;
+        if (!activity)
+            worked += operation != NULL;
+        else if (activity->flags & RLS_LABEL_FUNCTION &&
+                 (activity->name == categories[NATIVE] || activity->name == categories[PYTHON]))
+            worked += t - changed < 1000000;
+        else
+            worked += activity->name != categories[BLOCKED];
     }
-    return (annotated * 1000 + traced) * THREADS + (THREADS - 1 - track);
+    *only_waits = 100 * worked <= seen;
+    return ((!*only_waits * 100 + annotated) * 100 + worked) * THREADS + (THREADS - 1 - track);
 }
 
 static void check_part(const GArray *trace, const RlsPart *part)
 {
     gint64 wanted[G_N_ELEMENTS(operations)][G_N_ELEMENTS(categories)][G_N_ELEMENTS(resources)] = {0};
     gint64 scores[THREADS];
+    gboolean only_waits[THREADS];
     for (guint i = 0; i < THREADS; i++)
-        scores[i] = score(trace, i, part->start_ns, part->end_ns);
-    for (gint64 t = part->start_ns; t < part->end_ns; t++) {
+        scores[i] = score(trace, i, part, &only_waits[i]);
+    for (gint64 t = part->start_ns; t < part->end_ns; t += TICK) {
         gboolean gpu =
             innermost(trace, STREAM, RLS_ROLE_KERNEL, t) || innermost(trace, STREAM + 1, RLS_ROLE_KERNEL, t);
         guint lead = 0;
@@ -232,11 +291,11 @@ static void check_part(const GArray *trace, const RlsPart *part)
             best = MAX(best, claim);
         }
         guint category = category_at(trace, lead, t, gpu);
-        for (guint i = 0, own = category; i < THREADS && own >= BLOCKED; i++)
+        for (guint i = 0, own = category; i < THREADS && (own >= BLOCKED || only_waits[lead]); i++)
             category = MIN(category, category_at(trace, i, t, gpu));
         const Interval *operation = innermost(trace, lead, RLS_ROLE_OPERATION, t);
         wanted[operation ? place_of(operation->name, operations) : 0][category]
-              [2 * (category == GPU_WAIT || category == BLOCKED) + gpu]++;
+              [2 * (category == GPU_WAIT || category == BLOCKED) + gpu] += TICK;
     }
     for (guint o = 0; o < G_N_ELEMENTS(operations); o++)
         for (guint c = 0; c < G_N_ELEMENTS(categories); c++)
@@ -251,12 +310,12 @@ static void test_oracle(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(20);
     for (guint round = 0; round < 600; round++) {
         g_autoptr(GArray) trace = g_array_new(FALSE, FALSE, sizeof(Interval));
-        int longest = g_rand_int_range(random, 2, LENGTH),
+        int longest = g_rand_int_range(random, 2, TICKS),
             count = g_rand_int_range(random, 1, round % 10 ? 25 : 150);
         for (int i = 0; i < count; i++) {
             Interval in = {g_rand_int_range(random, 0, TRACKS), RLS_ROLE_KERNEL, "k",
-                           g_rand_int_range(random, 0, LENGTH)};
-            in.end = in.start + g_rand_int_range(random, 0, longest);
+                           (gint64)TICK * g_rand_int_range(random, 0, TICKS)};
+            in.end = in.start + (gint64)TICK * g_rand_int_range(random, 0, longest);
             in.end = MIN(in.end, LENGTH);
             if (in.track < THREADS && g_rand_int_range(random, 0, 3) == 0) {
                 in.role = RLS_ROLE_OPERATION;
@@ -265,12 +324,14 @@ static void test_oracle(void)
                 in.role = RLS_ROLE_ACTIVITY;
                 in.name = categories[g_rand_int_range(random, 0, UNTRACED)];
                 in.flags = in.name == categories[0] && g_rand_boolean(random) ? RLS_LABEL_COPY : 0;
+                in.flags |= g_rand_boolean(random) ? RLS_LABEL_FUNCTION : 0;
             }
             g_array_append_val(trace, in);
         }
         /* With one byte of memory, every 32 events spill to disk. */
-        g_autoptr(RlsSummary) summary = sweep((Interval *)trace->data, trace->len, round % 20 ? 1 << 20 : 1,
-                                              round % 3 ? RLS_UNKNOWN : g_rand_int_range(random, 0, LENGTH));
+        g_autoptr(RlsSummary) summary =
+            sweep((Interval *)trace->data, trace->len, round % 20 ? 1 << 20 : 1,
+                  round % 3 ? RLS_UNKNOWN : (gint64)TICK * g_rand_int_range(random, 0, TICKS));
         for (guint i = 0; i < summary->parts->len; i++)
             check_part(trace, summary->parts->pdata[i]);
     }
@@ -282,6 +343,8 @@ int main(int argc, char **argv)
     g_test_add_func("/sweep/overlaps", test_overlaps);
     g_test_add_func("/sweep/nesting", test_nesting);
     g_test_add_func("/sweep/samples", test_samples);
+    g_test_add_func("/sweep/blocked-samples", test_blocked_samples_are_no_work);
+    g_test_add_func("/sweep/thousands-of-threads", test_thousands_of_threads);
     g_test_add_func("/sweep/percentiles", test_percentiles);
     g_test_add_func("/sweep/oracle", test_oracle);
     return g_test_run();
