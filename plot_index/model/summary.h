@@ -105,6 +105,7 @@ typedef struct {
      * title are averaged. Without one, runs/roles.c makes it from the name. */
     const char *title;
     const char *parent; /* the process that started it, on the same machine */
+    gint64 is_driver;   /* the file itself calls the process the driver */
     gint64 rank, pid;
     gint64 start_ns, end_ns, wall_ns;
     gint64 gpu_busy_ns, gpu_compute_ns;

@@ -1,7 +1,9 @@
 #include "plot_index/query/selection.h"
 
+#include "common/format.h"
 #include "plot_index/indexer/indexer.h"
 #include "plot_index/query/reread.h"
+#include "plot_index/readers/reader.h"
 
 GOptionEntry *rls_selection_new_options(RlsSelection *self)
 {
@@ -51,8 +53,18 @@ static RlsDb *open_paths(char **paths, gboolean quiet, int *status, GError **err
         return NULL;
     if (rls_db_run(db, "SELECT count(*) FROM run_parts", "") > 0)
         return g_steal_pointer(&db);
-    g_set_error(error, RLS_ERROR, RLS_ERROR_EMPTY, "found no run in %s%s; " RLS_NOTHING_FOUND_ADVICE,
-                paths[0], paths[1] ? " or the other paths" : "");
+    sqlite3_stmt *row =
+        rls_db_query(db, "SELECT file, message FROM problems WHERE kind IN (?, ?) ORDER BY file LIMIT 1",
+                     "ss", RLS_PROBLEM_NO_INTERVALS, RLS_PROBLEM_NO_SAMPLES);
+    g_autofree char *empty = NULL;
+    while (rls_db_next(db, row))
+        empty =
+            g_strconcat(rls_shorten_path(rls_db_text(row, "file")), ": ", rls_db_text(row, "message"), NULL);
+    if (empty)
+        g_set_error_literal(error, RLS_ERROR, RLS_ERROR_EMPTY, empty);
+    else
+        g_set_error(error, RLS_ERROR, RLS_ERROR_EMPTY, "found no run in %s%s; " RLS_NOTHING_FOUND_ADVICE,
+                    paths[0], paths[1] ? " or the other paths" : "");
     return NULL;
 }
 

@@ -22,6 +22,74 @@ static gsize count_values(const char *text, const char *end)
     return count;
 }
 
+/* Whether p is at an escape from \uD800 to \uDFFF whose second digit is one of these. */
+static gboolean is_surrogate(const char *p, const char *end, const char *digits)
+{
+    return end - p >= 6 && p[0] == '\\' && p[1] == 'u' && g_ascii_tolower(p[2]) == 'd' &&
+           g_ascii_isxdigit(p[3]) && strchr(digits, p[3]) && g_ascii_isxdigit(p[4]) && g_ascii_isxdigit(p[5]);
+}
+
+/* Copies the string that starts at p, and returns its end. Half of a surrogate pair becomes U+FFFD. */
+static const char *copy_string(GString *out, const char *p, const char *end)
+{
+    const char *copied = p;
+    for (p++; p < end && *p != '"'; p += *p == '\\' ? 2 : 1) {
+        if (!is_surrogate(p, end, "89abABcdefCDEF"))
+            continue;
+        if (is_surrogate(p, end, "89abAB") && is_surrogate(p + 6, end, "cdefCDEF")) {
+            p += 6;
+            continue;
+        }
+        g_string_append(g_string_append_len(out, copied, p - copied), "\\ufffd");
+        copied = p + 6;
+    }
+    p = p < end ? p + 1 : end;
+    g_string_append_len(out, copied, p - copied);
+    return p;
+}
+
+/* Whether a word outside strings is a number that Python writes and jansson refuses. */
+static gboolean is_unheld_number(const char *word)
+{
+    const char *digits = word + (*word == '-');
+    if (g_str_equal(digits, "Infinity") || g_str_equal(digits, "NaN"))
+        return TRUE;
+    json_error_t fault;
+    g_autoptr(json_t) number = g_ascii_isdigit(*digits) && (strlen(digits) > 18 || strpbrk(digits, "eE"))
+                                   ? json_loads(word, JSON_DECODE_ANY, &fault)
+                                   : json_null();
+    return !number && json_error_code(&fault) == json_error_numeric_overflow;
+}
+
+static GString *make_strict(const char *p, const char *end)
+{
+    GString *out = g_string_sized_new(end - p);
+    while (p < end) {
+        if (*p == '"') {
+            p = copy_string(out, p, end);
+            continue;
+        }
+        gsize start = out->len;
+        while (p < end && (g_ascii_isalnum(*p) || *p == '-' || *p == '+' || *p == '.'))
+            g_string_append_c(out, *p++);
+        if (out->len == start)
+            g_string_append_c(out, *p++);
+        else if (is_unheld_number(out->str + start))
+            g_string_append_c(g_string_insert_c(out, (gssize)start, '"'), '"');
+    }
+    return out;
+}
+
+json_t *rls_json_parse(const char *text, gsize size, json_error_t *fault)
+{
+    const gsize flags = JSON_ALLOW_NUL | JSON_DECODE_ANY;
+    json_t *value = json_loadb(text, size, flags, fault);
+    if (value)
+        return value;
+    g_autoptr(GString) strict = make_strict(text, text + size);
+    return json_loadb(strict->str, strict->len, flags, fault);
+}
+
 json_t *rls_json_load_object(const char *path, GError **error)
 {
     g_autoptr(GBytes) bytes = rls_source_load(path, SIZE_LIMIT, error);
@@ -39,14 +107,15 @@ json_t *rls_json_load_object(const char *path, GError **error)
         return NULL;
     }
     json_error_t fault;
-    g_autoptr(json_t) root = json_loadb(text + mark, size - mark, JSON_ALLOW_NUL, &fault);
+    g_autoptr(json_t) root = rls_json_parse(text + mark, size - mark, &fault);
     if (!root && json_error_code(&fault) == json_error_stack_overflow)
         rls_fail(error, "%s: nested more than %d deep, at line %d", path, JSON_PARSER_MAX_DEPTH, fault.line);
     else if (!root)
         rls_fail(error, "%s: not valid JSON at line %d, column %d: %s", path, fault.line, fault.column,
                  fault.text);
     else if (!json_is_object(root))
-        rls_fail(error, "%s: holds a JSON list where an object is expected", path);
+        rls_fail(error, "%s: holds a JSON %s where an object is expected", path,
+                 json_is_array(root) ? "list" : "value");
     else
         return g_steal_pointer(&root);
     return NULL;

@@ -7,6 +7,9 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
+/* Parses any JSON value, also as Python's json module writes it. NaN, Infinity, -Infinity and numbers too
+ * large for 64 bits become strings of that spelling. fault may be NULL. */
+json_t *rls_json_parse(const char *text, gsize size, json_error_t *fault);
 /* The object that the file holds. An error names the line and column. */
 json_t *rls_json_load_object(const char *path, GError **error);
 /* NULL unless the key holds a string. object may be NULL or of another type. */

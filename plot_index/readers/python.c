@@ -1,33 +1,88 @@
 #include "plot_index/readers/python.h"
 
-/* Each as torch.profiler and as VizTracer spell it. */
-static const char *const waits[][2] = {
-    {"<built-in function sleep", "time.sleep"},
-    {"<built-in function select", "select.select"},
-    {"<built-in function waitpid", "posix.waitpid"},
-    {"<built-in method poll of select.poll", "select.poll.poll"},
-    {"<built-in method poll of select.epoll", "select.epoll.poll"},
-    {"<built-in method acquire of _thread.lock", "_thread.lock.acquire"},
-    {"<built-in method acquire of _thread.RLock", "_thread.RLock.acquire"},
-    {"<built-in method acquire of _multiprocessing.SemLock", "_multiprocessing.SemLock.acquire"},
-    {"<built-in method get of _queue.SimpleQueue", "_queue.SimpleQueue.get"},
-    {"<built-in method run_backward of torch._C._EngineBase", "torch._C._EngineBase.run_backward"},
+#include <string.h>
+
+/* Functions in C that wait, as torch.profiler and as other profilers spell them. */
+static const struct {
+    const char *torch_name, *name;
+    gboolean common; /* its last word alone is far more often another function's name */
+} builtin_waits[] = {
+    {"<built-in function sleep>", "time.sleep"},
+    {"<built-in function select>", "select.select"},
+    {"<built-in function waitpid>", "posix.waitpid"},
+    {"<built-in function read>", "posix.read", TRUE},
+    {"<built-in method poll of select.poll ", "select.poll.poll"},
+    {"<built-in method poll of select.epoll ", "select.epoll.poll"},
+    {"<built-in method acquire of _thread.lock ", "_thread.lock.acquire"},
+    {"<built-in method acquire of _thread.RLock ", "_thread.RLock.acquire"},
+    {"<built-in method join of _thread._ThreadHandle ", "_thread._ThreadHandle.join", TRUE},
+    {"<built-in method acquire of _multiprocessing.SemLock ", "_multiprocessing.SemLock.acquire"},
+    {"<built-in method get of _queue.SimpleQueue ", "_queue.SimpleQueue.get", TRUE},
+    {"<built-in method _accept of socket ", "_socket.socket._accept"},
+    {"<built-in method recv of socket ", "_socket.socket.recv"},
+    {"<built-in method recv_into of socket ", "_socket.socket.recv_into"},
+    {"<built-in method recvfrom of socket ", "_socket.socket.recvfrom"},
+    {"<built-in method recvmsg of socket ", "_socket.socket.recvmsg"},
 };
 
-gboolean rls_python_frame_waits(const char *name)
+/* The autograd engine runs on threads of its own, or inside this call. torch.profiler shows that work itself,
+ * so there the call is a wait. Other profilers show only the call, which then stands for the work. */
+#define TORCH_RUN_BACKWARD "<built-in method run_backward of torch._C._EngineBase "
+#define RUN_BACKWARD "torch._C._EngineBase.run_backward"
+
+static const struct {
+    const char *file, *function;
+} function_waits[] = {
+    {"threading.py", "wait"},
+    {"threading.py", "join"},
+    {"threading.py", "_wait_for_tstate_lock"},
+    {"selectors.py", "select"},
+    {"socket.py", "accept"},
+    {"socket.py", "readinto"},
+    {"subprocess.py", "_try_wait"},
+    {"multiprocessing/connection.py", "_recv"},
+    {"multiprocessing/popen_fork.py", "poll"},
+    {"concurrent/futures/thread.py", "_worker"},
+};
+
+/* Whether text ends with tail, and that is all of it or follows the separator. */
+static gboolean ends_with_piece(const char *text, char separator, const char *tail)
 {
-    for (guint i = 0; i < G_N_ELEMENTS(waits); i++)
-        if (g_str_has_prefix(name, waits[i][0]) || g_str_equal(name, waits[i][1]))
-            return TRUE;
-    return FALSE;
+    gsize before = strlen(text) - strlen(tail);
+    return g_str_has_suffix(text, tail) && (before == 0 || text[before - 1] == separator);
 }
 
-gboolean rls_python_short_frame_waits(const char *name)
+gboolean rls_python_torch_builtin_waits(const char *name)
 {
-    g_autofree char *tail = g_strconcat(".", name, NULL);
-    for (guint i = 0; i < G_N_ELEMENTS(waits); i++)
-        if (g_str_has_suffix(waits[i][1], tail))
-            return !g_str_equal(name, "get"); /* far more often a dictionary's */
+    for (guint i = 0; i < G_N_ELEMENTS(builtin_waits); i++)
+        if (g_str_has_prefix(name, builtin_waits[i].torch_name))
+            return TRUE;
+    return g_str_has_prefix(name, TORCH_RUN_BACKWARD);
+}
+
+const char *rls_python_builtin_category(const char *name)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(builtin_waits); i++)
+        if (g_str_equal(name, builtin_waits[i].name))
+            return RLS_BLOCKED;
+    return g_str_equal(name, RUN_BACKWARD) ? RLS_BACKEND : RLS_NATIVE;
+}
+
+const char *rls_python_short_builtin_category(const char *name)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(builtin_waits); i++)
+        if (ends_with_piece(builtin_waits[i].name, '.', name) &&
+            (!builtin_waits[i].common || strchr(name, '.')))
+            return RLS_BLOCKED;
+    return ends_with_piece(RUN_BACKWARD, '.', name) ? RLS_BACKEND : RLS_NATIVE;
+}
+
+gboolean rls_python_function_waits(const char *function, const char *file)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(function_waits); i++)
+        if (ends_with_piece(function, '.', function_waits[i].function) &&
+            ends_with_piece(file, '/', function_waits[i].file))
+            return TRUE;
     return FALSE;
 }
 

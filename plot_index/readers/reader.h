@@ -8,7 +8,11 @@
 #include "plot_index/source/source.h"
 
 /* Raise this when a change makes any reader give other results: indexes then read their files again. */
-#define RLS_READER_REVISION 2
+#define RLS_READER_REVISION 3
+
+/* The kinds of problem of a file that is sound but empty. */
+#define RLS_PROBLEM_NO_INTERVALS "no-intervals"
+#define RLS_PROBLEM_NO_SAMPLES "no-samples"
 
 /* The name of an event that has none. */
 #define RLS_UNNAMED "(unnamed)"

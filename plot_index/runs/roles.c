@@ -33,7 +33,8 @@ struct Process {
 /* Whether the process shows a sure sign of the job's own work. */
 static gboolean does_job(const Process *self)
 {
-    return self->activity.has_progress || self->activity.operation_ns > 0 || self->activity.drives_device;
+    return (*self->parts)->is_driver || self->activity.has_progress || self->activity.operation_ns > 0 ||
+           self->activity.drives_device;
 }
 
 /* The title of a process that states none. Numbered workers lose their numbers, so that they are averaged:
@@ -194,6 +195,8 @@ static gboolean drives_before(const Process *a, const Process *b)
 {
     if (a->helper != b->helper)
         return a->helper < b->helper;
+    if ((*a->parts)->is_driver != (*b->parts)->is_driver)
+        return (*a->parts)->is_driver;
     if (a->activity.has_progress != b->activity.has_progress)
         return a->activity.has_progress;
     if (supplies_parent(a) != supplies_parent(b))

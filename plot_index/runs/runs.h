@@ -21,6 +21,7 @@ typedef struct {
         gint64 repetition;
     } stated;                   /* see RlsPart */
     const char *title, *parent; /* may be NULL */
+    gboolean is_driver;         /* see RlsPart */
     gint64 shown;               /* 0 where another part tells the same time better */
     const char *role;
 } RlsRunPart;

@@ -44,6 +44,7 @@ static void load_parts(RlsDb *db, RlsRuns *runs)
             .phase = rls_db_text(row, "phase"),
             .title = rls_db_text(row, "title"),
             .parent = rls_db_text(row, "parent"),
+            .is_driver = rls_db_flag(row, "is_driver"),
             .stated = {rls_db_text(row, "stated_workload"), rls_db_text(row, "stated_config"),
                        rls_db_text(row, "stated_status"), rls_db_integer(row, "stated_repetition")},
         };

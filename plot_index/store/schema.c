@@ -18,7 +18,7 @@ const RlsStoredTable rls_part_table = TABLE("parts", "unit", RlsPart,
     F(path), F(format), F(grade), F(grouping), F(machine), F(process), F(phase), F(rank), F(pid), F(start_ns),
     F(end_ns), F(wall_ns), F(gpu_busy_ns), F(gpu_compute_ns), F(steps), F(events), F(progress_ns),
     F(progress_steps), F(total_steps), F(title), F(parent), F(loop_ns), F(cpu_ns), F(stated_workload),
-    F(stated_config), F(stated_status), F(stated_repetition));
+    F(stated_config), F(stated_status), F(stated_repetition), F(is_driver));
 #undef F
 #define F(name) FIELD(RlsProblem, name)
 const RlsStoredTable rls_problem_table = TABLE("problems", "unit", RlsProblem,

@@ -73,6 +73,102 @@ def test_the_autograd_thread_is_backward_where_no_annotation_is_open(table):
     }
 
 
+def frames(names, start, end, tid):
+    return [event("python_function", name, start + i, end, tid=tid) for i, name in enumerate(names)]
+
+
+def matrix_products():
+    """A main thread that is in Backend for 95 ms, and then sleeps for 5."""
+    return [
+        *frames(["train.py(1): <module>"], 0, 100_000, 1),
+        *(op(start, start + 5000) for start in range(0, 95_000, 5000)),
+        *frames(["<built-in function sleep>"], 95_000, 100_000, 1),
+    ]
+
+
+@pytest.mark.parametrize(
+    "stack",
+    [
+        ["multiprocessing/connection.py(250): recv", "multiprocessing/connection.py(395): _recv"],
+        ["queue.py(154): get", "threading.py(295): wait"],
+        ["serve.py(3): serve", "<built-in method recv of socket object at 0x7f00>"],
+    ],
+    ids=["pipe", "queue", "socket"],
+)
+def test_a_thread_in_a_known_wait_counts_for_nothing(table, stack):
+    events = frames(["threading.py(1002): _bootstrap", *stack], -10, 100_010, 0) + matrix_products()
+    times = total_by(table("breakdown", events), "category")
+    assert times == {"Backend": 95_000, "Blocked": 5018, "Python": 2}
+
+
+@pytest.mark.parametrize("annotation", [[], [note("serve", -10, 100_010, tid=0)]], ids=["bare", "annotated"])
+def test_a_thread_whose_stack_never_changes_hides_no_work(table, annotation):
+    events = annotation + frames(["mine.py(3): serve"], -10, 100_010, 0) + matrix_products()
+    assert total_by(table("breakdown", events), "category")["Backend"] == 95_000
+
+
+def test_a_thread_that_only_waits_yields_to_another_threads_annotation(table):
+    waiter = [note("serve", 0, 100_000, tid=0), *frames(["threading.py(295): wait"], 0, 100_000, 0)]
+    events = [*waiter, note("train", 0, 95_000), *matrix_products()]
+    assert total_by(table("breakdown", events), "operation") == {"train": 95_000, "serve": 5000}
+
+
+# From Kineto's ActivityType.h. Beside an operator from 0 to 10, each has an event from 10 to 30.
+HOST = ("(none)", "Backend", "CPU")
+ACTIVITY_TYPES = {
+    (
+        "(none)",
+        "CUDA",
+        "CPU",
+    ): "cuda_runtime cuda_driver mtia_runtime glow_runtime hpu_op xpu_runtime xpu_driver"
+    " privateuse1_runtime privateuse1_driver",
+    ("(none)", "Untraced", "CPU + GPU"): "kernel gpu_memcpy gpu_memset mtia_ccp_events collective_comm",
+    (
+        "(none)",
+        "Untraced",
+        "CPU",
+    ): "gpu_user_annotation cpu_instant_event mtia_insight mtia_counters cuda_sync"
+    " cuda_event cuda_profiler_range xpu_scope_profiler xpu_sync",
+    ("(none)", "Python", "CPU"): "python_function",
+    ("x", "Untraced", "CPU"): "user_annotation",
+    None: "external_correlation overhead",
+}
+
+
+def test_every_activity_type_is_known(rls):
+    wanted = {cat: cell for cell, cats in ACTIVITY_TYPES.items() for cat in cats.split()}
+    for cat in wanted:
+        save_trace(rls.folder / cat / "t.json", [op(0, 10), event(cat, "x", 10, 30, pid=0, tid=7)])
+    assert rls.table("problems", ".") == []
+    rows = rls.table("breakdown", ".")
+    for cat, cell in wanted.items():
+        own = cells(row for row in rows if row["run"].split("/")[0] == cat)
+        assert own == {HOST: 10} | ({cell: 20} if cell else {}), cat
+
+
+def test_a_collective_is_the_work_of_the_process_or_device_that_it_lies_on(table):
+    on_host = [op(0, 10), event("collective_comm", "xccl::allreduce", 10, 30)]
+    assert cells(table("breakdown", on_host)) == {HOST: 30}
+    on_device = [
+        note("A", 0, 10),
+        call(1, 2, correlation=4),
+        kernel(10, 30, "ar", "collective_comm", correlation=4),
+    ]
+    assert total_by(table("kernels", on_device), "device", "operation", "kind") == {
+        ("GPU 0", "A", "collective"): 20
+    }
+
+
+def test_a_trace_without_events_says_that_it_is_empty(rls):
+    span = event("Trace", "PyTorch Profiler (0)", 0, 150, pid="Spans", tid="PyTorch Profiler")
+    save_trace(rls.folder / "t.json", [span], schemaVersion=1, deviceProperties=[])
+    for command in ("rls-report", "rls-index"):
+        assert (
+            "t.json: the trace is empty: torch.profiler recorded no event"
+            in rls(command, "t.json", status=1).stderr
+        )
+
+
 def test_old_spellings(table):
     events = [
         event("Operator", "ProfilerStep#5", 0, 100, tid="1"),

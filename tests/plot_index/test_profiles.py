@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from protos import write
-from traces import EPOCH, cells, save, us
+from traces import EPOCH, cells, event, save, us
 
 STATS = {
     ("train.py", 1, "<module>"): (1, 1, 0.5, 4.0, {}),
@@ -67,6 +67,44 @@ def test_real_dumps(rls, corpus):
     assert len(paths) == 3
     for path in paths:
         assert_agrees_with_pstats(rls, path)
+
+
+def test_the_autograd_engine_is_work_where_its_threads_are_not_shown(rls):
+    engine = "<method 'run_backward' of 'torch._C._EngineBase' objects>"
+    write(rls.folder / "c.prof", marshal.dumps({("~", 0, engine): (3, 3, 2.0, 2.0, {})}))
+    save(rls.folder / "p.json", {"root_frame": rendered("_EngineBase.run_backward", "<built-in>", 0, 2, [])})
+    save(rls.folder / "v.json", [event("fee", "torch._C._EngineBase.run_backward", 0, 2_000_000)])
+    for name in ("c.prof", "p.json", "v.json"):
+        assert cells(rls.table("breakdown", name)) == {("(none)", "Backend", "CPU"): 2_000_000}
+
+
+SAMPLED = {("__sampled__",): True}
+
+
+def test_a_sampled_profile_counts_samples_and_no_calls(rls):
+    """As Python 3.15's profiling.sampling writes it, at 1 kHz."""
+    stats = {
+        ("job.py", 4, "burn"): (600, 600, 0.6, 0.6, {("job.py", 10, "main"): 600}),
+        ("/usr/lib/python3.15/threading.py", 369, "Condition.wait"): (200, 200, 0.2, 0.2, {}),
+        ("job.py", 10, "main"): (0, 800, 0.0, 0.8, {}),
+    }
+    write(rls.folder / "s.pstats", marshal.dumps(stats | SAMPLED))
+    assert functions(rls, "s.pstats") == {
+        "burn (job.py:4)": ("Python", "", 0.6, 0.6),
+        "Condition.wait (/usr/lib/python3.15/threading.py:369)": ("Blocked", "", 0.2, 0.2),
+        "main (job.py:10)": ("Python", "", 0.8, 0),
+    }
+    rows = rls.table("breakdown", "s.pstats")
+    assert [(row["category"], row["samples"]) for row in rows] == [("Python", "600"), ("Blocked", "200")]
+    assert [(row["format"], row["events"]) for row in rls.table("runs", "s.pstats")] == [
+        ("profiling.sampling", "800")
+    ]
+    assert rls.table("problems", "s.pstats") == []
+
+
+def test_a_sampled_profile_may_be_empty(rls):
+    write(rls.folder / "s.pstats", marshal.dumps(SAMPLED))
+    assert "s.pstats: the profile is empty" in rls("rls-report", "s.pstats", status=1).stderr
 
 
 def test_a_cut_dump_keeps_its_whole_functions(rls):

@@ -7,7 +7,9 @@
 #include "plot_index/scan/interner.h"
 #include "plot_index/scan/scanner.h"
 
-static const RlsDialect *const dialects[] = {&rls_kineto_dialect, &rls_viztracer_dialect};
+/* The first that recognises a trace interprets it. */
+extern const RlsDialect rls_kineto_dialect, rls_viztracer_dialect, rls_ray_dialect;
+static const RlsDialect *const dialects[] = {&rls_kineto_dialect, &rls_viztracer_dialect, &rls_ray_dialect};
 /* The top-level entries that are read. Any large JSON object is scanned, and may have millions of others. */
 static const char *const header_keys[] = {"baseTimeNanoseconds",
                                           "deviceProperties",
@@ -44,7 +46,9 @@ static guint32 label_of(Reading *self, const RlsRecord *record)
         return number;
     g_autofree char *name = rls_trace_event_dup_name(record, self->trace.path, self->trace.summary);
     RlsChromeLabel label = {keep_text(self, record->cat)};
-    rls_kineto_describe(&label);
+    for (guint i = 0; i < G_N_ELEMENTS(dialects); i++)
+        if (dialects[i]->describe)
+            dialects[i]->describe(&label);
     g_array_append_val(self->trace.labels, label);
     return rls_timeline_add_label(self->trace.timeline, name, RLS_ROLE_OPERATION, NULL);
 }
@@ -57,13 +61,14 @@ static guint process_of(Reading *self, const RlsRecord *record)
     return number;
 }
 
-/* A device's number can equal a process's, and a stream's a thread's. */
-static guint32 track_of(Reading *self, const RlsRecord *record, gboolean on_device)
+/* The side tells tracks apart too, as a device and its stream can have the same numbers as a process and its
+ * thread. */
+static guint32 track_of(Reading *self, const RlsRecord *record, RlsChromeSide side)
 {
-    guint number = rls_interner_get(&self->track_numbers, record->pid, record->tid, on_device);
+    guint number = rls_interner_get(&self->track_numbers, record->pid, record->tid, side);
     if (G_LIKELY(number < self->trace.tracks->len))
         return number;
-    RlsChromeTrack track = {keep_text(self, record->tid), process_of(self, record), on_device};
+    RlsChromeTrack track = {keep_text(self, record->tid), process_of(self, record), side};
     g_array_append_val(self->trace.tracks, track);
     return rls_timeline_add_track(self->trace.timeline, track.tid, track.process);
 }
@@ -76,7 +81,7 @@ static void take_metadata(Reading *self, const RlsRecord *record)
     RlsSpan name = rls_record_get_arg(record, "name");
     if (name.size == 0)
         return;
-    guint32 number = track_of(self, record, FALSE);
+    guint32 number = track_of(self, record, RLS_CHROME_HOST);
     RlsTimelineTrack *track = rls_timeline_get_track(self->trace.timeline, number);
     if (of_thread)
         track->name = keep_text(self, name);
@@ -94,7 +99,10 @@ static gboolean take_interval(Reading *self, const RlsRecord *record, char phase
     gsize slot = record->shape % G_N_ELEMENTS(self->known_tracks);
     if (!record->shape || self->known_tracks[slot].shape != record->shape) {
         self->known_tracks[slot].shape = record->shape;
-        self->known_tracks[slot].track = track_of(self, record, label->on_device);
+        self->known_tracks[slot].track = track_of(self, record, label->side);
+        if (label->names_thread)
+            g_array_index(self->trace.tracks, RlsChromeTrack, self->known_tracks[slot].track).naming_cat =
+                label->cat;
     }
     event.track = self->known_tracks[slot].track;
     label->events += phase != 'E';
@@ -137,7 +145,7 @@ static void take_entry(RlsSpan key, RlsSpan json, gpointer data)
     Reading *self = data;
     if (!g_strv_contains(header_keys, key.data))
         return;
-    json_t *value = json.data ? json_loadb(json.data, json.size, JSON_DECODE_ANY, NULL) : NULL;
+    json_t *value = json.data ? rls_json_parse(json.data, json.size, NULL) : NULL;
     json_object_set_new(self->trace.header, key.data, value ? value : json_null());
 }
 
@@ -147,7 +155,7 @@ static void add_events(const RlsEvent *events, gsize count, gpointer timeline)
         rls_timeline_add(timeline, &events[i]);
 }
 
-static void settle_untimed(Reading *self)
+static void add_or_drop_untimed(Reading *self)
 {
     if (self->n_untimed == 0 || self->fault)
         return;
@@ -217,6 +225,15 @@ static void finish_part(const RlsChrome *trace, RlsPart *part)
         g_array_index(steps, RlsStep, i).start_ns += trace->base_ns;
 }
 
+static const char *explain_no_part(const RlsChrome *trace)
+{
+    if (trace->why_empty)
+        return trace->why_empty;
+    return trace->records == 0
+               ? "the trace is empty"
+               : "the trace holds no intervals (ph \"X\", or \"B\" and \"E\"), so it gives no run";
+}
+
 static gboolean is_named_as_trace(const char *name)
 {
     return g_str_has_suffix(name, ".trace.json") || g_str_has_suffix(name, ".trace.json.gz");
@@ -233,7 +250,7 @@ static gboolean read_trace(Reading *self, GError **error)
         return FALSE;
     }
     if (!rls_timeline_has_failed(trace->timeline)) {
-        settle_untimed(self);
+        add_or_drop_untimed(self);
         if (self->fault)
             return rls_fail(error, "%s: %s", trace->path, self->fault->message);
         if (!rls_begin_end_finish(self->pairs, trace->timeline, trace->path, trace->summary, self->last,
@@ -247,9 +264,8 @@ static gboolean read_trace(Reading *self, GError **error)
     for (guint i = 0; i < trace->summary->parts->len; i++)
         finish_part(trace, trace->summary->parts->pdata[i]);
     if (trace->summary->parts->len == 0)
-        rls_summary_add_problem(
-            trace->summary, trace->path, NULL, "no-intervals", 1,
-            "the trace holds no intervals (ph \"X\", or \"B\" and \"E\"), so it gives no run");
+        rls_summary_add_problem(trace->summary, trace->path, NULL, RLS_PROBLEM_NO_INTERVALS, 1, "%s",
+                                explain_no_part(trace));
     return TRUE;
 }
 

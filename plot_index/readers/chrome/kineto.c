@@ -7,6 +7,8 @@ typedef enum {
     API_CALL,
     PYTHON_FRAME,
     GPU_WORK,
+    COLLECTIVE, /* a call on the host for some devices, and the device's own work for others */
+    HOST_NOTE,
     DEVICE_NOTE,
     NOT_COUNTED
 } Kind;
@@ -17,6 +19,7 @@ typedef struct {
     RlsRole work;
 } Category;
 
+/* Every activity type of Kineto, and the capitalised names of its early versions. */
 static const Category categories[] = {
     {"cpu_op", OPERATOR},
     {"Operator", OPERATOR},
@@ -25,6 +28,8 @@ static const Category categories[] = {
     {"cuda_driver", API_CALL},
     {"Runtime", API_CALL},
     {"mtia_runtime", API_CALL},
+    {"glow_runtime", API_CALL},
+    {"hpu_op", API_CALL},
     {"xpu_runtime", API_CALL},
     {"xpu_driver", API_CALL},
     {"privateuse1_runtime", API_CALL},
@@ -37,10 +42,18 @@ static const Category categories[] = {
     {"Memcpy", GPU_WORK, RLS_ROLE_MEMCPY},
     {"gpu_memset", GPU_WORK, RLS_ROLE_MEMSET},
     {"Memset", GPU_WORK, RLS_ROLE_MEMSET},
+    {"collective_comm", COLLECTIVE},
+    {"cpu_instant_event", HOST_NOTE},
     {"gpu_user_annotation", DEVICE_NOTE},
     {"cuda_sync", DEVICE_NOTE},
     {"cuda_event", DEVICE_NOTE},
     {"cuda_profiler_range", DEVICE_NOTE},
+    {"mtia_insight", DEVICE_NOTE},
+    {"mtia_counters", DEVICE_NOTE},
+    {"xpu_sync", DEVICE_NOTE},
+    {"xpu_scope_profiler", DEVICE_NOTE},
+    {"gpu_pm_counter", DEVICE_NOTE},
+    {"external_correlation", NOT_COUNTED},
     {"overhead", NOT_COUNTED},
     {"Trace", NOT_COUNTED},
 };
@@ -53,11 +66,15 @@ static const Category *find_category(const char *cat)
     return NULL;
 }
 
-void rls_kineto_describe(RlsChromeLabel *label)
+static void describe(RlsChromeLabel *label)
 {
     const Category *category = find_category(label->cat);
-    label->linked = category && (category->kind == API_CALL || category->kind == GPU_WORK);
-    label->on_device = category && (category->kind == GPU_WORK || category->kind == DEVICE_NOTE);
+    Kind kind = category ? category->kind : NOT_COUNTED;
+    label->linked = kind == API_CALL || kind == GPU_WORK || kind == COLLECTIVE;
+    if (kind == GPU_WORK || kind == DEVICE_NOTE)
+        label->side = RLS_CHROME_DEVICE;
+    else if (kind == COLLECTIVE)
+        label->side = RLS_CHROME_EITHER;
 }
 
 static gboolean recognise(const RlsChrome *trace)
@@ -103,11 +120,23 @@ static gboolean is_autograd(const char *name)
            (backward && backward[strspn(backward, "0123456789")] == '\0');
 }
 
+/* A frame in Python is named "file(line): function". One that was entered before the trace began does not
+ * show the call in C that it is waiting in. */
+static gboolean frame_waits(const char *name)
+{
+    const char *line_end = strstr(name, "): "), *line = line_end ? memrchr(name, '(', line_end - name) : NULL;
+    if (!line)
+        return rls_python_torch_builtin_waits(name);
+    g_autofree char *file = g_strndup(name, line - name);
+    return rls_python_function_waits(line_end + strlen("): "), file);
+}
+
 static void classify_label(RlsLabel *label, const Category *category)
 {
     Kind kind = category->kind == OPERATOR && is_old_annotation(label->name) ? ANNOTATION : category->kind;
     switch (kind) {
     case OPERATOR:
+    case COLLECTIVE: /* see interpret_tracks() */
         label->role = RLS_ROLE_ACTIVITY;
         label->category = RLS_BACKEND;
         label->flags = RLS_LABEL_FUNCTION | (is_autograd(label->name) ? RLS_LABEL_BACKWARD : 0);
@@ -120,13 +149,14 @@ static void classify_label(RlsLabel *label, const Category *category)
         break;
     case PYTHON_FRAME:
         label->role = RLS_ROLE_ACTIVITY;
-        label->category = rls_python_frame_waits(label->name) ? RLS_BLOCKED : RLS_PYTHON;
+        label->category = frame_waits(label->name) ? RLS_BLOCKED : RLS_PYTHON;
         label->flags = RLS_LABEL_FUNCTION;
         break;
     case GPU_WORK:
         rls_label_set_gpu_work(label,
                                g_str_equal(label->name, "dma_request") ? RLS_ROLE_MEMCPY : category->work);
         break;
+    case HOST_NOTE:
     case DEVICE_NOTE:
         label->role = RLS_ROLE_MARKER;
         break;
@@ -166,13 +196,20 @@ static void interpret_labels(RlsChrome *trace)
 /* Puts all tracks in one process, and returns the pid that the busiest host thread has. */
 static gint64 interpret_tracks(RlsChrome *trace)
 {
+    g_autofree gboolean *is_host = g_new0(gboolean, trace->processes->len + 1);
+    for (guint i = 0; i < trace->tracks->len; i++) {
+        const RlsChromeTrack *given = &g_array_index(trace->tracks, RlsChromeTrack, i);
+        is_host[given->process] |= given->side == RLS_CHROME_HOST && given->events > 0;
+    }
     gint64 pid = RLS_UNKNOWN, most = 0;
     for (guint i = 0; i < trace->tracks->len; i++) {
         const RlsChromeTrack *given = &g_array_index(trace->tracks, RlsChromeTrack, i);
         const char *process = g_array_index(trace->processes, RlsChromeProcess, given->process).pid;
         RlsTimelineTrack *track = rls_timeline_get_track(trace->timeline, i);
         track->process = 0;
-        if (given->on_device)
+        if (given->side == RLS_CHROME_EITHER && !is_host[given->process])
+            track->role = RLS_ROLE_COLLECTIVE;
+        if (given->side == RLS_CHROME_DEVICE || track->role == RLS_ROLE_COLLECTIVE)
             track->name = rls_summary_printf(trace->summary, "GPU %s", process);
         else if (given->events > most && g_ascii_string_to_signed(process, 10, 0, G_MAXINT64, &pid, NULL))
             most = given->events;
@@ -196,7 +233,10 @@ static void interpret(RlsChrome *trace)
                         : rls_summary_printf(trace->summary, "rank %" G_GINT64_FORMAT, part->rank);
     part->phase = "window 1";
     part->events = trace->records;
+    trace->why_empty = "the trace is empty: torch.profiler recorded no event; check that the job ran while "
+                       "it was active, by its "
+                       "schedule and the calls of step()";
     rls_timeline_add_part(trace->timeline, 0, part);
 }
 
-const RlsDialect rls_kineto_dialect = {recognise, interpret};
+const RlsDialect rls_kineto_dialect = {recognise, interpret, describe};

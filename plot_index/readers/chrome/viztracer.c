@@ -21,9 +21,7 @@ static void interpret(RlsChrome *trace)
         gboolean has_path = strstr(label->name, " (") && g_str_has_suffix(label->name, ")");
         label->role = RLS_ROLE_ACTIVITY;
         label->flags = RLS_LABEL_FUNCTION;
-        label->category = has_path                              ? RLS_PYTHON
-                          : rls_python_frame_waits(label->name) ? RLS_BLOCKED
-                                                                : RLS_NATIVE;
+        label->category = has_path ? RLS_PYTHON : rls_python_builtin_category(label->name);
     }
     const json_t *metadata = json_object_get(trace->header, "viztracer_metadata");
     trace->base_ns = rls_json_scale(json_object_get(metadata, "baseTimeNanoseconds"), 1);

@@ -1,4 +1,5 @@
-/* What cProfile and profile dump: one dictionary in Python's marshal format. */
+/* Files in the format of pstats: one dictionary in Python's marshal format. cProfile and profile write them,
+ * and so does profiling.sampling, whose counts are of samples and not of calls. */
 #include <math.h>
 
 #include "plot_index/model/times.h"
@@ -14,8 +15,9 @@ enum {
     REMEMBER = 0x80, /* in a type byte: the object takes the next reference */
 };
 
-/* An object, flattened to its first texts and numbers. That is all of a key, (file, line, function), and all
- * that is used of a value, (primitive calls, calls, own seconds, cumulative seconds, callers). */
+/* The first texts and numbers of an object, at any depth. They are enough for a key, which is (file, line,
+ * function), and for a value, which is (primitive calls, calls, own seconds, cumulative seconds, callers). In
+ * a sampled profile, the first two count the samples in the function itself, and in it or below it. */
 typedef struct {
     RlsSpan texts[2];
     double numbers[4];
@@ -103,7 +105,7 @@ static gboolean read_content(Marshal *self, char type, Object *object, guint dep
             return FALSE;
         *object = g_array_index(self->references, Object, reference);
     } else {
-        return type == 'N';
+        return type == 'N' || type == 'T' || type == 'F';
     }
     return !self->cut;
 }
@@ -138,7 +140,22 @@ static const char *name_built_in(RlsSummary *summary, const char *name)
     return rls_summary_text(summary, name);
 }
 
-static gboolean add_function(RlsPart *part, RlsSummary *summary, const Object *key, const Object *value)
+/* The key with which profiling.sampling marks its files, after all the functions. */
+static gboolean is_sampled_mark(const Object *key)
+{
+    return key->n_texts == 1 && key->n_numbers == 0 && rls_span_is(key->texts[0], "__sampled__");
+}
+
+typedef struct {
+    RlsSummary *summary;
+    RlsPart *part;
+    gboolean sampled;
+    /* If it turns out to be sampled: */
+    gint64 samples;
+    GArray *waits; /* the rows of Python functions that only wait, as no call in C is shown */
+} Reading;
+
+static gboolean add_function(Reading *self, const Object *key, const Object *value)
 {
     if (key->n_texts < 2 || key->n_numbers < 1 || value->n_numbers < 4 || !(fabs(key->numbers[0]) < 1e15))
         return FALSE;
@@ -149,15 +166,30 @@ static gboolean add_function(RlsPart *part, RlsSummary *summary, const Object *k
     g_autofree char *file = g_strndup(key->texts[0].data, key->texts[0].size);
     g_autofree char *function = g_strndup(key->texts[1].data, key->texts[1].size);
     gboolean built_in = g_str_equal(file, "~") || !*file;
-    const char *name = built_in ? name_built_in(summary, function)
-                                : rls_python_name_function(summary, function, file, (gint64)key->numbers[0]);
+    const char *name = built_in
+                           ? name_built_in(self->summary, function)
+                           : rls_python_name_function(self->summary, function, file, (gint64)key->numbers[0]);
     /* SageMaker's off-CPU timer is a difference of two clocks, and can dip below 0. */
-    RLS_PART_ADD(part, RLS_ROWS_FUNCTIONS, RlsFunction, NULL, RLS_NO_OPERATION, name,
-                 !built_in                      ? RLS_PYTHON
-                 : rls_python_frame_waits(name) ? RLS_BLOCKED
-                                                : RLS_NATIVE,
-                 (gint64)calls, MAX(llround(all), 0), MAX(llround(own), 0));
+    RLS_PART_ADD(self->part, RLS_ROWS_FUNCTIONS, RlsFunction, NULL, RLS_NO_OPERATION, name,
+                 built_in ? rls_python_builtin_category(name) : RLS_PYTHON, (gint64)calls,
+                 MAX(llround(all), 0), MAX(llround(own), 0));
+    guint row = self->part->rows[RLS_ROWS_FUNCTIONS]->len - 1;
+    if (rls_python_function_waits(function, file))
+        g_array_append_val(self->waits, row);
+    if (value->numbers[0] > 0 && value->numbers[0] <= calls)
+        self->samples = rls_add_times(self->samples, (gint64)value->numbers[0]);
     return TRUE;
+}
+
+static void finish_sampled(const Reading *self)
+{
+    GArray *functions = self->part->rows[RLS_ROWS_FUNCTIONS];
+    for (guint i = 0; i < functions->len; i++)
+        g_array_index(functions, RlsFunction, i).count = RLS_UNKNOWN;
+    for (guint i = 0; i < self->waits->len; i++)
+        g_array_index(functions, RlsFunction, g_array_index(self->waits, guint, i)).category = RLS_BLOCKED;
+    self->part->format = "profiling.sampling";
+    self->part->events = self->samples;
 }
 
 static gboolean read_unit(const RlsUnit *unit, GError **error)
@@ -172,6 +204,8 @@ static gboolean read_unit(const RlsUnit *unit, GError **error)
     g_array_set_size(references, take_unsigned(&self, 1) & REMEMBER ? 1 : 0);
 
     RlsPart *part = rls_profile_add_part(unit->summary, path, "cprofile");
+    g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(guint));
+    Reading reading = {unit->summary, part, .waits = waits};
     gboolean sound = TRUE;
     for (guint entries = 0; sound && !unit->summary->excess && !take_end(&self); entries++) {
         if (entries == MAX_FUNCTIONS)
@@ -179,7 +213,9 @@ static gboolean read_unit(const RlsUnit *unit, GError **error)
                             MAX_FUNCTIONS);
         Object key, value;
         sound = read_object(&self, &key, 1) && read_object(&self, &value, 1);
-        if (sound && !add_function(part, unit->summary, &key, &value))
+        if (sound && is_sampled_mark(&key))
+            reading.sampled = TRUE;
+        else if (sound && !add_function(&reading, &key, &value))
             rls_summary_add_problem(unit->summary, path, NULL, "damaged-record", 1,
                                     "an entry is not a function with its counts and times; skipped");
     }
@@ -190,16 +226,24 @@ static gboolean read_unit(const RlsUnit *unit, GError **error)
     const char *cause = self.cut        ? "the file ends before the profile does"
                         : self.too_deep ? "the profile is nested deeper than any that Python writes"
                                         : "the profile is damaged";
+    if (!part->rows[RLS_ROWS_FUNCTIONS] && sound && reading.sampled) {
+        g_ptr_array_remove(unit->summary->parts, part);
+        rls_summary_add_problem(unit->summary, path, NULL, RLS_PROBLEM_NO_SAMPLES, 1,
+                                "the profile is empty: the profiler took no sample");
+        return TRUE;
+    }
     if (!part->rows[RLS_ROWS_FUNCTIONS])
         return rls_fail(error, "%s: %s (%s), and no function could be read", path, cause, place);
     if (!sound)
         rls_summary_add_problem(unit->summary, path, place, self.cut ? "cut-off" : "damaged", 1,
                                 "%s; the functions before this point are used", cause);
-    rls_profile_finish_part(part, RLS_UNKNOWN);
+    if (reading.sampled)
+        finish_sampled(&reading);
+    rls_profile_finish_part(part, part->events);
     return TRUE;
 }
 
-/* A dictionary whose first key is a text, a number and a text. */
+/* A dictionary whose first key is a function: a text, a number and a text. */
 static gboolean recognise(const RlsHead *head)
 {
     const guint8 *start = (const guint8 *)head->data;
@@ -209,7 +253,7 @@ static gboolean recognise(const RlsHead *head)
     g_array_set_size(references, *start & REMEMBER ? 1 : 0);
     Marshal self = {start + 1, start + head->size, references};
     Object key;
-    return read_object(&self, &key, 1) && key.n_texts == 2 && key.n_numbers == 1;
+    return read_object(&self, &key, 1) && ((key.n_texts == 2 && key.n_numbers == 1) || is_sampled_mark(&key));
 }
 
 const RlsReader rls_cprofile_reader = {"cprofile", recognise, NULL, read_unit};

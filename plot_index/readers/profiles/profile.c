@@ -16,7 +16,7 @@ RlsPart *rls_profile_add_part(RlsSummary *summary, const char *path, const char 
 
 void rls_profile_finish_part(RlsPart *part, gint64 samples)
 {
-    static const char *const categories[] = {RLS_NATIVE, RLS_PYTHON, RLS_BLOCKED};
+    static const char *const categories[] = {RLS_BACKEND, RLS_NATIVE, RLS_PYTHON, RLS_BLOCKED};
     const GArray *functions = part->rows[RLS_ROWS_FUNCTIONS];
     gint64 times[G_N_ELEMENTS(categories)] = {0}, sum = 0;
     for (guint i = 0; functions && i < functions->len; i++) {

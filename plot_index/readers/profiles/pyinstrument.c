@@ -30,9 +30,9 @@ static Function *get_function(Reading *self, const char *function, const char *f
         return found;
     found = g_new(Function, 1);
     *found = (Function){{NULL, RLS_NO_OPERATION, name,
-                         !built_in                                         ? RLS_PYTHON
-                         : suspended || rls_python_short_frame_waits(name) ? RLS_BLOCKED
-                                                                           : RLS_NATIVE,
+                         !built_in   ? RLS_PYTHON
+                         : suspended ? RLS_BLOCKED
+                                     : rls_python_short_builtin_category(name),
                          RLS_UNKNOWN}};
     g_ptr_array_add(self->functions, found);
     g_hash_table_insert(self->by_name, (gpointer)name, found);
@@ -120,8 +120,8 @@ static gboolean read_unit(const RlsUnit *unit, GError **error)
         return FALSE;
     }
     if (!json_is_object(tree) && json_array_size(samples) == 0) {
-        rls_summary_add_problem(unit->summary, path, NULL, "no-samples", 1,
-                                "pyinstrument took no sample, so the file gives no run");
+        rls_summary_add_problem(unit->summary, path, NULL, RLS_PROBLEM_NO_SAMPLES, 1,
+                                "the profile is empty: pyinstrument took no sample");
         return TRUE;
     }
     g_autoptr(GPtrArray) functions = g_ptr_array_new_with_free_func(g_free);

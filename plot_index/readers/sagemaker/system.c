@@ -26,7 +26,7 @@ static const char *take_line(const char *line, gsize size, RlsPart *part, RlsSum
 {
     if (size > MAX_LINE_BYTES)
         return "a line is over 64 KiB long; dropped";
-    g_autoptr(json_t) sample = json_loadb(line, size, 0, NULL);
+    g_autoptr(json_t) sample = rls_json_parse(line, size, NULL);
     const char *name = rls_json_get_text(sample, "Name");
     const json_t *value = json_object_get(sample, "Value");
     /* To the microsecond, which is what a double holds of an epoch time. */

@@ -219,6 +219,9 @@ static gboolean read_node(Reading *self, const RlsUnit *unit, GError **error)
     for (const char *const *path = unit->paths; *path; path++)
         RLS_PART_ADD(part, RLS_ROWS_ARTIFACTS, RlsArtifact, .path = rls_summary_path(self->summary, *path));
     rls_timeline_add_part(self->timeline, 0, part);
+    if (self->order == 0 && self->summary->problems->len == 0)
+        rls_summary_add_problem(self->summary, first, NULL, RLS_PROBLEM_NO_INTERVALS, 1,
+                                "the trace is empty: the profiler recorded no event");
     return rls_timeline_summarise(self->timeline, error);
 }
 

@@ -193,8 +193,8 @@ static gboolean read_unit(const RlsUnit *unit, GError **error)
                         "2020/11/12 13:48:11.412",
                         unit->paths[0]);
     if (!self.part)
-        rls_summary_add_problem(unit->summary, unit->paths[0], NULL, "bad-sample", 1,
-                                "the log has a header and no samples");
+        rls_summary_add_problem(unit->summary, unit->paths[0], NULL, RLS_PROBLEM_NO_SAMPLES, 1,
+                                "the log is empty: it has a header and no samples");
     return TRUE;
 }
 

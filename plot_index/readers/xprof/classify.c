@@ -191,13 +191,13 @@ static void set_python(RlsLabel *label, RlsSummary *summary)
     if ((line = strrchr(place, ':'))) {
         *line++ = '\0';
         label->name = rls_python_name_function(summary, function, place, g_ascii_strtoll(line, NULL, 10));
+        label->category = rls_python_function_waits(function, place) ? RLS_BLOCKED : RLS_PYTHON;
         return;
     }
     gboolean unplaced = g_str_equal(place, "<unknown>");
     label->name = rls_summary_printf(summary, "%s%s%s", unplaced ? "" : place, unplaced ? "" : ".", function);
-    label->category = (unplaced ? rls_python_short_frame_waits : rls_python_frame_waits)(label->name)
-                          ? RLS_BLOCKED
-                          : RLS_NATIVE;
+    label->category =
+        (unplaced ? rls_python_short_builtin_category : rls_python_builtin_category)(label->name);
 }
 
 static void set_work(RlsLabel *label, Use use)

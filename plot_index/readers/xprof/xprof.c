@@ -80,8 +80,8 @@ static gboolean read_file(Reading *self, const char *path, const char *stem, gbo
     if (!done)
         g_ptr_array_set_size(summary->parts, (int)earlier);
     else if (summary->parts->len == earlier)
-        rls_summary_add_problem(summary, path, NULL, "no-intervals", 1,
-                                "the trace holds no events, so it gives no run");
+        rls_summary_add_problem(summary, path, NULL, RLS_PROBLEM_NO_INTERVALS, 1,
+                                "the trace is empty: the profiler recorded no event");
     else
         g_hash_table_insert(self->parts, g_strdup(stem),
                             self->latest = summary->parts->pdata[summary->parts->len - 1]);

@@ -7,6 +7,7 @@ ALTER TABLE parts ADD COLUMN title TEXT;
 ALTER TABLE parts ADD COLUMN parent TEXT;
 ALTER TABLE parts ADD COLUMN loop_ns INTEGER;
 ALTER TABLE parts ADD COLUMN cpu_ns INTEGER;
+ALTER TABLE parts ADD COLUMN is_driver INTEGER DEFAULT 0;
 
 -- What a row of a table of timings states was one JSON object.
 ALTER TABLE parts ADD COLUMN stated_workload TEXT;
