@@ -177,7 +177,7 @@ static void test_thousands_of_threads(void)
                                      rls_timeline_add_label(timeline, name, RLS_ROLE_OPERATION, NULL),
                                      rls_timeline_add_track(timeline, name, 0)});
     }
-    RlsPart *part = rls_summary_add_part(summary, "trace", "test", RLS_GRADE_RAW, RLS_PLACE_FILE);
+    RlsPart *part = rls_summary_add_part(summary, "trace", "test", RLS_GRADE_RAW, RLS_GROUP_FILE);
     rls_timeline_add_part(timeline, 0, part);
     g_assert_true(rls_timeline_summarise(timeline, NULL));
     const GArray *cells = part->rows[RLS_ROWS_CELLS];
