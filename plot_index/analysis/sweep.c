@@ -37,7 +37,7 @@ typedef struct {
 
 typedef struct {
     gint64 end;
-    guint row;
+    guint number; /* its row among the part's steps, counted from 1 */
 } OpenStep;
 
 struct RlsSweep {
@@ -55,8 +55,9 @@ struct RlsSweep {
     RlsBitSet claims[CLAIM_NONE]; /* ranks, except 0: that thread has most events, and is checked directly */
     guint claimants[CLAIM_NONE];
     guint *thread_counts[2]; /* threads in each category, with the GPU idle and busy */
-    GArray *steps;           /* OpenStep, the first to end last */
-    gint64 step_due;
+    GSequence *steps;        /* OpenStep, in the order in which they end */
+    OpenStep next_step;      /* a copy of the first; with none open, it never ends */
+    guint open_steps;
 
     gint64 now, gpu_until, gpu_busy_ns;
     RlsIntervalUnion compute;
@@ -78,8 +79,8 @@ RlsSweep *rls_sweep_new(const RlsPrepass *prepass)
                        .launches = rls_launches_new(catalog),
                        .threads = g_new(Thread, threads),
                        .heap = g_new(Thread *, threads + 1),
-                       .steps = g_array_new(FALSE, FALSE, sizeof(OpenStep)),
-                       .step_due = G_MAXINT64,
+                       .steps = g_sequence_new(g_free),
+                       .next_step = {G_MAXINT64},
                        .now = prepass->part->start_ns,
                        .gpu_until = prepass->part->start_ns,
                        .others_until = prepass->part->start_ns,
@@ -114,7 +115,7 @@ void rls_sweep_free(RlsSweep *self)
         rls_bit_set_clear(&self->claims[i]);
         g_free(self->thread_counts[i]);
     }
-    g_array_unref(self->steps);
+    g_sequence_free(self->steps);
     g_free(self->heap);
     g_free(self->threads);
     rls_launches_free(self->launches);
@@ -322,25 +323,35 @@ static inline void run_threads(RlsSweep *self, gint64 time)
     pass(self, time);
 }
 
-static OpenStep *next_step_to_end(const RlsSweep *self)
+/* Of steps that end together, the later is the inner, and ends first. */
+static int compare_steps(gconstpointer first, gconstpointer second, G_GNUC_UNUSED gpointer data)
 {
-    return self->steps->len ? &g_array_index(self->steps, OpenStep, self->steps->len - 1) : NULL;
+    const OpenStep *a = first, *b = second;
+    return a->end != b->end ? (a->end > b->end) - (a->end < b->end)
+                            : (a->number < b->number) - (a->number > b->number);
+}
+
+static void update_next_step(RlsSweep *self)
+{
+    self->next_step = self->open_steps ? *(OpenStep *)g_sequence_get(g_sequence_get_begin_iter(self->steps))
+                                       : (OpenStep){G_MAXINT64};
 }
 
 static void end_steps(RlsSweep *self, gint64 time)
 {
-    const OpenStep *step = next_step_to_end(self);
-    for (; step && step->end <= time; step = next_step_to_end(self)) {
-        run_threads(self, step->end);
-        g_array_index(self->part->rows[RLS_ROWS_STEPS], RlsStep, step->row).gpu_busy_ns += self->gpu_busy_ns;
-        self->steps->len--;
+    while (self->open_steps && self->next_step.end <= time) {
+        run_threads(self, self->next_step.end);
+        g_array_index(self->part->rows[RLS_ROWS_STEPS], RlsStep, self->next_step.number - 1).gpu_busy_ns +=
+            self->gpu_busy_ns;
+        g_sequence_remove(g_sequence_get_begin_iter(self->steps));
+        self->open_steps--;
+        update_next_step(self);
     }
-    self->step_due = step ? step->end : G_MAXINT64;
 }
 
 static inline void advance(RlsSweep *self, gint64 time)
 {
-    if (G_UNLIKELY(self->step_due <= time))
+    if (G_UNLIKELY(self->next_step.end <= time))
         end_steps(self, time);
     run_threads(self, time);
 }
@@ -349,7 +360,7 @@ static inline void advance(RlsSweep *self, gint64 time)
 
 static void begin_step(RlsSweep *self, const RlsEvent *event, gint64 end)
 {
-    if (self->steps->len == RLS_MAX_OPEN_STEPS)
+    if (self->open_steps == RLS_MAX_OPEN_STEPS)
         rls_summary_refuse(self->catalog->summary, "more than %d steps are open at once", RLS_MAX_OPEN_STEPS);
     if (self->catalog->summary->excess)
         return;
@@ -357,11 +368,10 @@ static void begin_step(RlsSweep *self, const RlsEvent *event, gint64 end)
     gint64 number = self->catalog->labels[event->label].step;
     RLS_PART_ADD(self->part, RLS_ROWS_STEPS, RlsStep, number == RLS_UNKNOWN ? row : number, self->now,
                  end - self->now, -self->gpu_busy_ns);
-    guint at = self->steps->len;
-    while (at > 0 && g_array_index(self->steps, OpenStep, at - 1).end < end)
-        at--;
-    g_array_insert_vals(self->steps, at, &(OpenStep){end, row}, 1);
-    self->step_due = MIN(self->step_due, end);
+    g_sequence_insert_sorted(self->steps, g_memdup2(&(OpenStep){end, row + 1}, sizeof(OpenStep)),
+                             compare_steps, NULL);
+    self->open_steps++;
+    update_next_step(self);
 }
 
 static inline void begin_operation(RlsSweep *self, Thread *thread, guint32 track, guint32 name, gint64 end,
@@ -401,11 +411,9 @@ static inline void begin_activity(RlsSweep *self, Thread *thread, const RlsEvent
         calls->count++;
         rls_union_add(&calls->covered, self->now, end);
     }
-    if (event->link || info->flags & RLS_LABEL_LAUNCH) {
-        const OpenStep *step = next_step_to_end(self);
+    if (event->link || info->flags & RLS_LABEL_LAUNCH)
         rls_launches_add_call(self->launches, event, operation_of(owner_of(self, thread)),
-                              step ? step->row + 1 : 0);
-    }
+                              self->next_step.number);
     if (end == self->now)
         return;
     Frame *frame = push(self, &thread->activities, end, calls);

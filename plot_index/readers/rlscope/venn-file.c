@@ -118,18 +118,49 @@ static gboolean is_subset(const GPtrArray *small, const GPtrArray *large)
     return found == small->len;
 }
 
-/* Fills exclusive. Single sets always include their overlaps; larger ones only under the newer rule. Returns
- * a region that comes out negative, or NULL. */
+/* For each label, a GArray of the numbers of the regions that have it, in rising order. */
+static GHashTable *index_regions(const RlsVennFile *self)
+{
+    GHashTable *by_label = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    for (guint i = 0; i < self->regions->len; i++) {
+        const GPtrArray *labels = g_array_index(self->regions, RlsRegion, i).labels;
+        for (guint j = 0; j < labels->len; j++) {
+            if (j > 0 && labels->pdata[j] == labels->pdata[j - 1])
+                continue;
+            if (!g_hash_table_contains(by_label, labels->pdata[j]))
+                g_hash_table_insert(by_label, labels->pdata[j], g_array_new(FALSE, FALSE, sizeof(guint)));
+            g_array_append_vals(g_hash_table_lookup(by_label, labels->pdata[j]), &i, 1);
+        }
+    }
+    return by_label;
+}
+
+/* A region that has all these labels has the rarest of them, so only those need comparing. */
+static const GArray *find_candidates(GHashTable *by_label, const GPtrArray *labels)
+{
+    const GArray *fewest = g_hash_table_lookup(by_label, labels->pdata[0]);
+    for (guint i = 1; i < labels->len; i++) {
+        const GArray *regions = g_hash_table_lookup(by_label, labels->pdata[i]);
+        fewest = regions->len < fewest->len ? regions : fewest;
+    }
+    return fewest;
+}
+
+/* Fills exclusive with each region's size less its overlaps. The size of a single set always includes its
+ * overlaps; that of a larger one only if all_inclusive. Returns a region that comes out negative, or NULL. */
 static const RlsRegion *subtract(const RlsVennFile *self, gboolean all_inclusive, gint64 *exclusive)
 {
     const RlsRegion *regions = (RlsRegion *)self->regions->data;
+    g_autoptr(GHashTable) by_label = index_regions(self);
     for (guint i = 0; i < self->regions->len; i++) {
         guint size = regions[i].labels->len;
         gint64 slack = 0;
         exclusive[i] = regions[i].ns;
-        for (guint j = 0; (all_inclusive || size == 1) && regions[j].labels->len > size; j++) {
-            if (exclusive[i] > -RLS_TIME_LIMIT && is_subset(regions[i].labels, regions[j].labels)) {
-                exclusive[i] -= exclusive[j];
+        /* Larger regions come first, and region i itself ends the loop. */
+        for (const guint *j = (guint *)find_candidates(by_label, regions[i].labels)->data;
+             (all_inclusive || size == 1) && regions[*j].labels->len > size; j++) {
+            if (exclusive[i] > -RLS_TIME_LIMIT && is_subset(regions[i].labels, regions[*j].labels)) {
+                exclusive[i] -= exclusive[*j];
                 slack += self->rounded ? 2 : 0;
             }
         }

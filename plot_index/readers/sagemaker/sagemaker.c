@@ -7,12 +7,17 @@ static gboolean parse_stamp(const char *microseconds, gint64 *ns)
     return rls_span_to_fixed((RlsSpan){microseconds, strlen(microseconds)}, 3, ns) && *ns >= 0;
 }
 
-void rls_sagemaker_set_node(RlsPart *part, RlsSummary *summary, const char *tool, const char *node)
+const char *rls_sagemaker_get_host(const char *node)
 {
     gsize digits = strspn(node, "0123456789");
-    gboolean has_host = digits > 0 && node[digits] == '-';
-    part->machine = has_host ? rls_summary_text(summary, node + digits + 1) : NULL;
-    part->process = rls_summary_printf(summary, "%s %.*s", tool, has_host ? (int)digits : 200, node);
+    return digits > 0 && node[digits] == '-' ? node + digits + 1 : NULL;
+}
+
+void rls_sagemaker_set_node(RlsPart *part, RlsSummary *summary, const char *tool, const char *node)
+{
+    const char *host = rls_sagemaker_get_host(node);
+    part->machine = rls_summary_text(summary, host);
+    part->process = rls_summary_printf(summary, "%s %.*s", tool, host ? (int)(host - 1 - node) : 200, node);
 }
 
 /* The start or the end of a range of steps. */

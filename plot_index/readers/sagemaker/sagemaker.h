@@ -3,7 +3,9 @@
 
 #include "plot_index/model/summary.h"
 
-/* Sets the machine from a node id, "<pid>-<host>", and names the process after the tool and the pid. */
+/* The host in a node id, "<pid>-<host>". NULL for an id of another form. */
+const char *rls_sagemaker_get_host(const char *node);
+/* Sets the machine from a node id, and names the process after the tool and the pid. */
 void rls_sagemaker_set_node(RlsPart *part, RlsSummary *summary, const char *tool, const char *node);
 /* If the part's file holds the Python statistics of some steps, gives it their node, phase and bounds. */
 void rls_sagemaker_place_profile(RlsPart *part, RlsSummary *summary);

@@ -1,4 +1,5 @@
 /* Timings that a user typed or saved from a spreadsheet. Each row is a run. */
+#include "plot_index/analysis/int-map.h"
 #include "plot_index/readers/reader.h"
 #include "plot_index/readers/tabular/csv.h"
 
@@ -11,18 +12,27 @@ typedef struct {
     int workload, algo, env, config, seconds, repetition, machine, process, phase, status;
 } Columns;
 
-/* Which mark is the decimal one is only known once the whole column is. */
+/* A row's seconds under both decimal marks, since only the whole column shows which one the file uses. */
 typedef struct {
     RlsPart *part;
     gint64 with_point, with_comma; /* RLS_UNKNOWN where it is no number */
 } Timing;
 
+/* The rows of one workload and config. The texts are the summary's, so equal ones are one pointer. */
+typedef struct {
+    const char *workload, *config;
+    const char *process, *phase; /* of its first row */
+    guint number;
+    gint64 last_repetition;
+} Group;
+
 typedef struct {
     RlsSummary *summary;
     Columns columns;
     GArray *timings;
-    GHashTable *spellings; /* the first of each name, by its folded case, and of each config's part */
-    GHashTable *counts, *repetitions;
+    GHashTable *spellings; /* the first of each name, by its column and folded case */
+    GHashTable *groups;    /* a set of Group */
+    RlsIntMap repetitions; /* a set of a group's number with one of its repetitions */
     gboolean saw_point, saw_comma, saw_whole;
     char separator, doubtful_mark;
     GError *doubt; /* about the first number that reads both ways */
@@ -55,7 +65,7 @@ static gboolean is_header(const RlsCsvRow *row)
         return FALSE;
     Columns columns = find_columns(row);
     int found = names_workload(&columns) + (columns.config >= 0) + (columns.seconds >= 0);
-    /* A small table that misses by one column is taken too, to be told so. */
+    /* A small table that lacks one of the three is accepted too, so that the error can name that column. */
     return found == 3 || (found == 2 && row->cells->len <= 4 &&
                           (columns.seconds >= 0 || rls_csv_find(row, "time", "duration", "runtime", "sec",
                                                                 "secs", "minutes", "ms", NULL) >= 0));
@@ -85,6 +95,8 @@ static gboolean check_header(Reading *self, const RlsCsvRow *row, GError **error
 static const char *get_name(Reading *self, const RlsCsvRow *row, int column)
 {
     const char *cell = rls_csv_get(row, column);
+    if (!*cell)
+        return "";
     gboolean ascii = g_str_is_ascii(cell); /* normalising is slow */
     g_autofree char *name = ascii ? g_strdup(cell) : g_utf8_normalize(cell, -1, G_NORMALIZE_NFC);
     g_autofree char *plain = ascii ? NULL : g_utf8_normalize(name, -1, G_NORMALIZE_NFKC);
@@ -93,11 +105,15 @@ static const char *get_name(Reading *self, const RlsCsvRow *row, int column)
         folded[strlen(folded) - 1] = '\0';
     /* The baseline is known by this word in lower case. */
     gboolean reserved = column == self->columns.config && strstr(folded, "instrumented");
-    g_autofree char *key = g_strdup_printf("%d %s", column, folded);
-    if (!g_hash_table_contains(self->spellings, key))
-        g_hash_table_insert(self->spellings, g_strdup(key),
-                            (gpointer)rls_summary_text(self->summary, reserved ? folded : name));
-    return g_hash_table_lookup(self->spellings, key);
+    G_STATIC_ASSERT(RLS_CSV_MAX_COLUMNS <= 64 * 64);
+    const char tag[] = {(char)('0' + column / 64), (char)('0' + column % 64), '\0'};
+    g_autofree char *key = g_strconcat(tag, folded, NULL);
+    const char *first = g_hash_table_lookup(self->spellings, key);
+    if (!first) {
+        first = rls_summary_text(self->summary, reserved ? folded : name);
+        g_hash_table_insert(self->spellings, g_steal_pointer(&key), (gpointer)first);
+    }
+    return first;
 }
 
 static gboolean is_total(const RlsCsvRow *row)
@@ -112,7 +128,9 @@ static gboolean is_total(const RlsCsvRow *row)
 
 static gboolean read_seconds(Reading *self, const RlsCsvRow *row, Timing *timing, GError **error)
 {
-    g_autofree char *cell = g_utf8_normalize(rls_csv_get(row, self->columns.seconds), -1, G_NORMALIZE_NFKC);
+    const char *given = rls_csv_get(row, self->columns.seconds);
+    g_autofree char *cell =
+        g_str_is_ascii(given) ? g_strdup(given) : g_utf8_normalize(given, -1, G_NORMALIZE_NFKC);
     gboolean point = rls_csv_parse_number(cell, '.', "s", 9, &timing->with_point);
     gboolean comma = rls_csv_parse_number(cell, ',', "s", 9, &timing->with_comma);
     if (!point && !comma)
@@ -137,7 +155,7 @@ static gboolean read_seconds(Reading *self, const RlsCsvRow *row, Timing *timing
     return TRUE;
 }
 
-/* NUL if the file does not say. */
+/* The decimal mark, or NUL if the file leaves it open. */
 static char choose_mark(const Reading *self)
 {
     if (self->saw_point != self->saw_comma || !self->doubt)
@@ -151,34 +169,48 @@ static char choose_mark(const Reading *self)
     return self->separator == ';' && self->saw_whole ? '\0' : '.';
 }
 
-static gboolean number_repetition(Reading *self, const RlsCsvRow *row, RlsPart *part, GError **error)
+static gboolean number_repetition(Reading *self, const RlsCsvRow *row, Group *group, GError **error)
 {
     const char *given = rls_csv_get(row, self->columns.repetition);
-    const char *group =
-        rls_summary_printf(self->summary, "%s\n%s", part->stated_workload, part->stated_config);
-    gint64 number = GPOINTER_TO_INT(g_hash_table_lookup(self->counts, group)) + 1;
+    gint64 number = group->last_repetition + 1;
     if (*given && (!(rls_csv_parse_number(given, '.', "", 0, &number) ||
                      rls_csv_parse_number(given, ',', "", 0, &number)) ||
                    number < 0 || number >= G_MAXINT32 - MAX_ROWS))
         return rls_csv_fail(row, error, "the repetition '%.40s' is no whole number", given);
-    if (!g_hash_table_add(self->repetitions, g_strdup_printf("%s\n%" G_GINT64_FORMAT, group, number)))
+    guint64 key = (guint64)number << 20 | group->number;
+    G_STATIC_ASSERT(MAX_ROWS < 1 << 20);
+    if (rls_int_map_get(&self->repetitions, key))
         return rls_csv_fail(row, error,
                             "repetition %" G_GINT64_FORMAT " of this workload and config occurs twice; "
                             "renumber it, or remove the column",
                             number);
-    g_hash_table_insert(self->counts, (gpointer)group, GINT_TO_POINTER(number));
-    part->stated_repetition = number;
+    rls_int_map_set(&self->repetitions, key, TRUE);
+    group->last_repetition = number;
     return TRUE;
 }
 
-static gboolean is_same_part(Reading *self, const RlsCsvRow *row, const char *workload, const char *config)
+static guint hash_group(gconstpointer group)
 {
-    g_autofree char *group = g_strjoin("\n", "part", workload, config, NULL);
-    const char *part = rls_summary_printf(self->summary, "%s\n%s", get_name(self, row, self->columns.process),
-                                          get_name(self, row, self->columns.phase));
-    if (!g_hash_table_contains(self->spellings, group))
-        g_hash_table_insert(self->spellings, g_strdup(group), (gpointer)part);
-    return g_hash_table_lookup(self->spellings, group) == part;
+    return g_str_hash(((const Group *)group)->workload) * 1000003 +
+           g_str_hash(((const Group *)group)->config);
+}
+
+static gboolean is_same_group(gconstpointer first, gconstpointer second)
+{
+    const Group *a = first, *b = second;
+    return a->workload == b->workload && a->config == b->config;
+}
+
+/* NULL if the group's first row had another process or phase. */
+static Group *get_group(Reading *self, const RlsCsvRow *row, const char *workload, const char *config)
+{
+    Group wanted = {workload, config, get_name(self, row, self->columns.process),
+                    get_name(self, row, self->columns.phase), g_hash_table_size(self->groups)};
+    Group *group = g_hash_table_lookup(self->groups, &wanted);
+    if (!group)
+        g_hash_table_add(self->groups, group = g_memdup2(&wanted, sizeof wanted));
+    return g_str_equal(group->process, wanted.process) && g_str_equal(group->phase, wanted.phase) ? group
+                                                                                                  : NULL;
 }
 
 static void add_metadata(Reading *self, const RlsCsvRow *row, RlsPart *part)
@@ -244,7 +276,8 @@ static gboolean take_row(const RlsCsvRow *row, gpointer data, GError **error)
                             *config ? "workload" : "config");
     if (strchr(workload, '\n') || strchr(config, '\n'))
         return rls_csv_fail(row, error, "a name runs over several lines; is a quote left open?");
-    if (!is_same_part(self, row, workload, config))
+    Group *group = get_group(self, row, workload, config);
+    if (!group)
         return rls_csv_fail(row, error,
                             "another process or phase of this workload and config would be averaged as a "
                             "repetition; give one row for each whole run");
@@ -258,9 +291,9 @@ static gboolean take_row(const RlsCsvRow *row, gpointer data, GError **error)
     timing.part->stated_status = rls_summary_text(self->summary, failure);
     rls_summary_weigh_name(self->summary, &self->summary->text_bytes, strlen(workload) + strlen(config));
     add_metadata(self, row, timing.part);
-    if ((!failure && !read_seconds(self, row, &timing, error)) ||
-        !number_repetition(self, row, timing.part, error))
+    if ((!failure && !read_seconds(self, row, &timing, error)) || !number_repetition(self, row, group, error))
         return FALSE;
+    timing.part->stated_repetition = group->last_repetition;
     timing.part->machine = *rls_csv_get(row, columns->machine) ? get_name(self, row, columns->machine) : NULL;
     timing.part->process = RLS_MAIN_PROCESS;
     timing.part->phase = RLS_TRAINING;
@@ -293,12 +326,11 @@ static gboolean read_unit(const RlsUnit *unit, GError **error)
 {
     Reading self = {unit->summary, .timings = g_array_new(FALSE, FALSE, sizeof(Timing)),
                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                    g_hash_table_new(NULL, NULL),
-                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+                    g_hash_table_new_full(hash_group, is_same_group, g_free, NULL)};
     gboolean done = read_timings(&self, unit->paths[0], error);
     g_clear_error(&self.doubt);
-    g_hash_table_unref(self.repetitions);
-    g_hash_table_unref(self.counts);
+    rls_int_map_clear(&self.repetitions);
+    g_hash_table_unref(self.groups);
     g_hash_table_unref(self.spellings);
     g_array_unref(self.timings);
     return done;

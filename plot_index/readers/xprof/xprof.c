@@ -13,6 +13,9 @@ typedef struct {
     const RlsUnit *unit;
     GHashTable *parts; /* the last of each file that was read, by its stem */
     RlsPart *latest;
+    /* The paths of SageMaker's .metadata files by their hosts, and the last of them. */
+    GHashTable *metadata;
+    const char *last_metadata;
 } Reading;
 
 static gboolean is_metadata(const char *path)
@@ -34,8 +37,21 @@ static char *dup_folder(const char *path)
 }
 
 /* SageMaker Debugger gives each trace's node and start in the name of an empty file. */
-static void place_in_sagemaker(const RlsUnit *unit, const char *host, RlsXprofFile *file, RlsPart *model)
+static void list_metadata(Reading *self)
 {
+    for (const char *const *path = self->unit->paths; *path; path++) {
+        gint64 start_ns = 0;
+        g_autofree char *node = rls_sagemaker_parse_metadata(strrchr(*path, '/') + 1, &start_ns);
+        const char *host = node ? rls_sagemaker_get_host(node) : NULL;
+        self->last_metadata = node ? *path : self->last_metadata;
+        if (host && !g_hash_table_contains(self->metadata, host))
+            g_hash_table_insert(self->metadata, g_strdup(host), (gpointer)*path);
+    }
+}
+
+static void place_in_sagemaker(const Reading *self, const char *host, RlsXprofFile *file, RlsPart *model)
+{
+    const RlsUnit *unit = self->unit;
     g_autofree char *folder = rls_sagemaker_dup_step_folder(file->path);
     if (!folder)
         return;
@@ -43,14 +59,12 @@ static void place_in_sagemaker(const RlsUnit *unit, const char *host, RlsXprofFi
     model->process = "tensorflow";
     model->phase = rls_summary_printf(unit->summary, "from step %" G_GINT64_FORMAT,
                                       g_ascii_strtoll(strrchr(folder, '/') + 1, NULL, 10));
-    for (const char *const *path = unit->paths; *path && g_strcmp0(model->machine, host) != 0; path++) {
-        gint64 start_ns = 0;
-        g_autofree char *name = g_path_get_basename(*path);
-        g_autofree char *node = rls_sagemaker_parse_metadata(name, &start_ns);
-        if (!node)
-            continue;
+    const char *metadata = g_hash_table_contains(self->metadata, host)
+                               ? g_hash_table_lookup(self->metadata, host)
+                               : self->last_metadata;
+    if (metadata) {
+        g_autofree char *node = rls_sagemaker_parse_metadata(strrchr(metadata, '/') + 1, &file->base_ns);
         rls_sagemaker_set_node(model, unit->summary, "tensorflow", node);
-        file->base_ns = start_ns;
     }
     if (!file->base_ns)
         rls_summary_add_problem(
@@ -67,7 +81,7 @@ static gboolean read_file(Reading *self, const char *path, const char *stem, gbo
     g_autofree RlsPart *model = g_ptr_array_steal_index(summary->parts, summary->parts->len - 1);
     model->process = RLS_MAIN_PROCESS;
     model->phase = RLS_TRAINING;
-    place_in_sagemaker(self->unit, stem, &file, model);
+    place_in_sagemaker(self, stem, &file, model);
 
     g_autoptr(RlsXprof) trace = rls_xprof_new(summary, path, self->unit->memory);
     if (!(xplane ? rls_xplane_read : rls_xprof_json_read)(trace, &file, error))
@@ -111,7 +125,9 @@ static Form find_form(const char *path, const char *stem)
 static gboolean read_unit(const RlsUnit *unit, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(GHashTable) parts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Reading self = {unit, parts};
+    g_autoptr(GHashTable) metadata = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Reading self = {unit, parts, .metadata = metadata};
+    list_metadata(&self);
     for (Form form = XPLANE; form < N_FORMS; form++) {
         for (const char *const *path = unit->paths; *path; path++) {
             g_autofree char *stem = rls_layout_dup_stem(*path);
