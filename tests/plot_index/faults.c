@@ -1,7 +1,10 @@
 /* Preloaded into a command, this numbers its calls that change files, from 1, and lets one go wrong.
  *
  * RLS_TEST_FAULT is "kill N" or "stop N", before that call; "full N", from which on no file may grow; or
- * "list", which prints each call's name. */
+ * "list", which prints each call's name.
+ *
+ * With RLS_TEST_HASTE=N, every sleep is N times shorter, so that tests need not wait for retries and locks.
+ */
 #include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
@@ -10,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
@@ -66,4 +70,18 @@ int rename(const char *old, const char *new)
 {
     count("rename");
     return REAL(rename)(old, new);
+}
+
+int nanosleep(const struct timespec *requested_time, struct timespec *remaining)
+{
+    const char *haste = getenv("RLS_TEST_HASTE");
+    long long ns = (requested_time->tv_sec * 1000000000LL + requested_time->tv_nsec) /
+                   (haste ? strtol(haste, NULL, 10) : 1);
+    return REAL(nanosleep)(haste ? &(struct timespec){ns / 1000000000, ns % 1000000000} : requested_time,
+                           remaining);
+}
+
+int usleep(useconds_t useconds)
+{
+    return nanosleep(&(struct timespec){useconds / 1000000, useconds % 1000000 * 1000L}, NULL);
 }

@@ -11,6 +11,8 @@ import pytest
 from conftest import ROOT
 from traces import total_by, us
 
+pytestmark = pytest.mark.slow
+
 
 def run(rls, module, script, *words):
     """Runs job.py under a Python that has the module."""
@@ -76,6 +78,34 @@ wait()
 
 def by_function(rls, path):
     return {row["function"].split(" ")[0]: row for row in rls.table("functions", path)}
+
+
+def test_a_thread_that_waited_before_torch_profiler_began(rls):
+    script = """
+import cProfile, multiprocessing, threading, time, torch
+ours, theirs = multiprocessing.Pipe()
+threading.Thread(target=ours.recv, daemon=True).start()
+time.sleep(0.1)
+x = torch.ones(300, 300, requires_grad=True)
+with torch.profiler.profile(with_stack=True) as profiler:
+    for _ in range(20):
+        x @ x
+profiler.export_chrome_trace("t.json")
+with torch.profiler.profile() as profiler:
+    pass
+profiler.export_chrome_trace("empty.json")
+cProfile.run("(x @ x).sum().backward()", "backward.prof")
+"""
+    run(rls, "torch", script)
+    assert total_by(rls.table("breakdown", "t.json"), "category")["Backend"] == pytest.approx(
+        durations(rls.folder / "t.json")["aten::matmul"], abs=1
+    )
+    assert "the trace is empty" in rls("rls-report", "empty.json", status=1).stderr
+    assert set(total_by(rls.table("breakdown", "backward.prof"), "category")) == {
+        "Backend",
+        "Native",
+        "Python",
+    }
 
 
 def test_viztracer(rls):

@@ -169,6 +169,20 @@ def test_a_trace_without_events_says_that_it_is_empty(rls):
         )
 
 
+def test_steps_that_overlap_each_get_their_own_gpu_time(table):
+    bounds = [(0, 100), (10, 40), (20, 60), (30, 60), (90, 120)]
+    steps = [note(f"ProfilerStep#{i}", *each, tid=i) for i, each in enumerate(bounds)]
+    rows = table("steps", [*steps, kernel(35, 50), kernel(95, 110)])
+    assert total_by(rows, "step", value="gpu_busy_seconds") == {"0": 20, "1": 5, "2": 15, "3": 15, "4": 15}
+
+
+def test_processes_whose_events_all_lack_times_give_no_parts(table):
+    events = [event("c", "a", *((EPOCH, EPOCH + pid) if pid % 3 else (0, 0)), pid=pid) for pid in range(10)]
+    assert [row["process"] for row in table("runs", events)] == [
+        f"process {pid}" for pid in (1, 2, 4, 5, 7, 8)
+    ]
+
+
 def test_old_spellings(table):
     events = [
         event("Operator", "ProfilerStep#5", 0, 100, tid="1"),

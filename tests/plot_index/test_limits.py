@@ -1,6 +1,6 @@
 """Each limit of docs/limits.md, passed by a small gzip file that would otherwise take gigabytes.
 
-RLS_EXHAUSTIVE=1 adds the cases that take seconds each.
+Cases that fill more than 64 MiB are marked slow, and RLS_EXHAUSTIVE=1 adds those that take seconds each.
 """
 
 import gzip
@@ -83,6 +83,12 @@ def capped(mib):
 def skip_if_large(mib):
     if SANITIZED and mib > 64:
         pytest.skip("slow under sanitizers, which also allow no cap on memory")
+
+
+def list_cases(cases):
+    return [
+        pytest.param(case, marks=[pytest.mark.slow] * (mib > 64)) for case, (_, _, mib, _) in cases.items()
+    ]
 
 
 def index(rls, name, content, mib, status):
@@ -280,7 +286,7 @@ SLOW = {
 }
 
 
-@pytest.mark.parametrize("case", REFUSED | SLOW if os.environ.get("RLS_EXHAUSTIVE") else REFUSED)
+@pytest.mark.parametrize("case", list_cases(REFUSED | SLOW if os.environ.get("RLS_EXHAUSTIVE") else REFUSED))
 def test_past_a_limit_a_file_is_refused(rls, case):
     name, cause, mib, make = (REFUSED | SLOW)[case]
     skip_if_large(mib)
@@ -306,7 +312,7 @@ WARNED = {
 }
 
 
-@pytest.mark.parametrize("case", WARNED)
+@pytest.mark.parametrize("case", list_cases(WARNED))
 def test_a_record_past_a_limit_is_left_out(rls, case):
     name, cause, mib, make = WARNED[case]
     skip_if_large(mib)

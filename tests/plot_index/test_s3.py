@@ -23,6 +23,7 @@ import pytest
 from protos import message as proto
 from stores import KEY_ID, MINIO, SECRET, Answer, MemoryStore, Minio, Proxy, refusal, sealed
 from test_sagemaker import masked_checksum
+from test_survival import hasty
 from traces import note, op, save_run, save_trace, total_by
 from watcher import Watcher
 
@@ -70,7 +71,7 @@ def real(rls, minio):
         yield bucket
 
 
-@pytest.fixture(params=["fake", "real"])
+@pytest.fixture(params=["fake", pytest.param("real", marks=pytest.mark.slow)])
 def s3(request):
     return request.getfixturevalue(request.param)
 
@@ -146,6 +147,7 @@ def test_runs_are_named_as_on_disk(rls, fake, place):
         assert rls.table(table, f"{fake.url}/{place}") == rls.table(table, root)
 
 
+@pytest.mark.slow
 def test_the_corpus_indexes_as_from_disk(rls, fake, corpus):
     fake.put_folder(corpus, "corpus/")
     assert rls.table("breakdown", f"{fake.url}/corpus") == rls.table("breakdown", corpus)
@@ -240,7 +242,7 @@ def test_errors_and_cut_connections_are_overcome(rls, s3, large):
         return None
 
     s3.meddle = meddle
-    rls("rls-index", "--strict", s3.url)
+    rls("rls-index", "--strict", s3.url, env=hasty(rls))
     assert work(rls) == {"big": 500500, "small": 10}
     last = [request for request in s3.fetched() if request.key == "small.json"][-1]
     assert last.first > len(trace()) // 2 and "if-match" in last.headers
@@ -293,7 +295,7 @@ def test_a_range_that_starts_at_the_largest_number(rls, fake):
 def test_a_store_that_is_down_is_given_up_on_soon(rls, fake):
     fake.put({f"{i}.json": trace() for i in range(300)})
     fake.meddle = lambda request: request.key and refusal(503, "ServiceUnavailable")
-    rls("rls-index", fake.url, status=1, env={"AWS_MAX_ATTEMPTS": "3"})
+    rls("rls-index", fake.url, status=1, env=hasty(rls) | {"AWS_MAX_ATTEMPTS": "3"})
     assert len(fake.fetched()) < 450
 
 
@@ -345,6 +347,7 @@ def test_one_object_needs_no_permission_to_list(rls, s3):
     assert work(rls, f"{s3.url}/out/a.json") == {"a": 10}
 
 
+@pytest.mark.slow
 def test_wrong_keys_and_anonymous_access(rls, real):
     real.put({"a.json": trace()})
     for name, code in (
@@ -379,6 +382,7 @@ def test_the_region_is_learnt_once(rls, fake, answer):
     assert [signer(request)[1] for request in fake.requests].count("us-east-1") == 1
 
 
+@pytest.mark.slow
 def test_ever_new_regions_are_not_hoarded(rls, fake):
     """LeakSanitizer sees it once GLib's table of 2,048 interned strings has to grow."""
     fake.put({f"{number}.json": trace() for number in range(700)})
@@ -396,10 +400,13 @@ def test_ever_new_regions_are_not_hoarded(rls, fake):
 def test_slow_work_shows_a_bar_on_a_terminal_alone(rls, fake):
     fake.put({"a.json": trace(), "b.json": trace()})
     fake.meddle = lambda request: time.sleep(1) if "b.json" in request.target else None
-    assert "[" not in rls("rls-index", "--index", "piped.db", fake.url).stderr
     ours, theirs = pty.openpty()
     words = [rls.bin / "rls-index", fake.url]
-    subprocess.run(words, cwd=rls.folder, env=rls.env | {"TERM": "xterm"}, stderr=theirs, check=True)
+    with subprocess.Popen(
+        words, cwd=rls.folder, env=rls.env | {"TERM": "xterm"}, stderr=theirs
+    ) as on_terminal:
+        assert "[" not in rls("rls-index", "--index", "piped.db", fake.url).stderr
+    assert on_terminal.returncode == 0
     os.close(theirs)
     shown = b""
     with pytest.raises(OSError):  # how a terminal ends

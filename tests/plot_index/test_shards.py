@@ -25,7 +25,7 @@ def shard_files(rls):
     return sorted(path.name for path in rls.folder.glob("*.shard-*"))
 
 
-@pytest.mark.parametrize("count", [1, 3, 64])
+@pytest.mark.parametrize("count", [1, 3, pytest.param(64, marks=pytest.mark.slow)])
 def test_merged_shards_equal_one_machine(rls, study, count):
     for i in range(count):
         rls("rls-index", "--shard", f"{i}/{count}", "out")
@@ -34,6 +34,7 @@ def test_merged_shards_equal_one_machine(rls, study, count):
         assert rls.table(table) == rls.table(table, "out"), table
 
 
+@pytest.mark.slow
 def test_every_format_of_the_corpus_is_in_one_shard(rls, corpus):
     for i in range(16):
         rls("rls-index", "--shard", f"{i}/16", corpus)
@@ -93,6 +94,7 @@ def test_usage(rls, text):
     assert "I/N" in rls("rls-index", f"--shard={text}", "out", status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_job_of_1024_ranks_is_spread_over_the_shards_and_joined_again(rls):
     save_job(rls.folder / "job", 1024, steps=2, launches=2)
     for i in range(4):

@@ -36,6 +36,11 @@ def faulty(rls, fault):
     return {"LD_PRELOAD": str(rls.bin.parent / "tests/libtest-faults.so"), "RLS_TEST_FAULT": fault}
 
 
+def hasty(rls):
+    """The variables with which a command's sleeps pass 20 times as fast."""
+    return faulty(rls, "kill 0") | {"RLS_TEST_HASTE": "20"}
+
+
 @pytest.fixture
 def rls(rls):
     """An index of the run "old", with the backup of one of "older"."""
@@ -176,7 +181,7 @@ def test_others_wait_for_a_writer_that_is_about_to_commit(rls, words, seen, left
     restore(rls)
     with (
         stopped(rls, last, *words.split()) as first,
-        started(rls, "rls-index", "b.json") as second,
+        started(rls, "rls-index", "b.json", env=hasty(rls)) as second,
         started(rls, "rls-report", "--table", "runs") as reader,
     ):
         assert f"waiting for another process to finish with {INDEX}" in second.stderr.readline()
@@ -192,7 +197,7 @@ def test_a_watcher_lets_go_of_an_index_that_was_replaced_while_it_waited(rls):
     restore(rls)
     with (
         stopped(rls, last, "--replace", "a.json") as first,
-        started(rls, "rls-index", "--watch", "--interval", "0.1", "b.json") as watcher,
+        started(rls, "rls-index", "--watch", "--interval", "0.1", "b.json", env=hasty(rls)) as watcher,
     ):
         assert any("waiting for another process" in line for line in watcher.stderr)
         first.send_signal(signal.SIGCONT)
