@@ -10,13 +10,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "capture/channel/environment.h"
 #include "capture/launch/job.h"
 #include "capture/utilization/host-sampler.h"
 #include "common/cli.h"
 #include "common/output.h"
 
 #define MAX_PERIOD 86400
-#define PATIENCE_US (3 * G_USEC_PER_SEC) /* a GPU driver may hang */
 #define POLL_US 1000
 
 static struct {
@@ -190,7 +190,8 @@ static pid_t start_sampler(pid_t job)
 static void stop_sampler(pid_t sampler)
 {
     kill(sampler, SIGTERM);
-    for (gint64 deadline = g_get_monotonic_time() + PATIENCE_US; g_get_monotonic_time() < deadline;
+    gint64 patience_us = rls_environment_get_driver_patience_ns() / 1000;
+    for (gint64 deadline = g_get_monotonic_time() + patience_us; g_get_monotonic_time() < deadline;
          g_usleep(POLL_US))
         if (waitpid(sampler, NULL, WNOHANG) != 0)
             return;

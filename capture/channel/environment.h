@@ -61,6 +61,13 @@ static inline int64_t rls_environment_get_ns(const char *variable)
     return text ? strtoll(text, NULL, 10) : 0;
 }
 
+/* How long to wait for a GPU driver that may hang. Tests of such a driver set a shorter time. */
+static inline int64_t rls_environment_get_driver_patience_ns(void)
+{
+    int64_t ns = rls_environment_get_ns("RLS_TEST_DRIVER_PATIENCE_NS");
+    return ns > 0 ? ns : INT64_C(3000000000);
+}
+
 static inline bool rls_environment_is_from_other_host(void)
 {
     char host[HOST_NAME_MAX + 1] = "";

@@ -2,6 +2,7 @@
 
 #include <sys/eventfd.h>
 
+#include "capture/channel/environment.h"
 #include "capture/collector/unrecorded.h"
 #include "capture/utilization/host-sampler.h"
 
@@ -9,7 +10,6 @@
 /* At first it looks more often, so that a short job's Python is seen too. */
 #define EARLY_PERIOD_US (G_USEC_PER_SEC / 10)
 #define EARLY_US (3 * G_USEC_PER_SEC)
-#define END_PATIENCE_US (3 * G_USEC_PER_SEC)
 
 typedef struct {
     RlsProcessId id;
@@ -161,7 +161,8 @@ static gboolean await_end(RlsHostWatch *self)
     LOCKED(self);
     self->is_ending = TRUE;
     g_cond_signal(&self->changed);
-    gint64 deadline_us = g_get_monotonic_time() + (self->flushed == self->asked ? END_PATIENCE_US : 0);
+    gint64 patience_us = self->flushed == self->asked ? rls_environment_get_driver_patience_ns() / 1000 : 0;
+    gint64 deadline_us = g_get_monotonic_time() + patience_us;
     while (!self->has_ended && g_cond_wait_until(&self->changed, &self->mutex, deadline_us))
         ;
     return self->has_ended;

@@ -6,12 +6,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "capture/channel/environment.h"
 #include "capture/channel/socket.h"
 #include "capture/cluster/problems.h"
 #include "capture/collector/process.h"
 
 #define TICK_NS (RLS_CLOCK_SECOND / 2)
-#define WATCH_PATIENCE_NS (3 * RLS_CLOCK_SECOND) /* a GPU driver may hang */
 
 /* A process that keeps the collector alive. */
 typedef struct {
@@ -266,8 +266,9 @@ static void drain(Server *self)
     for (guint i = 0; finishes && i < self->clients->len; i++) {
         Client *client = self->clients->pdata[i];
         if (client->state == CLIENT_ASKED_TO_FINISH)
-            *client = (Client){client->fd, client->pid, CLIENT_AWAITS_WATCH,
-                               rls_host_watch_flush(self->watch), now.monotonic.ns + WATCH_PATIENCE_NS};
+            *client =
+                (Client){client->fd, client->pid, CLIENT_AWAITS_WATCH, rls_host_watch_flush(self->watch),
+                         now.monotonic.ns + rls_environment_get_driver_patience_ns()};
     }
 }
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "capture/channel/clock.h"
+#include "capture/channel/environment.h"
 #include "capture/cuda/activity.h"
 #include "capture/cuda/library.h"
 
@@ -21,6 +22,7 @@
 static struct {
     _Atomic pid_t pid;
     RlsGpuPlan plan;
+    int64_t max_patience_ns;
     bool active;
     sem_t wake;
     _Atomic uint64_t asked, served;
@@ -80,6 +82,7 @@ static void *run(void *unused)
 
 static void collect(bool last, int64_t patience_ns)
 {
+    patience_ns = patience_ns < plugin.max_patience_ns ? patience_ns : plugin.max_patience_ns;
     if (plugin.pid != getpid() || (last && plugin.stop_by_ns && plugin.stop_by_ns < now_ns()))
         return;
     int saved_errno = errno;
@@ -119,6 +122,7 @@ static void start(void)
         rlscope_gpu_excuse(reason);
     if (reason || !start_if_due())
         return;
+    plugin.max_patience_ns = rls_environment_get_driver_patience_ns();
     sem_init(&plugin.wake, 0, 0);
     rlscope_gpu_join(collect);
     if (start_thread() == 0) {

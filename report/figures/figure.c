@@ -42,7 +42,14 @@ typedef struct {
 static RlsTable *make_table(RlsDataset *dataset, gconstpointer data, GError **error)
 {
     const Request *request = data;
-    return request->figure->new_table(dataset, request->options, error);
+    g_autoptr(RlsTable) table = request->figure->new_table(dataset, request->options, error);
+    if (!table || g_strcmp0(request->figure->member, "process") != 0)
+        return g_steal_pointer(&table);
+    g_autoptr(RlsTable) averaged = rls_dataset_new_averaged(dataset, error);
+    if (!averaged)
+        return NULL;
+    rls_table_join(table, averaged, RLS_KEYS("workload", "config", "process"), "averaged", NULL);
+    return g_steal_pointer(&table);
 }
 
 /* The text columns of the table, and the columns of "runs" that are no measurement. */
@@ -64,7 +71,8 @@ static void refuse_facet(const Request *request, const RlsTable *table, const Rl
 RlsTable *rls_figure_new_table(const RlsFigure *self, RlsDataset *dataset, const RlsFigureOptions *options,
                                GError **error)
 {
-    g_autoptr(RlsTable) table = self->new_table(dataset, options, error);
+    const Request request = {self, options};
+    g_autoptr(RlsTable) table = make_table(dataset, &request, error);
     if (!table || !options->facet)
         return g_steal_pointer(&table);
     int own = rls_table_find_column(table, options->facet);
@@ -79,7 +87,6 @@ RlsTable *rls_figure_new_table(const RlsFigure *self, RlsDataset *dataset, const
     const RlsTable *runs = rls_dataset_get_table(dataset, "runs", error);
     if (!runs)
         return NULL;
-    const Request request = {self, options};
     int column = rls_table_find_column(runs, options->facet);
     if (own < 0 && column >= 0 && rls_table_get_column(runs, column)->type != RLS_TYPE_SECONDS)
         return rls_dataset_new_split(dataset, options->facet, RLS_FIGURE_MAX_PANELS, make_table, &request,

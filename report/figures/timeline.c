@@ -2,7 +2,7 @@
 #include "report/figures/figure-private.h"
 
 /* In one panel. */
-#define MAX_CREWS 48
+#define MAX_GROUPS 48
 #define MAX_ARROWS 24           /* past this, only the critical path has arrows */
 #define MAX_CRITICAL_ARROWS 100 /* past this, nothing has */
 /* In the whole figure. */
@@ -17,19 +17,22 @@ static RlsTable *new_table(RlsDataset *dataset, const RlsFigureOptions *options,
     return rls_dataset_new_timeline(dataset, options->total, error);
 }
 
-/* Adds the columns lane, and crew, which lanes that differ only in their numbers share. */
-static void name_lanes(RlsTable *rows, const char *lane, const char *crew, const char *machine,
-                       const char *process, gboolean by_machine)
+static guint count_panels(const RlsTable *rows)
 {
-    rls_figure_join_names(rows, lane, by_machine ? RLS_KEYS(machine, process) : RLS_KEYS(process));
-    guint crews = rls_table_add_column(rows, crew, RLS_TYPE_TEXT), names = rls_table_column(rows, process);
-    for (guint row = 0; row < rls_table_count_rows(rows); row++) {
-        g_autoptr(GString) letters = g_string_new(NULL);
-        for (const char *p = rls_table_get_text(rows, row, names); *p; p++)
-            if (!g_ascii_isdigit(*p))
-                g_string_append_c(letters, *p);
-        rls_table_set_text(rows, row, crews, letters->str);
-    }
+    return rls_table_count_groups(rows, RLS_KEYS(RLS_PANEL));
+}
+
+/* Adds the columns lane and after_lane, and group, which processes of one role and title share. */
+static void name_lanes(RlsTable *rows)
+{
+    g_autoptr(RlsTable) placed = rls_table_drop_empty(rows, "machine");
+    guint first =
+        rls_table_count_groups(placed, RLS_KEYS(RLS_PANEL, "machine")) > count_panels(placed) ? 0 : 1;
+    rls_figure_join_names(rows, "lane", RLS_KEYS("machine", "process") + first);
+    rls_figure_join_names(rows, "after_lane", RLS_KEYS("after_machine", "after_process") + first);
+    g_autoptr(RlsTable) parts = rls_table_where(rows, "kind", "part");
+    rls_figure_join_names(parts, "group", RLS_KEYS("role", "title"));
+    rls_table_join(rows, parts, RLS_KEYS(RLS_PANEL, "lane"), "group", NULL);
 }
 
 /* Rows of the critical path, or with other_lane those that come from another lane. */
@@ -44,22 +47,17 @@ static RlsTable *select_rows(const RlsTable *rows, gboolean critical, gboolean o
     return rls_table_filter(rows, flags);
 }
 
-static guint count_panels(const RlsTable *rows)
-{
-    return rls_table_count_groups(rows, RLS_KEYS(RLS_PANEL));
-}
-
-/* The crew that starts first comes first. */
+/* The group that starts first comes first. */
 static RlsTable *list_parts(const RlsTable *rows, GString *note)
 {
     g_autoptr(RlsTable) parts = rls_table_where(rows, "kind", "part");
     const RlsRowLimit limits[] = {
-        {RLS_KEYS(RLS_PANEL, "crew"), "process group", "seconds", MAX_CREWS * count_panels(parts)},
-        {RLS_KEYS(RLS_PANEL, "crew", "lane"), "process", "seconds", MAX_LANES},
-        {RLS_KEYS(RLS_PANEL, "crew", "lane", "phase"), "phase", "seconds", MAX_PARTS}};
+        {RLS_KEYS(RLS_PANEL, "group"), "process group", "seconds", MAX_GROUPS * count_panels(parts)},
+        {RLS_KEYS(RLS_PANEL, "group", "lane"), "process", "seconds", MAX_LANES},
+        {RLS_KEYS(RLS_PANEL, "group", "lane", "phase"), "phase", "seconds", MAX_PARTS}};
     for (guint i = 0; i < G_N_ELEMENTS(limits); i++)
         rls_figure_keep_largest(&parts, &limits[i], note);
-    return rls_table_sort_by_group(parts, parts, RLS_KEYS(RLS_PANEL), RLS_KEYS(RLS_PANEL, "crew"),
+    return rls_table_sort_by_group(parts, parts, RLS_KEYS(RLS_PANEL), RLS_KEYS(RLS_PANEL, "group"),
                                    (RlsMeasure){"start_seconds", RLS_MIN}, RLS_RISING);
 }
 
@@ -70,25 +68,25 @@ static void add_critical_path(RlsChart *chart, const RlsTable *parts)
                                                    rls_table_count_groups(parts, RLS_KEYS(RLS_PANEL)))
         return;
     rls_chart_add(chart, &rls_mark_outline, critical,
-                  (RlsChannels){{"crew", "lane"}, "end_seconds", "start_seconds"});
+                  (RlsChannels){{"group", "lane"}, "end_seconds", "start_seconds"});
     rls_chart_add_key(chart, "Order", "critical path", &rls_mark_outline, (RlsFill){0});
     if (rls_figure_is_constant(parts, "order") &&
         !g_str_has_suffix(rls_figure_get_first(parts, "order"), ".json"))
         rls_chart_explain(chart, "The order is inferred from the recorded times.");
 }
 
-/* The dependencies between lanes that are shown, with the crews of both. */
+/* The dependencies between lanes that are shown, with the groups of both. */
 static RlsTable *list_dependencies(const RlsTable *rows, const RlsTable *parts)
 {
     g_autoptr(RlsTable) all = rls_table_where(rows, "kind", "dependency");
-    g_autoptr(RlsTable) lanes = rls_table_group(parts, RLS_KEYS(RLS_PANEL, "crew", "lane"), NULL);
+    g_autoptr(RlsTable) lanes = rls_table_group(parts, RLS_KEYS(RLS_PANEL, "group", "lane"), NULL);
     rls_figure_join_names(lanes, "after_lane", RLS_KEYS("lane"));
-    g_autofree int *heads = rls_table_match(all, lanes, RLS_KEYS(RLS_PANEL, "crew", "lane"));
+    g_autofree int *heads = rls_table_match(all, lanes, RLS_KEYS(RLS_PANEL, "group", "lane"));
     g_autofree int *tails = rls_table_match(all, lanes, RLS_KEYS(RLS_PANEL, "after_lane"));
     g_autofree gboolean *shown = g_new0(gboolean, rls_table_count_rows(all) + 1);
     for (guint row = 0; row < rls_table_count_rows(all); row++)
         shown[row] = heads[row] >= 0 && tails[row] >= 0;
-    rls_table_join(all, lanes, RLS_KEYS(RLS_PANEL, "after_lane"), "crew", "after_crew");
+    rls_table_join(all, lanes, RLS_KEYS(RLS_PANEL, "after_lane"), "group", "after_group");
     return rls_table_filter(all, shown);
 }
 
@@ -106,7 +104,7 @@ static void add_arrows(RlsChart *chart, const RlsTable *rows, const RlsTable *pa
     }
     rls_chart_add(
         chart, &rls_mark_arrow, arrows,
-        (RlsChannels){{"crew", "lane"}, "end_seconds", "start_seconds", {"after_crew", "after_lane"}});
+        (RlsChannels){{"group", "lane"}, "end_seconds", "start_seconds", {"after_group", "after_lane"}});
     if (rls_table_count_rows(arrows) > 0)
         rls_chart_add_key(chart, "Order", "dependency", &rls_mark_arrow, (RlsFill){0});
 }
@@ -119,10 +117,9 @@ static void add_strips(RlsChart *chart, RlsTable *samples)
     RlsTable *cells = rls_table_group(samples, RLS_KEYS(RLS_PANEL, "lane", "bin"),
                                       RLS_MEASURES({"start_seconds", RLS_MIN}, {"end_seconds", RLS_MAX},
                                                    {"percent", RLS_MEAN, "utilisation"}));
-    /* No crew has a digit in its name, so this one is the devices' own. */
-    rls_table_add_constant(cells, "crew", "0");
+    rls_table_add_constant(cells, "group", "devices");
     rls_chart_add(chart, &rls_mark_cell, rls_chart_keep(chart, cells),
-                  (RlsChannels){{"crew", "lane"},
+                  (RlsChannels){{"group", "lane"},
                                 "end_seconds",
                                 "start_seconds",
                                 .shade = "utilisation",
@@ -136,13 +133,7 @@ static void add_strips(RlsChart *chart, RlsTable *samples)
 static RlsChart *new_chart(RlsTable *all, const RlsFigureOptions *options, GError **error)
 {
     g_autoptr(RlsTable) rows = rls_table_head(all, RLS_KEYS(RLS_PANEL), RLS_KEYS(RLS_PANEL, "run"), 1);
-    g_autoptr(RlsTable) placed = rls_table_drop_empty(rows, "machine");
-    gboolean by_machine = rls_table_count_groups(placed, RLS_KEYS(RLS_PANEL, "machine")) >
-                          rls_table_count_groups(placed, RLS_KEYS(RLS_PANEL));
-    name_lanes(rows, "lane", "crew", "machine", "process", by_machine);
-    rls_figure_join_names(rows, "after_lane",
-                          by_machine ? RLS_KEYS("after_machine", "after_process")
-                                     : RLS_KEYS("after_process"));
+    name_lanes(rows);
     rls_table_add_floor(rows, "start_seconds", "bin");
     if (options->brief && rls_table_count_groups(rows, RLS_KEYS(RLS_PANEL, "lane")) ==
                               rls_table_count_groups(rows, RLS_KEYS(RLS_PANEL)))
@@ -159,7 +150,7 @@ static RlsChart *new_chart(RlsTable *all, const RlsFigureOptions *options, GErro
                       RLS_CHART_LYING | RLS_CHART_WIDE | (options->facet ? 0 : RLS_CHART_FREE));
     rls_figure_add_label(parts, "label", "seconds", "gpu_busy_percent", FALSE);
     rls_chart_add(chart, &rls_mark_bar, rls_chart_keep(chart, parts),
-                  (RlsChannels){{"crew", "lane"},
+                  (RlsChannels){{"group", "lane"},
                                 "end_seconds",
                                 "start_seconds",
                                 .fill = phase,

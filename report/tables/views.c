@@ -56,6 +56,11 @@ RlsTable *rls_dataset_new_breakdown_totals(RlsDataset *self, GError **error)
     return new_view(self, "breakdown-totals", FALSE, error);
 }
 
+RlsTable *rls_dataset_new_averaged(RlsDataset *self, GError **error)
+{
+    return new_view(self, "averaged", FALSE, error);
+}
+
 RlsTable *rls_dataset_new_mean_calls(RlsDataset *self, GError **error)
 {
     return new_view(self, "mean-calls", FALSE, error);

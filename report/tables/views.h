@@ -16,6 +16,10 @@ RlsTable *rls_dataset_new_mean_calls(RlsDataset *self, GError **error);
 /* step, then its seconds, least_seconds, most_seconds and gpu_busy_seconds over processes and repetitions. */
 RlsTable *rls_dataset_new_mean_steps(RlsDataset *self, GError **error);
 
+/* workload, config, process and averaged, which is "ranks" or "workers", for each process of the tables above
+ * that stands for several. */
+RlsTable *rls_dataset_new_averaged(RlsDataset *self, GError **error);
+
 /* A row for each process of the mean breakdown, as queries/breakdown-totals.sql declares it. The breakdown
  * has the same column "bar" if its by names that too. */
 RlsTable *rls_dataset_new_breakdown_totals(RlsDataset *self, GError **error);
@@ -26,7 +30,8 @@ RlsTable *rls_dataset_new_breakdown_totals(RlsDataset *self, GError **error);
 RlsTable *rls_dataset_new_samples(RlsDataset *self, gboolean whole, GError **error);
 
 /* For the runs that traced anything or, failing that, for all: workload, config, run, kind, machine, process,
- * phase, start_seconds, end_seconds, seconds, percent, critical, after_machine, after_process and order.
+ * phase, start_seconds, end_seconds, seconds, percent, critical, after_machine, after_process, order, and a
+ * part's role and title.
  *
  * kind          process is       percent is
  * "part"        its own          the share in which its GPU was busy

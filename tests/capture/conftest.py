@@ -62,10 +62,9 @@ def python():
 
 @pytest.fixture
 def python_with_torch():
-    path = Path(os.environ.get("RLS_TORCH_PYTHON", Path(__file__).parents[2] / "build/torch/bin/python"))
-    if not path.exists():
-        (pytest.fail if os.environ.get("RLS_FULL") == "1" else pytest.skip)(f"{path} is missing")
-    return [path]
+    if not os.environ.get("RLS_FULL"):
+        pytest.skip("needs tests/run.sh --full")
+    return [Path(os.environ.get("RLS_TORCH_PYTHON", Path(__file__).parents[2] / "build/torch/bin/python"))]
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import select
 import shutil
 import signal
 import socket
@@ -36,11 +37,13 @@ class Obedient:
 
     def signal_collector(self, number):
         (collector,) = find_collectors(self.rls.folder)
+        ended = os.pidfd_open(collector)  # readable once all its threads are gone, and its socket with them
         os.kill(collector, number)
         if number == signal.SIGKILL:
-            eventually(lambda: not Path(f"/proc/{collector}/fd/3").exists())
+            assert select.select([ended], [], [], 60)[0]
         if number == signal.SIGSTOP:
             eventually(lambda: ") T" in Path(f"/proc/{collector}/stat").read_text())
+        os.close(ended)
 
     def finish(self):
         output, errors = self.process.communicate(timeout=120)
@@ -140,6 +143,7 @@ def test_rls_prof_resumes_a_collector_that_stays_stopped(rls, start, job):
 
 
 @pytest.mark.skipif(SANITIZED, reason="this Python does not preload the sanitizers")
+@pytest.mark.slow
 def test_children_that_start_under_a_stopped_collector_are_not_held_up(rls, start, python):
     script = """if True:
         import os, time, rlscope
@@ -219,8 +223,10 @@ def test_on_nfs_a_cleared_folder_is_a_problem(rls, start, job):
     assert "deleted-traces" in problems(rls)
 
 
-def test_many_short_threads_are_one_row(rls, record):
-    threads = 5000 if SANITIZED else 210_000
+@pytest.mark.parametrize(
+    "threads", [500, pytest.param(5000 if SANITIZED else 210_000, marks=pytest.mark.slow)]
+)
+def test_many_short_threads_are_one_row(rls, record, threads):
     record("short-threads", threads, mode="sample")
     assert counts(rls, "thread") == {("thread 1", "request"): threads}
     assert problems(rls) == {}

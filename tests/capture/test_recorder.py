@@ -125,6 +125,7 @@ def test_misuse_is_refused_and_counted(rls, record):
     assert problems(rls) == {"unmatched-pop": 2, "too-deep": 77, "outside-phase": 1}
 
 
+@pytest.mark.slow
 def test_names_past_the_limit_are_merged(rls, record):
     record("misuse", 70_000)
     found = counts(rls)

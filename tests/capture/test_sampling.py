@@ -1,6 +1,5 @@
 """Mode sample, in jobs that measure themselves."""
 
-import importlib.util
 import json
 import os
 import shutil
@@ -21,6 +20,7 @@ def burn(seconds):
 """
 
 
+@pytest.mark.slow
 def test_a_settled_job_gets_fewer_and_heavier_samples_until_it_waits_or_changes(rls, run_python):
     run_python(
         BURN
@@ -45,12 +45,14 @@ with rlscope.operation("new"):
     assert cells(rls, "new", "samples")["Python"] > 2 * 50 + 50
 
 
+@pytest.mark.slow
 def test_the_rate_can_be_fixed(rls, run_python):
     run_python(BURN + "with rlscope.operation('a'): burn(2)", env={"RLS_SAMPLE_HZ": "25"})
     assert 2 * 10 < cells(rls, "a", "samples")["Python"] < 2 * 50
     assert cells(rls, "a")["Python"] == pytest.approx(2, abs=0.2)
 
 
+@pytest.mark.slow
 def test_a_sample_near_the_end_of_a_phase_keeps_its_weight(rls, run_python):
     script = """
 for _ in range(40):
@@ -99,6 +101,7 @@ def test_python_in_an_environment_is_simulator_and_its_waits_are_blocked(rls, ru
     assert found["Blocked"] > 0.195
 
 
+@pytest.mark.slow
 def test_work_of_other_threads_counts_while_the_lead_waits(rls, run_python):
     run_python(
         BURN
@@ -203,6 +206,7 @@ def test_a_handler_that_c_code_sets_gets_one_signal_at_most_and_sampling_goes_on
     assert not rls.table("problems", "out")
 
 
+@pytest.mark.slow
 def test_a_thread_that_gets_no_signal_counts_for_its_library_in_the_right_operation(rls, record):
     record("pool", 75, mode="sample")
     starter = "Native" if os.environ.get("RLS_SANITIZE") == "1" else "Backend"  # the sanitizer starts threads
@@ -210,11 +214,10 @@ def test_a_thread_that_gets_no_signal_counts_for_its_library_in_the_right_operat
     assert shares(cells(rls, "nap"))["Blocked"] > 90
 
 
+@pytest.mark.slow
 def test_the_work_of_xlas_pool_is_backend(rls, run_python):
     if os.environ.get("RLS_SANITIZE") == "1":
         pytest.skip("JAX is too slow under the sanitizers")
-    if not importlib.util.find_spec("jax"):
-        (pytest.fail if os.environ.get("RLS_FULL") == "1" else pytest.skip)("JAX is missing")
     script = """
 import time, jax, jax.numpy as jnp, rlscope
 multiply = jax.jit(lambda a: jax.lax.fori_loop(0, 20, lambda _, b: jnp.tanh(b @ a), a))
@@ -234,6 +237,7 @@ while pool_seconds < 2:
     assert shares(cells(rls, "nap"))["Blocked"] > 85
 
 
+@pytest.mark.slow
 def test_time_without_samples_is_untraced(rls, run_python):
     script = """
 with rlscope.operation("work"):
@@ -271,6 +275,7 @@ def test_a_rate_that_is_ignored_is_named_before_a_window_too(rls, python):
 
 
 @pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="AddressSanitizer needs larger stacks")
+@pytest.mark.slow
 def test_nothing_is_written_below_a_stack_pointer_in_the_heap(rls):
     done = rls("rls-prof", "-q", "-o", "out", rls.bin.parent / "tests" / "small-stacks")
     assert done.stdout == "0 and 0 bytes overwritten\n"
@@ -287,6 +292,7 @@ def test_a_c_program_keeps_its_own_categories(rls, record):
     os.environ.get("RLS_SANITIZE") == "1", reason="AddressSanitizer can deadlock in such forks"
 )
 @pytest.mark.parametrize("interpreter", ["python", "python_with_torch"])
+@pytest.mark.slow
 def test_a_short_soak(rls, request, interpreter):
     assert shutil.which("c++"), "install g++"
     command = ["rls-prof", "-q", "-o", "out", *request.getfixturevalue(interpreter), HERE / "soak.py", 3]

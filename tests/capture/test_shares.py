@@ -25,6 +25,7 @@ def check_known_shares(rls, python, *words, **env):
 # Sections that span several samples leave little to chance. Short ones are each hit or missed at random, so
 # they need some 4,000 samples an operation to put 3 points four deviations away. The rate is fixed, as
 # settling would give too few.
+@pytest.mark.slow
 def test_known_shares(rls, python):
     check_known_shares(rls, python, 20_000, 10, RLS_SAMPLE_HZ="250")
 

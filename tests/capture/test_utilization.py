@@ -207,7 +207,7 @@ def test_a_hanging_nvidia_smi_stops_nothing_and_is_ended(rls):
 
 
 def test_a_hanging_driver_does_not_hold_rls_prof(rls):
-    hanging = doubles(rls, "hang")
+    hanging = doubles(rls, "hang") | {"RLS_TEST_DRIVER_PATIENCE_NS": "300000000"}
     done = rls("rls-prof", "-q", "sh", "-c", "exit 3", env=hanging, status=3)
     assert "the GPU driver does not answer" in done.stderr
     await_no_collector(rls.folder)

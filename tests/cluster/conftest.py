@@ -50,8 +50,7 @@ PartitionName=all Nodes=ALL Default=YES
 
 
 def need(path):
-    if not (path and Path(path).exists()):
-        (pytest.fail if os.environ.get("RLS_FULL") == "1" else pytest.skip)("needs tests/run.sh --full")
+    assert path and Path(path).exists(), "tests/run.sh --full should have installed this"
 
 
 def save_script(path, text):

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from traces import kernel, note, op, save_run, save_trace
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "sbatch.sh"
 SKEWS = {"login": 0, "node1": 0, "node2": 3600 * 10**9}
 RANKS = {(f"rank {rank}", f"node{rank // 2 + 1}") for rank in range(4)}

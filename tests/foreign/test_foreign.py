@@ -10,7 +10,7 @@ import pytest
 HERE = Path(__file__).parent
 
 
-@pytest.mark.skipif(os.environ.get("RLS_FULL") != "1", reason="needs tests/run.sh --full")
+@pytest.mark.slow
 @pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="the suites' libraries are not sanitized")
 def test_the_short_selection_has_the_same_outcomes():
     assert subprocess.run([sys.executable, HERE / "run.py", "--short"]).returncode == 0

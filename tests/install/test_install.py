@@ -8,7 +8,10 @@ import pytest
 from conftest import BUILD, ROOT, Rls
 from install.installed import WITHOUT_CHECKOUT, Installed, check_main_job, check_package
 
-pytestmark = pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="nobody installs this build")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="nobody installs this build"),
+]
 
 
 @pytest.fixture(scope="module", params=["cmake", "deb"])
@@ -29,8 +32,7 @@ def prefix(request, tmp_path_factory):
 
 @pytest.fixture
 def installed(rls, prefix):
-    """Only the full tests count on a machine that allows sandboxes."""
-    return Installed(rls.folder, prefix, WITHOUT_CHECKOUT if os.environ.get("RLS_FULL") else None)
+    return Installed(rls.folder, prefix, WITHOUT_CHECKOUT)
 
 
 def test_the_main_job(installed, prefix):

@@ -13,7 +13,7 @@ from conftest import BUILD, ROOT, Rls
 from install.installed import WITHOUT_CHECKOUT, Installed, check_main_job, check_package
 
 pytestmark = [
-    pytest.mark.skipif(not os.environ.get("RLS_FULL"), reason="needs tests/run.sh --full"),
+    pytest.mark.slow,
     pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="does not use this build"),
 ]
 

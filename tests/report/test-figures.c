@@ -70,7 +70,8 @@ static RlsTable *new_table(void)
         "Tdevice "
         "Tsource Trun Tmachine Tphase Tafter_machine Tafter_process Torder Tbase_workload Tbase_config "
         "Tverdict "
-        "Tmessage Talgo Ppercent Pbias_percent Pchange_percent Scorrected_seconds Sbar_stddev_seconds "
+        "Tmessage Talgo Trole Ttitle Taveraged Ppercent Pbias_percent Pchange_percent Scorrected_seconds "
+        "Sbar_stddev_seconds "
         "Stotal_seconds Sself_seconds Sleast_seconds Smost_seconds Sgpu_busy_seconds Sstart_seconds "
         "Send_seconds "
         "Sbase_seconds Snew_seconds Schange_seconds Rcount Rper_step Istep Imemory_bytes Bcritical";
@@ -146,6 +147,8 @@ static void name_row(RlsTable *table, const Case *test, guint workload, guint me
     set_name(table, "kernel function phase", test->naming, operations, series);
     set_name(table, "operation", test->naming, operations, test->options.by ? series : series / 3);
     set_name(table, "resource", PLAIN, resources, series % 4);
+    set_name(table, "title", PLAIN, processes, member % 3);
+    set_text(table, "averaged", member == 1 ? "workers" : NULL);
     set_text(table, "kind", "part");
     set_text(table, "baseline", "uninstrumented");
 }
@@ -574,6 +577,7 @@ static void test_crowd_stays_on_one_page(void)
         g_autofree char *name = rank < 256 ? g_strdup_printf("rank %u", rank) : g_strdup("launcher");
         add_piece(table, "a", NULL, 10);
         set_text(table, "process", name);
+        set_text(table, "role", rank < 256 ? "rank" : "worker");
         set_text(table, "kind", "part");
         set_number(table, "start_seconds", 0);
         set_number(table, "end_seconds", 10);

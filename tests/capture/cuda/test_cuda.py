@@ -152,7 +152,7 @@ def test_a_hung_kernel_does_not_hang_the_exit(rls, record):
 
 
 def test_a_hung_cupti_does_not_hang_the_exit(rls, record):
-    record("many", fault="hang")
+    record("many", fault="hang", env={"RLS_TEST_DRIVER_PATIENCE_NS": "300000000"})
     assert set(problems(rls)) == {"gpu-stuck"}
 
 
@@ -201,6 +201,7 @@ def test_a_garbled_buffer_is_read_as_far_as_it_goes(rls, record):
     assert count_kernels(rls, "kernel")[("tiny",)] >= 10
 
 
+@pytest.mark.slow
 def test_memory_is_bounded_when_buffers_never_come_back(rls, record):
     peak_kb = int(record("flood", fault="big-buffers").stdout)
     assert SANITIZED or peak_kb < 160 * 1024

@@ -29,11 +29,9 @@ def find_python(version):
 def find_torch_python():
     if os.environ.get("RLS_SANITIZE") == "1":
         pytest.skip("PyTorch is too slow under the sanitizers")
-    path = BUILD / "torch" / "bin" / "python"
-    if not path.exists():
-        assert not os.environ.get("RLS_FULL"), "no PyTorch"
-        pytest.skip("no PyTorch: run tests/setup-full.d/torch.sh")
-    return path
+    if not os.environ.get("RLS_FULL"):
+        pytest.skip("needs tests/run.sh --full")
+    return BUILD / "torch" / "bin" / "python"
 
 
 class Job:

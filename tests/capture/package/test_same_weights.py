@@ -1,6 +1,5 @@
 """Seeded training ends with the same weights, bit for bit, with and without rls-prof."""
 
-import importlib.util
 import os
 
 import pytest
@@ -59,10 +58,8 @@ def test_stable_baselines3_and_plain_pytorch(job):
     assert {"rollout", "update", "forward", "optimizer"} <= set(job.counts())
 
 
+@pytest.mark.slow
 def test_jax(job):
     if os.environ.get("RLS_SANITIZE") == "1":
         pytest.skip("JAX throws C++ exceptions, which a preloaded sanitizer cannot follow")
-    if not importlib.util.find_spec("jax"):
-        assert not os.environ.get("RLS_FULL"), "no JAX"
-        pytest.skip("no JAX")
     check(job, JAX, 1)
