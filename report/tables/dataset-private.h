@@ -35,6 +35,9 @@ void rls_dataset_satisfy(RlsDataset *self, const RlsQuery *query);
 void rls_dataset_drop_prepared(RlsDataset *self);
 /* The rows of a started query, as a table of the columns that it declares. Seconds arrive as nanoseconds. */
 RlsTable *rls_dataset_read_rows(RlsDataset *self, const RlsQuery *query, sqlite3_stmt *rows);
+/* The table of a query of report/tables/queries, with the bits of flags as its values ?1, ?2 and ?3. The
+ * dataset keeps it. */
+const RlsTable *rls_dataset_get_view(RlsDataset *self, const char *name, guint flags, GError **error);
 /* The row's text, or "", for as long as the dataset lives. Equal texts are one pointer. */
 const char *rls_dataset_keep_text(RlsDataset *self, sqlite3_stmt *row, const char *column);
 /* Gives the dataset's SQL the functions that sql-functions.c lists. */

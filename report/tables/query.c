@@ -50,8 +50,8 @@ static void read_tag(RlsQuery *self, char *line)
     if (g_str_equal(tag, "@column")) {
         add_column(self, line);
     } else if (g_str_equal(tag, "@part")) {
-        const GArray *columns = rls_queries_find(RLS_QUERIES_INTERNAL, "part")->columns;
-        self->part_columns = g_array_append_vals(self->columns, columns->data, columns->len)->len;
+        const GArray *columns = rls_queries_find(RLS_QUERIES_INTERNAL, "chosen-parts")->columns;
+        self->part_columns = g_array_append_vals(self->columns, columns->data, columns->len - 2)->len;
     } else if (g_str_equal(tag, "@metadata")) {
         self->metadata_place = self->columns->len;
     } else if (g_str_equal(tag, "@needs")) {

@@ -112,7 +112,7 @@ static void append_rows(RlsTable *self, const RlsTable *other, const Ranked *row
 
 static RlsTable *select_rows(const RlsTable *self, const Ranked *rows, guint count)
 {
-    RlsTable *table = rls_table_new(rls_table_get_name(self), NULL);
+    RlsTable *table = rls_table_new_beside(rls_table_get_name(self), self);
     append_rows(table, self, rows, count, -1);
     return table;
 }
@@ -129,7 +129,7 @@ RlsTable *rls_table_copy(const RlsTable *self)
 
 RlsTable *rls_table_copy_without(const RlsTable *self, const char *column)
 {
-    RlsTable *table = rls_table_new(rls_table_get_name(self), NULL);
+    RlsTable *table = rls_table_new_beside(rls_table_get_name(self), self);
     append_rows(table, self, NULL, rls_table_count_rows(self), rls_table_find_column(self, column));
     return table;
 }
@@ -238,7 +238,7 @@ RlsTable *rls_table_group(const RlsTable *self, const char *const *keys, const R
 {
     guint count = 0;
     g_autofree guint *groups = rls_table_number_groups(self, keys, &count);
-    RlsTable *result = rls_table_new(rls_table_get_name(self), NULL);
+    RlsTable *result = rls_table_new_beside(rls_table_get_name(self), self);
     for (guint i = 0; i < count; i++)
         rls_table_add_row(result);
     for (keys = keys ? keys : no_keys; *keys; keys++) {

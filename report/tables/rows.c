@@ -64,36 +64,42 @@ static void set_metadata(const Reading *self, guint row, gint64 run_id)
     }
 }
 
-/* Fills in the part's names and metadata. part.sql gives its columns in the order that it declares them. */
-static void name_part(const Reading *self, guint row, sqlite3_stmt *part, gint64 position)
+/* Fills in the part's names and metadata. parts is the table of chosen-parts.sql. */
+static void name_part(const Reading *self, guint row, const RlsTable *parts, gint64 position)
 {
-    rls_db_bind_integer(part, 1, position);
-    while (rls_db_next(self->dataset->db, part)) {
-        for (guint i = 0; i < self->query->part_columns; i++)
-            set_value(self->table, row, i, part, (int)i);
-        if (self->metadata_count > 0)
-            set_metadata(self, row, rls_db_integer(part, "run_id"));
+    guint positions = self->query->part_columns, run_ids = positions + 1, found = 0;
+    for (guint end = rls_table_count_rows(parts); found + 1 < end;) {
+        guint middle = (found + end) / 2;
+        if (rls_table_get_integer(parts, middle, positions) <= position)
+            found = middle;
+        else
+            end = middle;
     }
+    for (guint i = 0; i < self->query->part_columns; i++)
+        rls_table_copy_value(self->table, row, i, parts, found, i);
+    if (self->metadata_count > 0)
+        set_metadata(self, row, rls_table_get_integer(parts, found, run_ids));
 }
 
 RlsTable *rls_dataset_read_rows(RlsDataset *dataset, const RlsQuery *query, sqlite3_stmt *rows)
 {
     g_autoptr(GHashTable) metadata = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Reading self = {dataset, query, rls_table_new(query->name, NULL), metadata};
+    const RlsTable *parts =
+        query->part_columns ? rls_dataset_get_view(dataset, "chosen-parts", 0, NULL) : NULL;
+    Reading self = {dataset, query, rls_table_new_beside(query->name, parts), metadata};
     add_columns(&self);
-    sqlite3_stmt *part = rls_dataset_query(dataset, "part", "");
-    if (!rows || !part)
+    if (!rows)
         return self.table;
 
     guint count = query->columns->len;
     g_autofree int *places = g_new0(int, count);
     for (guint i = query->part_columns; i < count; i++)
         places[i] = rls_db_column(rows, g_array_index(query->columns, RlsDeclaredColumn, i).head.name);
-    int position = query->part_columns ? rls_db_column(rows, "position") : -1;
+    int position = parts ? rls_db_column(rows, "position") : -1;
     while (rls_db_next(dataset->db, rows)) {
         guint row = rls_table_add_row(self.table);
-        if (position >= 0)
-            name_part(&self, row, part, sqlite3_column_int64(rows, position));
+        if (parts)
+            name_part(&self, row, parts, sqlite3_column_int64(rows, position));
         for (guint i = query->part_columns; i < count; i++)
             set_value(self.table, row, i < query->metadata_place ? i : i + self.metadata_count, rows,
                       places[i]);

@@ -16,11 +16,16 @@ typedef struct {
     GArray *values; /* Value */
 } Column;
 
+/* Tables that share their texts copy them as pointers. */
+typedef struct {
+    GStringChunk *chunk;
+} Texts;
+
 struct RlsTable {
     const char *name;
     GArray *columns; /* Column */
     guint rows;
-    GStringChunk *texts;
+    Texts *texts; /* a GRcBox */
 };
 
 #define EMPTY_INTEGER G_MININT64
@@ -48,12 +53,29 @@ static Value *value_at(const RlsTable *self, guint row, guint column)
     return &g_array_index(g_array_index(self->columns, Column, column).values, Value, row);
 }
 
-RlsTable *rls_table_new(const char *name, const RlsColumn *columns)
+static void texts_clear(gpointer texts)
+{
+    g_string_chunk_free(((Texts *)texts)->chunk);
+}
+
+static const char *keep(RlsTable *self, const char *text)
+{
+    return g_string_chunk_insert_const(self->texts->chunk, text);
+}
+
+RlsTable *rls_table_new_beside(const char *name, const RlsTable *other)
 {
     RlsTable *self = g_new0(RlsTable, 1);
-    self->texts = g_string_chunk_new(4096);
-    self->name = g_string_chunk_insert(self->texts, name);
+    self->texts = other ? g_rc_box_acquire(other->texts)
+                        : g_rc_box_dup(sizeof(Texts), &(Texts){g_string_chunk_new(4096)});
+    self->name = keep(self, name);
     self->columns = g_array_new(FALSE, FALSE, sizeof(Column));
+    return self;
+}
+
+RlsTable *rls_table_new(const char *name, const RlsColumn *columns)
+{
+    RlsTable *self = rls_table_new_beside(name, NULL);
     for (; columns && columns->name; columns++)
         rls_table_add_column(self, columns->name, columns->type);
     return self;
@@ -64,14 +86,13 @@ void rls_table_free(RlsTable *self)
     for (guint i = 0; i < self->columns->len; i++)
         g_array_unref(g_array_index(self->columns, Column, i).values);
     g_array_unref(self->columns);
-    g_string_chunk_free(self->texts);
+    g_rc_box_release_full(self->texts, texts_clear);
     g_free(self);
 }
 
 guint rls_table_add_column(RlsTable *self, const char *name, RlsType type)
 {
-    Column column = {{g_string_chunk_insert(self->texts, name), type},
-                     g_array_new(FALSE, FALSE, sizeof(Value))};
+    Column column = {{keep(self, name), type}, g_array_new(FALSE, FALSE, sizeof(Value))};
     Value empty = empty_value(type);
     for (guint row = 0; row < self->rows; row++)
         g_array_append_val(column.values, empty);
@@ -81,16 +102,11 @@ guint rls_table_add_column(RlsTable *self, const char *name, RlsType type)
 
 RlsTable *rls_table_copy_columns(const RlsTable *self, const char *const *names)
 {
-    RlsTable *copy = rls_table_new(self->name, NULL);
+    RlsTable *copy = rls_table_new_beside(self->name, self);
     copy->rows = self->rows;
     for (; *names; names++) {
-        const Column *from = &g_array_index(self->columns, Column, rls_table_column(self, *names));
-        Column column = {{g_string_chunk_insert(copy->texts, *names), from->head.type},
-                         g_array_copy(from->values)};
-        for (guint row = 0; column.head.type == RLS_TYPE_TEXT && row < self->rows; row++) {
-            Value *value = &g_array_index(column.values, Value, row);
-            value->text = value->text ? g_string_chunk_insert_const(copy->texts, value->text) : NULL;
-        }
+        Column column = g_array_index(self->columns, Column, rls_table_column(self, *names));
+        column.values = g_array_copy(column.values);
         g_array_append_val(copy->columns, column);
     }
     return copy;
@@ -150,9 +166,14 @@ gint64 rls_round_to_integer(double value)
 void rls_table_set_text(RlsTable *self, guint row, guint column, const char *text)
 {
     g_return_if_fail(type_of(self, column) == RLS_TYPE_TEXT);
+    const char *above = row > 0 ? value_at(self, row - 1, column)->text : NULL;
+    if (g_strcmp0(text, above) == 0) {
+        value_at(self, row, column)->text = above;
+        return;
+    }
     g_autofree char *repaired = text && !g_utf8_validate(text, -1, NULL) ? g_utf8_make_valid(text, -1) : NULL;
     text = repaired ? repaired : text;
-    value_at(self, row, column)->text = text && *text ? g_string_chunk_insert_const(self->texts, text) : NULL;
+    value_at(self, row, column)->text = text && *text ? keep(self, text) : NULL;
 }
 
 void rls_table_set_integer(RlsTable *self, guint row, guint column, gint64 value)
@@ -178,8 +199,8 @@ void rls_table_copy_value(RlsTable *self, guint row, guint column, const RlsTabl
 {
     g_return_if_fail(type_of(self, column) == type_of(from, from_column));
     Value value = *value_at(from, from_row, from_column);
-    if (type_of(self, column) == RLS_TYPE_TEXT && value.text)
-        value.text = g_string_chunk_insert_const(self->texts, value.text);
+    if (type_of(self, column) == RLS_TYPE_TEXT && value.text && self->texts != from->texts)
+        value.text = keep(self, value.text);
     *value_at(self, row, column) = value;
 }
 

@@ -21,6 +21,9 @@ typedef struct RlsTable RlsTable;
 
 /* columns ends with a NULL name, or is NULL. Names and values are copied. */
 RlsTable *rls_table_new(const char *name, const RlsColumn *columns);
+/* A table without columns that shares its store of texts with other, which makes copying between them quick.
+ */
+RlsTable *rls_table_new_beside(const char *name, const RlsTable *other);
 /* A copy of the columns that names lists, up to a NULL, in that order. */
 RlsTable *rls_table_copy_columns(const RlsTable *self, const char *const *names);
 void rls_table_free(RlsTable *self);

@@ -3,9 +3,7 @@
 #include "report/tables/dataset-private.h"
 #include "report/tables/reshape.h"
 
-/* Runs a query of report/tables/queries, with the bits of flags as its values ?1, ?2 and ?3. A report asks
- * for some several times, so the dataset keeps them. */
-static const RlsTable *get_view(RlsDataset *self, const char *name, guint flags, GError **error)
+const RlsTable *rls_dataset_get_view(RlsDataset *self, const char *name, guint flags, GError **error)
 {
     g_autofree char *key = g_strdup_printf("%s %u", name, flags);
     if (!g_hash_table_contains(self->results.tables, key)) {
@@ -20,7 +18,7 @@ static const RlsTable *get_view(RlsDataset *self, const char *name, guint flags,
 
 static RlsTable *new_view(RlsDataset *self, const char *name, gboolean flag, GError **error)
 {
-    const RlsTable *view = get_view(self, name, flag != FALSE, error);
+    const RlsTable *view = rls_dataset_get_view(self, name, flag != FALSE, error);
     return view ? rls_table_copy(view) : NULL;
 }
 
@@ -28,7 +26,7 @@ RlsTable *rls_dataset_new_mean_breakdown(RlsDataset *self, const char *const *by
 {
     guint flags = g_strv_contains(by, "operation") | g_strv_contains(by, "category") << 1 |
                   g_strv_contains(by, "resource") << 2;
-    const RlsTable *view = get_view(self, "mean-breakdown", flags, error);
+    const RlsTable *view = rls_dataset_get_view(self, "mean-breakdown", flags, error);
     if (!view)
         return NULL;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -42,7 +40,7 @@ RlsTable *rls_dataset_new_mean_breakdown(RlsDataset *self, const char *const *by
 
 RlsTable *rls_dataset_new_mean_kernels(RlsDataset *self, gboolean by_device, GError **error)
 {
-    const RlsTable *view = get_view(self, "mean-kernels", by_device != FALSE, error);
+    const RlsTable *view = rls_dataset_get_view(self, "mean-kernels", by_device != FALSE, error);
     return !view ? NULL : by_device ? rls_table_copy(view) : rls_table_copy_without(view, "device");
 }
 

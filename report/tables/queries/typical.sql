@@ -16,17 +16,13 @@ SELECT *, iif(role IN ('driver', 'rank'), '', ifnull(title, '')) AS shared_title
 FROM counted
 WHERE NOT EXISTS (SELECT 1 FROM traced_runs) OR run_id IN traced_runs;
 
-CREATE TEMP TABLE process_groups AS
-SELECT run_id, role, shared_title, workload, config, min(position) AS first, min(ifnull(process, '')) AS name,
-    count(DISTINCT ifnull(machine, '') || '/' || ifnull(process, '')) AS members
-FROM typical_candidates
-GROUP BY run_id, role, shared_title;
-
 CREATE TEMP TABLE bars(bar INTEGER PRIMARY KEY, workload, config, role, shared_title, repetitions, is_single, process);
 INSERT INTO bars
-SELECT min(first), workload, config, role, shared_title, count(*), max(members) = 1 AND min(name) = max(name), min(name)
-FROM process_groups
+SELECT min(position), workload, config, role, shared_title, count(DISTINCT run_id), min(process) IS max(process),
+    min(process)
+FROM typical_candidates
 GROUP BY workload, config, role, shared_title;
+CREATE INDEX bars_by_name ON bars(workload, config, role, shared_title);
 
 -- A bar of several processes is called "ranks" or "workers", after their title if that alone would be ambiguous.
 UPDATE bars SET process = ltrim(iif(namesakes > 1, shared_title, '') || ' ' || role || iif(role = 'driver', '', 's'))
@@ -35,6 +31,9 @@ FROM (SELECT bar AS shared_bar, count(*) OVER (PARTITION BY workload, config, ro
 WHERE bar = shared_bar;
 
 CREATE TEMP TABLE typical AS
-SELECT bar, run_id, part, position, members, 1.0 / members / repetitions AS weight
-FROM typical_candidates JOIN process_groups USING (run_id, role, shared_title, workload, config)
-    JOIN bars USING (workload, config, role, shared_title);
+WITH sizes AS MATERIALIZED (
+    SELECT run_id, role, shared_title, count(DISTINCT ifnull(machine, '') || '/' || ifnull(process, '')) AS size
+    FROM typical_candidates WHERE role != 'driver' GROUP BY run_id, role, shared_title)
+SELECT bar, run_id, part, position, ifnull(size, 1) AS members, 1.0 / ifnull(size, 1) / repetitions AS weight
+FROM typical_candidates CROSS JOIN bars USING (workload, config, role, shared_title)
+LEFT JOIN sizes USING (run_id, role, shared_title);

@@ -1,4 +1,4 @@
--- The columns that name a part, which a table gets with @part.
+-- Every chosen part. A table with @part gets these columns, all but the last two, from the "position" of its query.
 --
 -- @column run         text     The run's name.
 -- @column workload    text     The job, such as `PPO/CartPole-v1`.
@@ -7,4 +7,6 @@
 -- @column machine     text     The host.
 -- @column process     text     Such as `main`, `rank 3` or `worker 2`.
 -- @column phase       text     Such as `startup` or `training`.
-SELECT run, workload, config, repetition, machine, process, phase, run_id FROM chosen WHERE position = ?1
+-- @column position    integer
+-- @column run_id      integer
+SELECT run, workload, config, repetition, machine, process, phase, position, run_id FROM chosen ORDER BY position
