@@ -11,8 +11,9 @@
 #include "report/documents/render.h"
 #include "report/documents/reports.h"
 #include "report/documents/template.h"
+#include "report/tables/reference.h"
 
-static char *html_path, *pdf_path, *xlsx_path, *json_path, *table_name, *templates, *fail_above;
+static char *html_path, *pdf_path, *xlsx_path, *json_path, *table_name, *described, *templates, *fail_above;
 static gboolean summary, compare, markdown;
 
 static const GOptionEntry options[] = {
@@ -24,6 +25,8 @@ static const GOptionEntry options[] = {
     {"json", 0, 0, G_OPTION_ARG_FILENAME, &json_path, "Write all tables as JSON; - is standard output",
      "FILE"},
     {"table", 0, 0, G_OPTION_ARG_FILENAME, &table_name, "Print one table as CSV", "NAME"},
+    {"describe", 0, 0, G_OPTION_ARG_FILENAME, &described,
+     "Say what a table's columns mean; 'all' describes every table", "NAME"},
     {"summary", 0, 0, G_OPTION_ARG_NONE, &summary, "Print the summary as well as writing files", NULL},
     {"template", 0, 0, G_OPTION_ARG_FILENAME, &templates,
      "Your own page for --html, or a folder of templates", "PATH"},
@@ -77,20 +80,6 @@ static const char examples[] = "Examples:\n"
                                "  rls-report --xlsx summary.xlsx\n"
                                "  rls-report --table breakdown --where 'workload=ppo*' > breakdown.csv\n"
                                "  rls-report --compare main/ branch/ --fail-above 5% --markdown\n";
-
-static char *dup_epilogue(void)
-{
-    GString *text = g_string_new("Tables:\n ");
-    gsize line = text->len - 1;
-    for (const char *const *name = rls_dataset_list_tables(); *name; name++) {
-        if (text->len - line > 64) {
-            g_string_append(text, "\n ");
-            line = text->len - 1;
-        }
-        g_string_append_printf(text, " %s%s", *name, name[1] ? "," : "\n\n");
-    }
-    return g_string_free(g_string_append(text, examples), FALSE);
-}
 
 static gboolean is_printed(const char *path)
 {
@@ -254,10 +243,10 @@ static RlsExit compare_paths(const RlsSelection *selection, char **paths)
     if (!comparison)
         return rls_complain(error);
     g_autoptr(GPtrArray) tables = g_ptr_array_new();
-    g_ptr_array_add(tables, comparison->verdicts);
-    g_ptr_array_add(tables, comparison->cells);
+    g_ptr_array_add(tables, (gpointer)rls_dataset_select_rows(new, comparison->verdicts));
+    g_ptr_array_add(tables, (gpointer)rls_dataset_select_rows(new, comparison->cells));
     if (table_name)
-        print_csv(g_str_equal(table_name, "compare") ? comparison->verdicts : comparison->cells);
+        print_csv(tables->pdata[g_str_equal(table_name, "compare") ? 0 : 1]);
     else if (!is_printed(json_path))
         print_document(rls_comparison_new_document(comparison, get_threshold()));
 
@@ -267,11 +256,20 @@ static RlsExit compare_paths(const RlsSelection *selection, char **paths)
     return MAX(status, comparison->status);
 }
 
+static RlsExit describe(void)
+{
+    g_autofree char *text = rls_tables_dup_reference(g_str_equal(described, "all") ? NULL : described);
+    if (!text)
+        return rls_complain_usage("there is no table '%s'", described);
+    fputs(text, stdout);
+    return RLS_EXIT_OK;
+}
+
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
     g_auto(RlsSelection) selection = {0};
     g_autofree GOptionEntry *shared = rls_selection_new_options(&selection);
-    g_autofree char *epilogue = dup_epilogue();
+    g_autofree char *tables = rls_tables_dup_help(), *epilogue = g_strconcat(tables, "\n", examples, NULL);
     const RlsCommand command = {"rls-report",
                                 "[PATH...]",
                                 "Says where the time went in the runs of the index, or of each PATH.\n"
@@ -280,6 +278,9 @@ int main(G_GNUC_UNUSED int argc, char **argv)
                                 options,
                                 shared};
     g_auto(GStrv) paths = rls_cli_parse(&command, argv);
+    if (described)
+        return rls_cli_finish(describe());
+    selection.table = table_name;
     RlsExit status = check_usage(paths);
     if (status != RLS_EXIT_OK)
         return status;

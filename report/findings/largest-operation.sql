@@ -8,7 +8,7 @@ WITH operations AS (
     GROUP BY bar, operation),
 largest AS (
     SELECT bar, has_gpu, operation, category, share(max(ns), total) AS share, share(category_ns, total) AS category_share
-    FROM subjects JOIN operations USING (bar) GROUP BY bar)
+    FROM operations CROSS JOIN subjects USING (bar) GROUP BY bar)
 INSERT INTO found(bar, kind, share, message, fix, advice)
 SELECT bar, 'largest-operation', share,
     printf('The largest operation, %s, takes %s of the run%s', quoted(operation), percent(share),

@@ -3,21 +3,23 @@
 -- remove the time beyond a worker's.
 --
 -- @order 20
-WITH drivers AS MATERIALIZED (
-    SELECT bar, run_id, min(start_ns) AS first, max(end_ns) AS last FROM driving WHERE role != 'worker' GROUP BY run_id),
+CREATE TEMP TABLE driver_spans AS
+SELECT bar, run_id, min(start_ns) AS first, max(end_ns) AS last FROM driving WHERE role != 'worker' GROUP BY run_id;
+
 -- Only workers that run beside the driver can be what it waits for.
-workers AS MATERIALIZED (
-    SELECT bar, avg(ns) AS worker_ns FROM (
-        SELECT bar, total(ns) AS ns
-        FROM counted JOIN drivers USING (run_id) CROSS JOIN cells USING (part) LEFT JOIN purposes USING (operation)
-        WHERE role = 'worker' AND ifnull(start_ns < last AND first < end_ns, 1)
-            AND (category = 'Simulator' OR purpose = 'simulating')
-        GROUP BY run_id, machine, process)
-    GROUP BY bar),
-simulation AS (
+CREATE TEMP TABLE simulating_workers AS
+SELECT bar, avg(ns) AS worker_ns FROM (
+    SELECT bar, total(ns) AS ns
+    FROM counted CROSS JOIN driver_spans USING (run_id) CROSS JOIN cells USING (part) LEFT JOIN purposes USING (operation)
+    WHERE role = 'worker' AND ifnull(start_ns < last AND first < end_ns, 1)
+        AND (category = 'Simulator' OR purpose = 'simulating')
+    GROUP BY run_id, machine, process)
+GROUP BY bar;
+
+WITH simulation AS (
     SELECT subjects.*, total(ns) AS ns, worker_ns, share(total(ns), total) AS share,
         ifnull(worker_ns > 0 AND total(ns) > 2 * worker_ns, 0) AS pipes_cost_more
-    FROM subjects JOIN spent USING (bar) LEFT JOIN workers USING (bar)
+    FROM subjects JOIN spent USING (bar) LEFT JOIN simulating_workers USING (bar)
     WHERE gpu_is_idle AND activity = 'simulating' GROUP BY bar)
 INSERT INTO found(bar, kind, share, message, fix, advice)
 SELECT bar, 'simulator-bound', share(ns - worker_ns, total),

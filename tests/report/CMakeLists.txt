@@ -1,4 +1,7 @@
 rls_add_python_tests()
+add_executable(count-sql-steps count-sql-steps.c)
+target_link_libraries(count-sql-steps PRIVATE rls-tables)
+set_target_properties(count-sql-steps PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 rls_add_c_test(figures rls-figures)
 rls_add_c_test(reshape rls-tables)
 rls_add_c_test(palette rls-palette)

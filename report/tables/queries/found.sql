@@ -20,6 +20,7 @@ FROM driving JOIN bars USING (bar) LEFT JOIN jobs USING (run_id)
 LEFT JOIN (SELECT unit, max(count) AS lost_launches FROM problems WHERE kind = 'launches-without-kernels' GROUP BY unit)
     USING (unit)
 GROUP BY bar;
+CREATE UNIQUE INDEX subjects_by_bar ON subjects(bar);
 
 -- Those whose GPU worked, and whose trace holds that work.
 CREATE TEMP VIEW gpu_subjects AS SELECT * FROM subjects WHERE has_gpu AND NOT lacks_kernels;
@@ -41,8 +42,9 @@ SELECT bar, kernel, total(weight * ns) AS ns, total(weight * count) AS count
 FROM driving CROSS JOIN kernels USING (part)
 WHERE kind != 'collective'
 GROUP BY bar, kernel;
+CREATE INDEX launched_by_bar ON launched(bar);
 
 -- "share" is the part of the run that a fix could remove, from 0 to 1, and NULL for a caveat. The message has no full
 -- stop: the bound on the gain is added to it, after the words of "fix". Findings rank by priority, else by share.
-CREATE TEMP TABLE found(bar, kind, share, message, fix, advice, priority);
+CREATE TEMP TABLE found(bar INTEGER, kind, share, message, fix, advice, priority);
 CREATE INDEX found_by_bar ON found(bar);
