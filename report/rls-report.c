@@ -222,7 +222,7 @@ static RlsExit report_on(RlsSelection *selection, char **paths)
             return rls_complain(error);
         print_document(document);
     }
-    RlsExit status = rls_dataset_get_status(dataset);
+    RlsExit status = RLS_EXIT_OK;
     for (guint i = 0; i < G_N_ELEMENTS(documents); i++) {
         const char *path = *documents[i].path;
         if (path && !documents[i].save(&report, &error))
@@ -231,7 +231,8 @@ static RlsExit report_on(RlsSelection *selection, char **paths)
             rls_note("wrote %s", path);
         g_clear_error(&error);
     }
-    return status;
+    /* Making a table can find a fault too. */
+    return MAX(status, (RlsExit)rls_dataset_get_status(dataset));
 }
 
 static RlsExit compare_paths(const RlsSelection *selection, char **paths)
