@@ -161,6 +161,7 @@ typedef struct {
     int32_t rank;        /* as a launcher states it, or -1 */
     uint32_t fork_order; /* of a forked child, among its parent's, from 1; else 0 */
     RlsName parent;      /* the name of a forked child's parent, if that was known */
+    char title[256];     /* see rls_procfs_read_title() */
 } RlsLineage;
 
 typedef struct {

@@ -69,23 +69,75 @@ bool rls_procfs_command_contains(pid_t pid, const char *part)
     return memmem(command, size, part, strlen(part)) != NULL;
 }
 
-/* Python running torchrun or its like, whose children are the ranks. */
-static bool is_launcher(pid_t pid)
+static const char *get_basename(const char *path)
 {
-    char command[1024];
-    const char *end = command + rls_procfs_read(pid, "cmdline", command, sizeof command), *word = command;
-    do
-        word += strlen(word) + 1;
-    while (word < end && *word == '-');
-    if (word >= end)
-        return false;
-    const char *name = strrchr(word, '/') ? strrchr(word, '/') + 1 : word;
-    return rls_is_torchrun(word) || strcmp(name, "accelerate") == 0 || strcmp(name, "deepspeed") == 0 ||
-           strcmp(name, "accelerate.commands.launch") == 0 || strcmp(name, "deepspeed.launcher.launch") == 0;
+    const char *slash = strrchr(path, '/');
+    return slash && slash[1] ? slash + 1 : path;
+}
+
+static const char *skip_word(const char *word)
+{
+    return word + strlen(word) + 1;
+}
+
+/* What Python's words from word on tell it to run: a script, a module, or code. *option is 'm' or 'c' for the
+ * last two. Returns "" if there is nothing. */
+static const char *find_python_program(const char *word, const char *end, char *option)
+{
+    for (*option = '\0'; word < end; word = skip_word(word)) {
+        if (word[0] != '-' || !word[1])
+            return word;
+        const char *letter = word[1] == '-' ? "" : word + strcspn(word, "cmWX");
+        if (!*letter)
+            continue;
+        const char *value = letter[1] ? letter + 1 : (word = skip_word(word));
+        if (*letter == 'c' || *letter == 'm') {
+            *option = *letter;
+            return value < end ? value : "";
+        }
+        if (word >= end)
+            break;
+    }
+    return "";
+}
+
+/* `python -m rlscope [OPTIONS] PROGRAM` stands for its program. */
+static const char *find_launched_program(const char *launcher, const char *end)
+{
+    for (const char *before = launcher, *word = skip_word(before); word < end;
+         before = word, word = skip_word(word)) {
+        const char *suffix = strrchr(word, '.');
+        if (strcmp(before, "-m") == 0 || (suffix && strcmp(suffix, ".py") == 0 && !strstr(word, "--setup") &&
+                                          strcmp(before, "--setup") != 0))
+            return word;
+    }
+    return launcher;
+}
+
+void rls_procfs_read_title(pid_t pid, char *title, size_t room)
+{
+    char command[1024], option = '\0';
+    const char *end = command + rls_procfs_read(pid, "cmdline", command, sizeof command);
+    const char *name = get_basename(command);
+    bool is_python = strncmp(name, "python", strlen("python")) == 0;
+    const char *program = is_python ? find_python_program(skip_word(command), end, &option) : "";
+    if (option == 'm' && strcmp(program, "rlscope") == 0)
+        program = find_launched_program(program, end);
+    if (option == 'c')
+        name = strstr(program, "from multiprocessing.") ? "" : "python -c";
+    else if (*program && strcmp(program, "-") != 0)
+        name = get_basename(program);
+    snprintf(title, room, "%s", name);
 }
 
 bool rls_procfs_is_helper(pid_t pid)
 {
-    return rls_procfs_command_contains(pid, "from multiprocessing.resource_tracker import") ||
-           rls_procfs_command_contains(pid, "from multiprocessing.forkserver import") || is_launcher(pid);
+    char title[64];
+    rls_procfs_read_title(pid, title, sizeof title);
+    if (!*title)
+        return rls_procfs_command_contains(pid, "from multiprocessing.resource_tracker import") ||
+               rls_procfs_command_contains(pid, "from multiprocessing.forkserver import");
+    return rls_is_torchrun(title) || strcmp(title, "accelerate") == 0 || strcmp(title, "deepspeed") == 0 ||
+           strcmp(title, "accelerate.commands.launch") == 0 ||
+           strcmp(title, "deepspeed.launcher.launch") == 0;
 }

@@ -27,6 +27,9 @@ bool rls_procfs_is_running(RlsProcessId id);
 /* Zeros if it is unknown. */
 RlsProgramId rls_procfs_identify_program(pid_t pid);
 bool rls_procfs_command_contains(pid_t pid, const char *part);
+/* What a person would call the process: Python's script or module, else the program. It is "" for a child of
+ * multiprocessing, which runs its parent's program. */
+void rls_procfs_read_title(pid_t pid, char *title, size_t room);
 /* Whether it only starts the processes that do the work: torchrun and its like, or multiprocessing's fork
  * server or resource tracker. */
 bool rls_procfs_is_helper(pid_t pid);

@@ -3,13 +3,18 @@
 #include <glob.h>
 
 #define MAIN_PROCESS "main"
-#define RANK_PREFIX "rank "
 #define DEFAULT_PHASE "default_phase"
 /* With this many, those of the processes that have ended are dropped. */
 #define FIRST_PRUNE_SIZE 4096
 
+/* What a process passes on to its descendants. */
+typedef struct {
+    char *name, *title;
+    gboolean is_in_rank;
+} Known;
+
 struct RlsProcessNames {
-    GHashTable *names; /* RlsProcessId to text */
+    GHashTable *names; /* RlsProcessId to Known */
     guint prune_size;
     GHashTable *taken; /* for the first name that a process would try, how many attempts are known to fail */
 };
@@ -24,11 +29,19 @@ static gboolean are_same_id(gconstpointer a, gconstpointer b)
     return memcmp(a, b, sizeof(RlsProcessId)) == 0;
 }
 
+static void known_free(gpointer data)
+{
+    Known *known = data;
+    g_free(known->name);
+    g_free(known->title);
+    g_free(known);
+}
+
 RlsProcessNames *rls_process_names_new(void)
 {
     RlsProcessNames *self = g_new(RlsProcessNames, 1);
-    *self = (RlsProcessNames){g_hash_table_new_full(hash_id, are_same_id, g_free, g_free), FIRST_PRUNE_SIZE,
-                              g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    *self = (RlsProcessNames){g_hash_table_new_full(hash_id, are_same_id, g_free, known_free),
+                              FIRST_PRUNE_SIZE, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return self;
 }
 
@@ -39,18 +52,20 @@ void rls_process_names_free(RlsProcessNames *self)
     g_free(self);
 }
 
-static gboolean has_ended(gpointer id, gpointer name G_GNUC_UNUSED, gpointer data G_GNUC_UNUSED)
+static gboolean has_ended(gpointer id, gpointer known G_GNUC_UNUSED, gpointer data G_GNUC_UNUSED)
 {
     return !rls_procfs_is_running(*(const RlsProcessId *)id);
 }
 
-static void remember(RlsProcessNames *self, const RlsProcessId *id, const char *name)
+static void remember(RlsProcessNames *self, const RlsProcessNaming *naming)
 {
     if (g_hash_table_size(self->names) >= self->prune_size) {
         g_hash_table_foreach_remove(self->names, has_ended, NULL);
         self->prune_size = FIRST_PRUNE_SIZE + 2 * g_hash_table_size(self->names);
     }
-    g_hash_table_insert(self->names, g_memdup2(id, sizeof *id), g_strdup(name));
+    Known known = {g_strdup(naming->process), g_strdup(naming->title), naming->is_in_rank};
+    g_hash_table_insert(self->names, g_memdup2(&naming->greeting->lineage.id, sizeof(RlsProcessId)),
+                        g_memdup2(&known, sizeof known));
 }
 
 static gboolean is_unnamed_older_sibling(const RlsProcessNames *self, pid_t pid, const RlsLineage *lineage)
@@ -81,36 +96,41 @@ static guint count_older_siblings(const RlsProcessNames *self, const RlsLineage 
     return count;
 }
 
-static const char *find_parent(const RlsProcessNames *self, const RlsLineage *lineage)
+/* The nearest ancestor that has a name, or NULL. */
+static const Known *find_parent(const RlsProcessNames *self, const RlsLineage *lineage)
 {
-    for (gsize i = 0; i < RLS_MAX_ANCESTORS && lineage->ancestors[i].pid; i++) {
-        const char *name = g_hash_table_lookup(self->names, &lineage->ancestors[i]);
-        if (name)
-            return name;
-    }
-    return lineage->parent;
+    const Known *parent = NULL;
+    for (gsize i = 0; !parent && i < RLS_MAX_ANCESTORS && lineage->ancestors[i].pid; i++)
+        parent = g_hash_table_lookup(self->names, &lineage->ancestors[i]);
+    return parent;
 }
 
 void rls_process_naming_init(RlsProcessNaming *self, RlsProcessNames *registry, const RlsGreeting *greeting)
 {
     const RlsLineage *lineage = &greeting->lineage;
     const RlsPartNames *names = &greeting->names;
-    const char *former = greeting->is_launched ? g_hash_table_lookup(registry->names, &lineage->id) : NULL;
-    *self = (RlsProcessNaming){registry,
-                               greeting,
-                               g_strdup(*names->machine ? names->machine : g_get_host_name()),
-                               g_strdup(*names->process || !former ? names->process : former),
-                               g_strdup(names->phase),
-                               g_strdup(names->process),
-                               g_strdup(find_parent(registry, lineage)),
-                               .has_earlier_files = former || (greeting->lost_since_ns && *names->process)};
+    const Known *former = greeting->is_launched ? g_hash_table_lookup(registry->names, &lineage->id) : NULL;
+    const Known *parent = find_parent(registry, lineage);
+    /* A rank's own children inherit its variables. */
+    gboolean is_below_rank = parent && parent->is_in_rank;
+    *self = (RlsProcessNaming){
+        .registry = registry,
+        .greeting = greeting,
+        .machine = g_strdup(*names->machine ? names->machine : g_get_host_name()),
+        .process = g_strdup(*names->process || !former ? names->process : former->name),
+        .phase = g_strdup(names->phase),
+        .given_process = g_strdup(names->process),
+        .parent = g_strdup(parent ? parent->name : lineage->parent),
+        .title = g_utf8_make_valid(*lineage->title || !parent ? lineage->title : parent->title, -1),
+        .has_rank = lineage->rank >= 0 && !lineage->fork_order && !is_below_rank,
+        .has_earlier_files = former || (greeting->lost_since_ns && *names->process),
+    };
+    self->is_in_rank = self->has_rank || is_below_rank;
     if (*self->process || lineage->fork_order)
         return;
-    /* A rank's own children inherit its variables. */
-    self->is_rank = lineage->rank >= 0 && !g_str_has_prefix(self->parent, RANK_PREFIX);
-    if (self->is_rank) {
+    if (self->has_rank) {
         g_free(self->process);
-        self->process = g_strdup_printf(RANK_PREFIX "%d", lineage->rank);
+        self->process = g_strdup_printf("rank %d", lineage->rank);
     } else if (greeting->is_launched) {
         self->older_siblings = count_older_siblings(registry, lineage);
     }
@@ -123,6 +143,7 @@ void rls_process_naming_clear(RlsProcessNaming *self)
     g_free(self->phase);
     g_free(self->given_process);
     g_free(self->parent);
+    g_free(self->title);
 }
 
 static gboolean replace_text(char **text, const char *wanted)
@@ -173,7 +194,8 @@ static gboolean is_taken(const RlsProcessNaming *self, const RlsCollectedRun *ru
 static void settle(RlsProcessNaming *self, const char *process, guint attempt, RlsProcessArea *area,
                    const char *directory)
 {
-    gboolean is_expected = *self->process ? self->is_rank && !self->file_count
+    /* Every program that a task's script runs has the task's rank. */
+    gboolean is_expected = *self->process ? self->has_rank && !*self->given_process && !self->file_count
                                           : self->greeting->is_launched || get_birth_order(self);
     if (attempt && !is_expected)
         g_snprintf(area->warning, sizeof area->warning,
@@ -182,7 +204,7 @@ static void settle(RlsProcessNaming *self, const char *process, guint attempt, R
                    directory, *self->process ? self->process : MAIN_PROCESS, process);
     replace_text(&self->process, process);
     g_strlcpy(area->process, process, sizeof area->process);
-    remember(self->registry, &self->greeting->lineage.id, process);
+    remember(self->registry, self);
     self->file_count++;
     self->has_earlier_files &= attempt == 0;
 }
@@ -197,6 +219,10 @@ RlsTraceFile *rls_process_naming_open_file(RlsProcessNaming *self, const RlsColl
     header.mode = (char *)rls_mode_get_name(self->greeting->mode);
     header.pid = self->greeting->lineage.id.pid;
     header.parent_process = self->parent;
+    header.title = self->title;
+    header.named_itself = *self->given_process != '\0';
+    header.has_rank = self->has_rank;
+    header.rank = self->has_rank ? self->greeting->lineage.rank : 0;
     while (self->has_earlier_files && is_taken(self, run, self->process, header.phase))
         self->file_count++;
     g_autofree char *first = propose_name(self, 0),

@@ -17,10 +17,10 @@ typedef struct {
     const RlsGreeting *greeting;
     char *machine, *process, *phase; /* an empty phase is automatic */
     char *given_process;             /* as the program last gave it, which may have been taken */
-    char *parent;
+    char *parent, *title;
+    gboolean has_rank, is_in_rank; /* it is a rank; it is one, or descends from one */
     guint file_count;
     guint older_siblings;       /* of the same program, which started earlier and have no name yet */
-    gboolean is_rank;           /* so is every program that its task's script runs */
     gboolean has_earlier_files; /* from before an exec(), or under another collector */
 } RlsProcessNaming;
 

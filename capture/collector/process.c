@@ -42,7 +42,8 @@ struct RlsCollectedProcess {
     RlsNotes notes;
     GArray *gpu_spans;
     gint *error;
-    RlsInstant drained; /* with ns on the run's clock */
+    RlsInstant drained;    /* with ns on the run's clock */
+    gint64 earlier_cpu_ns; /* of the process before this file, in mode off */
     guint32 flush;
     gboolean has_news, has_stopped, has_used_gpu;
 };
@@ -82,6 +83,7 @@ static void copy_greeting(RlsGreeting *copy, const RlsGreeting *original)
     *copy = *original;
     copy->names.machine[RLS_MAX_NAME] = copy->names.process[RLS_MAX_NAME] = '\0';
     copy->names.phase[RLS_MAX_NAME] = copy->lineage.parent[RLS_MAX_NAME] = '\0';
+    copy->lineage.title[sizeof copy->lineage.title - 1] = '\0';
     copy->mode = CLAMP(copy->mode, RLS_MODE_OFF, RLS_MODE_TRACE);
 }
 
@@ -273,6 +275,11 @@ static void write_status(RlsCollectedProcess *self, RlsTraceFile *file, Rls__Tra
     self->notes.counted[RLS_NOTE_DELETED_TRACES] = rls_run_folder_count_deleted(self->run->folder);
     self->notes.counted[RLS_NOTE_UNSAMPLED_TIME] =
         self->area->notes[RLS_NOTE_LOST_SAMPLES] ? 0 : self->sampled.silent_seconds;
+    /* Other modes show when the process works. Without that, only its CPU time tells a launcher from the job.
+     */
+    gint64 cpu_ns = self->greeting.mode == RLS_MODE_OFF ? read_process_cpu(self->pid) : 0;
+    file->milestones.cpu_ns = MAX(cpu_ns - self->earlier_cpu_ns, 0);
+    self->earlier_cpu_ns = end ? cpu_ns : self->earlier_cpu_ns;
     rls_notes_write_status(&self->notes, self->area, file, self->drained.ns, end);
 }
 

@@ -236,6 +236,7 @@ void rls_trace_file_add_status(RlsTraceFile *self, gint64 now_ns, Rls__Trace__St
         status->window_progress = &milestones->window_progress;
     status->first_operation_ns = milestones->first_operation_ns;
     status->last_operation_ns = milestones->last_operation_ns;
+    status->cpu_ns = milestones->cpu_ns;
     status->reported = milestones->has_reported && !milestones->has_pushed ? &milestones->reported : NULL;
     Rls__Trace__Batch batch = RLS__TRACE__BATCH__INIT;
     batch.written_ns = now_ns;

@@ -8,6 +8,7 @@
 typedef struct {
     Rls__Trace__Progress first_progress, last_progress, window_progress;
     gint64 first_operation_ns, last_operation_ns;
+    gint64 cpu_ns;
     gboolean has_pushed, has_reported;
     Rls__Trace__Bounds reported; /* of the spans that the program timed itself */
 } RlsMilestones;

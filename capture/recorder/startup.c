@@ -52,6 +52,7 @@ static int find_rank(void)
 static void trace_lineage(RlsLineage *lineage)
 {
     *lineage = (RlsLineage){.program = rls_procfs_identify_program(getpid()), .rank = find_rank()};
+    rls_procfs_read_title(getpid(), lineage->title, sizeof lineage->title);
     pid_t pid = getppid();
     for (size_t i = 0; i < RLS_MAX_ANCESTORS && pid > 0; i++)
         if (!rls_procfs_identify(pid, &lineage->ancestors[i], &pid))
@@ -118,6 +119,7 @@ int rls_session_start(const char *directory, RlsMode mode)
     if (error)
         return error;
     rls_session.lineage = (RlsLineage){.rank = -1};
+    rls_procfs_read_title(getpid(), rls_session.lineage.title, sizeof rls_session.lineage.title);
     rls_session_place_window(0);
     rls_session_begin(RLS_STATE_UNOPENED);
     return rls_session_open();

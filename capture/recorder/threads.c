@@ -56,7 +56,7 @@ static bool are_named_alike(const char *a, const char *b)
 static RlsTrack *track_new(void)
 {
     RlsTrack *track = calloc(1, sizeof *track);
-    RlsSlot *slots = calloc(2 * RLS_STACK_SLOTS, sizeof *slots);
+    RlsSpanSlot *slots = calloc(2 * RLS_STACK_SLOTS, sizeof *slots);
     void *area = mmap(NULL, sizeof *track->area, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (!track || !slots || area == MAP_FAILED) {
         free(track);

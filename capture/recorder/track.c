@@ -55,8 +55,8 @@ void rls_track_finish(RlsTrack *self)
 
 static int compare_slots(const void *a, const void *b, void *slots)
 {
-    uint64_t first = ((const RlsSlot *)slots)[*(const uint32_t *)a].ticks;
-    uint64_t second = ((const RlsSlot *)slots)[*(const uint32_t *)b].ticks;
+    uint64_t first = ((const RlsSpanSlot *)slots)[*(const uint32_t *)a].ticks;
+    uint64_t second = ((const RlsSpanSlot *)slots)[*(const uint32_t *)b].ticks;
     return (first > second) - (first < second);
 }
 
@@ -174,15 +174,15 @@ uint32_t rls_track_add_slot(RlsTrack *self)
 {
     if (self->slot_count == self->slot_room) {
         int saved_errno = errno;
-        RlsSlot *grown = self->slot_room < RLS_MAX_SLOTS
-                             ? reallocarray(self->slots, 2 * self->slot_room, sizeof *grown)
-                             : NULL;
+        RlsSpanSlot *grown = self->slot_room < RLS_MAX_SLOTS
+                                 ? reallocarray(self->slots, 2 * self->slot_room, sizeof *grown)
+                                 : NULL;
         errno = saved_errno;
         if (!grown)
             return RLS_NO_SPAN;
         self->slots = grown;
         self->slot_room *= 2;
     }
-    self->slots[self->slot_count] = (RlsSlot){0};
+    self->slots[self->slot_count] = (RlsSpanSlot){0};
     return self->slot_count++;
 }

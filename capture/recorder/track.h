@@ -22,7 +22,7 @@ typedef struct {
     uint64_t ticks;
     uint32_t label; /* RLS_NO_LABEL while it is closed */
     uint32_t next_free;
-} RlsSlot;
+} RlsSpanSlot;
 
 /* What sampler.c keeps for a thread. */
 typedef struct {
@@ -49,7 +49,7 @@ struct RlsTrack {
     _Atomic uint64_t checkpoint_ticks;
     uint64_t long_gap_ticks, last_edge_ticks;
     RlsThreadArea *area;
-    RlsSlot *slots;
+    RlsSpanSlot *slots;
     uint32_t slot_count, slot_room, free_slot;
     bool uses_tsc;
     uint64_t depth[RLS_STACKS];
@@ -124,7 +124,7 @@ static inline void rls_track_begin(RlsTrack *self, uint32_t slot, uint32_t label
 {
     self->slots[slot].label = RLS_NO_LABEL;
     uint64_t ticks = rls_track_put(self, RLS_EVENT_BEGIN, slot, label, NULL);
-    self->slots[slot] = (RlsSlot){ticks, label};
+    self->slots[slot] = (RlsSpanSlot){ticks, label};
 }
 
 /* What was begun is ended even after recording has stopped, as it can start again. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static void lengthen(RlsName *name, GStringChunk *texts)
+static void lengthen(RlsPathName *name, GStringChunk *texts)
 {
     const char *slash = strrchr(name->context, '/');
     if (slash && slash[1]) {
@@ -17,7 +17,7 @@ static void number(GPtrArray *namesakes, GStringChunk *texts)
 {
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < namesakes->len; i++) {
-        RlsName *name = namesakes->pdata[i];
+        RlsPathName *name = namesakes->pdata[i];
         if (!g_hash_table_contains(numbers, name->identity))
             g_hash_table_insert(numbers, (gpointer)name->identity,
                                 GUINT_TO_POINTER(g_hash_table_size(numbers) + 1));
@@ -31,10 +31,10 @@ static void number(GPtrArray *namesakes, GStringChunk *texts)
 /* TRUE if the names clashed. */
 static gboolean separate(GPtrArray *namesakes, GStringChunk *texts)
 {
-    const RlsName *first = namesakes->pdata[0];
+    const RlsPathName *first = namesakes->pdata[0];
     gboolean clash = FALSE, apart = FALSE;
     for (guint i = 1; i < namesakes->len; i++) {
-        const RlsName *name = namesakes->pdata[i];
+        const RlsPathName *name = namesakes->pdata[i];
         clash |= name->identity != first->identity;
         apart |= !g_str_equal(name->context, first->context);
     }
@@ -52,7 +52,7 @@ static gboolean separate_all(GPtrArray *names, GStringChunk *texts)
     g_autoptr(GHashTable) chains = g_hash_table_new(g_str_hash, g_str_equal);
     g_autofree guint *next = g_new(guint, names->len + 1);
     for (guint i = names->len; i > 0; i--) {
-        gpointer text = (gpointer)((RlsName *)names->pdata[i - 1])->text;
+        gpointer text = (gpointer)((RlsPathName *)names->pdata[i - 1])->text;
         next[i] = GPOINTER_TO_UINT(g_hash_table_lookup(chains, text));
         g_hash_table_insert(chains, text, GUINT_TO_POINTER(i));
     }

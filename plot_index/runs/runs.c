@@ -131,7 +131,7 @@ static const char *stated_workload(RlsRuns *self, const RlsRun *run)
 }
 
 /* A run that is its own workload, with the default config. folder comes from keep(). */
-static RlsRun *add_run(RlsRuns *self, RlsName name, const char *folder)
+static RlsRun *add_run(RlsRuns *self, RlsPathName name, const char *folder)
 {
     GHashTable *metadata = g_hash_table_lookup(self->inherited, folder);
     if (!metadata)
@@ -149,12 +149,12 @@ static RlsRun *get_run(RlsRuns *self, const char *key, const char *path, const c
     RlsRun *run = g_hash_table_lookup(self->runs_by_key, key);
     if (run)
         return run;
-    run = add_run(self,
-                  (RlsName){take(self, g_path_get_basename(path)), take(self, g_path_get_dirname(path)), key},
-                  folder);
+    run = add_run(
+        self, (RlsPathName){take(self, g_path_get_basename(path)), take(self, g_path_get_dirname(path)), key},
+        folder);
     const char *stated = stated_workload(self, run);
     if (stated)
-        run->workload = (RlsName){stated, path, key};
+        run->workload = (RlsPathName){stated, path, key};
     g_hash_table_insert(self->runs_by_key, (gpointer)key, run);
     return run;
 }
@@ -186,8 +186,8 @@ static guint add_stated_runs(RlsRuns *self, guint first)
              *word; word++)
             g_string_append(g_string_append_c(name, '/'), *word);
         const char *text = g_string_chunk_insert(self->texts, name->str);
-        RlsRun *run = add_run(self, (RlsName){text, folder, part}, folder);
-        run->workload = (RlsName){part->stated.workload, table, path};
+        RlsRun *run = add_run(self, (RlsPathName){text, folder, part}, folder);
+        run->workload = (RlsPathName){part->stated.workload, table, path};
         run->config = config;
         run->repetition = part->stated.repetition;
         run->status = part->stated.status ? part->stated.status : run->status;
@@ -235,13 +235,13 @@ static void name_config_run(RlsRuns *self, RlsRun *run, const RlsLayout *layout)
     }
     const char *stated = stated_workload(self, run);
     if (!stated && layout->depth == 0) {
-        run->workload = (RlsName){root_name, above, run->family};
+        run->workload = (RlsPathName){root_name, above, run->family};
         return;
     }
     /* A folder besides <algo>/<env>, such as num_workers_4, sets the workload apart from its siblings. */
     const char *extra = layout->depth % 2 ? below[layout->depth - 1] : NULL;
-    run->workload = (RlsName){take(self, g_build_filename(stated ? stated : root_name, extra, NULL)),
-                              stated ? root : above, run->family};
+    run->workload = (RlsPathName){take(self, g_build_filename(stated ? stated : root_name, extra, NULL)),
+                                  stated ? root : above, run->family};
 }
 
 /* NULL if the part lies in no config folder, or too deep in one for that to be its run. */

@@ -27,7 +27,7 @@ typedef struct {
 } RlsRunPart;
 
 struct RlsRun {
-    RlsName name, workload;
+    RlsPathName name, workload;
     const char *config, *status;
     gint64 repetition;
     const char *folder;

@@ -83,18 +83,18 @@ static gboolean find_loop(const Rls__Trace__Status *status, gint64 *start, gint6
     return TRUE;
 }
 
-static void add_stay(GArray *stays, RlsStay stay, const Rls__Trace__Header *header, const char *phase,
-                     gint64 start, gint64 end)
+static void add_segment(GArray *segments, RlsSegment segment, const Rls__Trace__Header *header,
+                        const char *phase, gint64 start, gint64 end)
 {
     start = MAX(start, header->window_start_ns);
     end = header->window_end_ns ? MIN(end, header->window_end_ns) : end;
-    stay.phase = phase;
-    stay.first = start == stay.start_ns;
-    stay.last = end == stay.end_ns;
-    stay.start_ns = start;
-    stay.end_ns = end;
-    if (end > start || (end == start && stay.first && stay.last))
-        g_array_append_val(stays, stay);
+    segment.phase = phase;
+    segment.first = start == segment.start_ns;
+    segment.last = end == segment.end_ns;
+    segment.start_ns = start;
+    segment.end_ns = end;
+    if (end > start || (end == start && segment.first && segment.last))
+        g_array_append_val(segments, segment);
 }
 
 /* FALSE if the loop may go on after the file. */
@@ -106,7 +106,7 @@ static gboolean has_exited(const Rls__Trace__Status *status)
     return status->end && !status->end->killed && !*status->end->next_process;
 }
 
-static void split(GArray *stays, RlsStay whole, const Rls__Trace__Status *status,
+static void split(GArray *segments, RlsSegment whole, const Rls__Trace__Status *status,
                   const Rls__Trace__Header *header, gboolean automatic)
 {
     gboolean exited = has_exited(status);
@@ -119,7 +119,7 @@ static void split(GArray *stays, RlsStay whole, const Rls__Trace__Status *status
         start = automatic && status->end && *status->end->next_process ? whole.end_ns : whole.start_ns;
         end = whole.end_ns;
     }
-    RlsStay loop = whole;
+    RlsSegment loop = whole;
     const Rls__Trace__Progress *first =
         header->window_start_ns ? status->window_progress : status->first_progress;
     if (is_advance(first, status->last_progress)) {
@@ -127,17 +127,20 @@ static void split(GArray *stays, RlsStay whole, const Rls__Trace__Status *status
         loop.progress_steps = status->last_progress->steps - first->steps;
         loop.total_steps = status->last_progress->total_steps;
     }
-    if (g_str_equal(header->mode, "off") && status->last_operation_ns > status->first_operation_ns)
-        loop.loop_ns = status->last_operation_ns - status->first_operation_ns;
+    if (g_str_equal(header->mode, "off") && status->last_operation_ns > 0)
+        loop.loop_ns = MAX(end - start, 1);
+    if (!header->window_start_ns && !header->window_end_ns)
+        loop.cpu_ns = MAX(status->cpu_ns, 0);
     if (start > whole.start_ns)
-        add_stay(stays, whole, header, RLS_STARTUP, whole.start_ns, start);
-    add_stay(stays, loop, header, whole.phase, start, end);
+        add_segment(segments, whole, header, RLS_STARTUP, whole.start_ns, start);
+    add_segment(segments, loop, header, whole.phase, start, end);
     if (end < whole.end_ns)
-        add_stay(stays, whole, header, RLS_SHUTDOWN, end, whole.end_ns);
+        add_segment(segments, whole, header, RLS_SHUTDOWN, end, whole.end_ns);
 }
 
 /* A program that only replays events, say from a log, has times that are not those of its own run. */
-static gboolean follow_foreign_clock(RlsStay *whole, const Rls__Trace__Bounds *reported, RlsSummary *summary)
+static gboolean follow_foreign_clock(RlsSegment *whole, const Rls__Trace__Bounds *reported,
+                                     RlsSummary *summary)
 {
     if (!reported || (reported->start_ns >= whole->start_ns - RLS_REPORTED_PRECISION_NS &&
                       reported->end_ns <= whole->end_ns + RLS_REPORTED_PRECISION_NS))
@@ -151,16 +154,18 @@ static gboolean follow_foreign_clock(RlsStay *whole, const Rls__Trace__Bounds *r
     return TRUE;
 }
 
-/* The first release stated a rank only in the names "rank 3" and "rank 3 (2)". */
 static gint64 find_rank(const Rls__Trace__Header *header)
 {
+    if (*header->title || header->has_rank)
+        return header->has_rank ? header->rank : RLS_UNKNOWN;
+    /* The first release wrote no title, and stated a rank only in the names "rank 3" and "rank 3 (2)". */
     const char *name = header->process;
     gboolean is_rank = g_str_has_prefix(name, "rank ") && g_ascii_isdigit(name[5]) && !strstr(name, "worker");
     return is_rank ? g_ascii_strtoll(name + 5, NULL, 10) : RLS_UNKNOWN;
 }
 
-gboolean rls_stays_scan(const char *path, RlsSummary *summary, GArray *stays, GHashTable *processes,
-                        GError **error)
+gboolean rls_segments_scan(const char *path, RlsSummary *summary, GArray *segments, GHashTable *processes,
+                           GError **error)
 {
     g_autoptr(RlsFrames) frames = rls_frames_open(path, summary, error);
     if (!frames)
@@ -181,12 +186,14 @@ gboolean rls_stays_scan(const char *path, RlsSummary *summary, GArray *stays, GH
     const Rls__Trace__Header *header = scan.first->header;
     gboolean automatic = header->automatic_phases;
     gboolean renamed = automatic && status->end && *status->end->next_process && !status->last_operation_ns;
-    RlsStay whole = {
+    RlsSegment whole = {
         .path = scan.path,
         .late = scan.late,
         .machine = rls_summary_text(summary, renamed ? status->end->next_machine : header->machine),
         .process = rls_summary_text(summary, renamed ? status->end->next_process : header->process),
         .phase = automatic ? RLS_TRAINING : rls_summary_text(summary, header->phase),
+        .title = *header->title ? rls_summary_text(summary, header->title) : NULL,
+        .named_itself = header->named_itself,
         .parent = *header->parent_process ? rls_summary_text(summary, header->parent_process) : NULL,
         .pid = header->pid,
         .rank = find_rank(header),
@@ -197,6 +204,6 @@ gboolean rls_stays_scan(const char *path, RlsSummary *summary, GArray *stays, GH
     };
     if (follow_foreign_clock(&whole, status->reported, summary))
         automatic = FALSE;
-    split(stays, whole, status, header, automatic);
+    split(segments, whole, status, header, automatic);
     return TRUE;
 }

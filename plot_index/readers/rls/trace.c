@@ -13,7 +13,7 @@
 typedef struct {
     guint32 number;
     GArray *open;                         /* RlsEvent: the spans that the track's latest frame left open */
-    gint64 sampled_from, sampled_until;   /* in the stay being read; 0 before its first samples */
+    gint64 sampled_from, sampled_until;   /* in the segment being read; 0 before its first samples */
     gint64 annotated_ns, annotated_until; /* only in a process that used a GPU */
 } Track;
 
@@ -26,7 +26,7 @@ typedef struct {
     guint32 parent; /* the link of a task's operation, or 0 */
 } Label;
 
-/* One part in the making. Its stays are laid end to end, so the time between them counts as nothing. */
+/* One part in the making. Its segments are laid end to end, so the time between them counts as nothing. */
 typedef struct {
     RlsTimeline *timeline;
     GHashTable *labels;   /* kind, category and name, as one text, to number */
@@ -39,7 +39,7 @@ typedef struct {
     Track *driver;       /* the most annotated, or NULL */
     gint64 proxies;      /* events that were made up: see add_proxy() */
 
-    const RlsStay *stay;
+    const RlsSegment *segment;
     gint64 shift, outside;
 } Builder;
 
@@ -146,11 +146,12 @@ static char *name_track(Builder *self, const Rls__Trace__Track *source, guint64 
 static guint64 identify_track(const Builder *self, const Rls__Trace__Track *source)
 {
     if (source->kind == RLS__TRACE__TRACK__KIND__CALLER)
-        return (gint64)source->system_id == self->stay->pid ? 0 : CALLER_IDS + (guint32)source->system_id;
+        return (gint64)source->system_id == self->segment->pid ? 0 : CALLER_IDS + (guint32)source->system_id;
     if (source->kind != RLS__TRACE__TRACK__KIND__HELPER)
         return source->id;
-    return rls_late_has_caller(self->stay->late, source->system_id) ? CALLER_IDS + (guint32)source->system_id
-                                                                    : HELPERS_ID;
+    return rls_late_has_caller(self->segment->late, source->system_id)
+               ? CALLER_IDS + (guint32)source->system_id
+               : HELPERS_ID;
 }
 
 static Track *find_track(Builder *self, const Rls__Trace__Track *source)
@@ -172,14 +173,14 @@ static Track *find_track(Builder *self, const Rls__Trace__Track *source)
 
 static inline void add_event(Builder *self, RlsEvent event)
 {
-    const RlsStay *stay = self->stay;
-    if (event.start < stay->start_ns && event.end <= stay->start_ns) {
-        self->outside += stay->first && event.end < stay->start_ns - RLS_REPORTED_PRECISION_NS;
-    } else if (event.start > stay->end_ns || (event.start == stay->end_ns && !stay->last)) {
-        self->outside += stay->last;
+    const RlsSegment *segment = self->segment;
+    if (event.start < segment->start_ns && event.end <= segment->start_ns) {
+        self->outside += segment->first && event.end < segment->start_ns - RLS_REPORTED_PRECISION_NS;
+    } else if (event.start > segment->end_ns || (event.start == segment->end_ns && !segment->last)) {
+        self->outside += segment->last;
     } else {
-        event.start = MAX(event.start, stay->start_ns) + self->shift;
-        event.end = MIN(event.end, stay->end_ns) + self->shift;
+        event.start = MAX(event.start, segment->start_ns) + self->shift;
+        event.end = MIN(event.end, segment->end_ns) + self->shift;
         rls_timeline_add(self->timeline, &event);
     }
 }
@@ -200,7 +201,7 @@ static void add_samples(Builder *self, const Rls__Trace__Events *events, const R
     for (gsize i = 0; i < samples->n_label; i++) {
         gint64 time = samples->time_delta_ns[i], weight = (gint64)samples->weight_ns[i];
         gboolean is_wait = g_str_equal(events->labels[samples->label[i]]->category, RLS_BLOCKED);
-        if (is_wait || time >= self->stay->start_ns)
+        if (is_wait || time >= self->segment->start_ns)
             add_event(self,
                       (RlsEvent){time, is_helper ? time : time + weight, labels[samples->label[i]].number,
                                  track->number, is_wait ? 0 : MIN(weight, G_MAXUINT32), self->order++});
@@ -213,11 +214,11 @@ static void add_samples(Builder *self, const Rls__Trace__Events *events, const R
 static void add_absence(Builder *self, Track *track)
 {
     guint32 label = find_category(self, RLS_BLOCKED, TRUE);
-    const RlsStay *stay = self->stay;
-    if (track->sampled_from > stay->start_ns)
-        add_event(self, (RlsEvent){stay->start_ns, track->sampled_from, label, track->number});
-    if (track->sampled_until < stay->end_ns)
-        add_event(self, (RlsEvent){track->sampled_until, stay->end_ns, label, track->number});
+    const RlsSegment *segment = self->segment;
+    if (track->sampled_from > segment->start_ns)
+        add_event(self, (RlsEvent){segment->start_ns, track->sampled_from, label, track->number});
+    if (track->sampled_until < segment->end_ns)
+        add_event(self, (RlsEvent){track->sampled_until, segment->end_ns, label, track->number});
     track->sampled_from = 0;
 }
 
@@ -256,8 +257,8 @@ static void weigh_annotations(Builder *self, const Rls__Trace__Events *events)
     const Rls__Trace__Spans *spans = events->spans;
     for (gsize i = 0; i < spans->n_label; i++) {
         Rls__Trace__Label__Kind kind = events->labels[spans->label[i]]->kind;
-        gint64 start = MAX(spans->start_delta_ns[i], MAX(track->annotated_until, self->stay->start_ns));
-        gint64 end = MIN(spans->start_delta_ns[i] + (gint64)spans->duration_ns[i], self->stay->end_ns);
+        gint64 start = MAX(spans->start_delta_ns[i], MAX(track->annotated_until, self->segment->start_ns));
+        gint64 end = MIN(spans->start_delta_ns[i] + (gint64)spans->duration_ns[i], self->segment->end_ns);
         if (end > start &&
             (kind == RLS__TRACE__LABEL__KIND__OPERATION || kind == RLS__TRACE__LABEL__KIND__TASK_OPERATION)) {
             track->annotated_ns += end - start;
@@ -273,7 +274,7 @@ static void weigh_annotations(Builder *self, const Rls__Trace__Events *events)
  * there. */
 static void add_proxy(Builder *self, RlsEvent call, guint32 label)
 {
-    if (call.start <= self->stay->start_ns || call.start >= self->stay->end_ns)
+    if (call.start <= self->segment->start_ns || call.start >= self->segment->end_ns)
         return;
     add_event(self, (RlsEvent){call.start - 1, call.start - 1, label, self->driver->number, call.link});
     self->proxies++;
@@ -307,30 +308,31 @@ static void end_track(gpointer id G_GNUC_UNUSED, gpointer value, gpointer data)
     GArray *open = track->open;
     for (guint i = 0; i < open->len; i++) {
         RlsEvent event = g_array_index(open, RlsEvent, i);
-        event.end = MAX(event.end, self->stay->end_ns);
+        event.end = MAX(event.end, self->segment->end_ns);
         add_event(self, event);
     }
     g_array_set_size(open, 0);
 }
 
-static gboolean add_stay(Builder *self, RlsSummary *summary, GError **error)
+static gboolean add_segment(Builder *self, RlsSummary *summary, GError **error)
 {
-    const RlsStay *stay = self->stay;
-    g_autoptr(RlsFrames) frames = rls_frames_open(stay->path, summary, error);
+    const RlsSegment *segment = self->segment;
+    g_autoptr(RlsFrames) frames = rls_frames_open(segment->path, summary, error);
     if (!frames)
         return FALSE;
     self->outside = 0;
     const Rls__Trace__Batch *batch;
-    for (gint64 i = 0; i < stay->frames && (batch = rls_frames_next(frames)); i++) {
-        /* What was open at a process's death lasts to its end, so the last stay needs the earlier frames too.
+    for (gint64 i = 0; i < segment->frames && (batch = rls_frames_next(frames)); i++) {
+        /* What was open at a process's death lasts to its end, so the last segment needs the earlier frames
+         * too.
          */
-        if (batch->late || (batch->end_ns < stay->start_ns && !stay->first && !stay->unfinished) ||
-            (batch->start_ns > stay->end_ns && !stay->last))
+        if (batch->late || (batch->end_ns < segment->start_ns && !segment->first && !segment->unfinished) ||
+            (batch->start_ns > segment->end_ns && !segment->last))
             continue;
         const Rls__Trace__Events *events = rls_frames_get_events(frames);
         if (events && events->spans)
             add_spans(self, events);
-        if (events && events->spans && !rls_late_is_empty(stay->late))
+        if (events && events->spans && !rls_late_is_empty(segment->late))
             weigh_annotations(self, events);
         if (events && events->samples)
             add_samples(self, events, batch);
@@ -340,10 +342,11 @@ static gboolean add_stay(Builder *self, RlsSummary *summary, GError **error)
     g_hash_table_foreach(self->tracks, end_track, self);
     if (self->outside)
         rls_summary_add_problem(
-            summary, stay->path, NULL, "outside-phase", self->outside,
+            summary, segment->path, NULL, "outside-phase", self->outside,
             "events lie outside the time that the process spent in this phase, and were left out; "
             "rlscope_record_event() takes microseconds since the Unix epoch");
-    return rls_late_foreach(stay->late, stay->start_ns, stay->end_ns, summary, add_late_spans, self, error);
+    return rls_late_foreach(segment->late, segment->start_ns, segment->end_ns, summary, add_late_spans, self,
+                            error);
 }
 
 static void builder_clear(Builder *self)
@@ -356,17 +359,22 @@ static void builder_clear(Builder *self)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Builder, builder_clear)
 
-static void add_progress(RlsPart *part, const RlsStay *stay)
+/* Adds what the segment states of itself. */
+static void add_totals(RlsPart *part, const RlsSegment *segment)
 {
-    if (!stay->progress_steps)
+    if (segment->loop_ns)
+        part->loop_ns = rls_add_times(MAX(part->loop_ns, 0), segment->loop_ns);
+    if (segment->cpu_ns)
+        part->cpu_ns = rls_add_times(MAX(part->cpu_ns, 0), segment->cpu_ns);
+    if (!segment->progress_steps)
         return;
-    part->progress_ns = rls_add_times(MAX(part->progress_ns, 0), stay->progress_ns);
-    part->steps = part->progress_steps = rls_add_times(MAX(part->progress_steps, 0), stay->progress_steps);
-    if (stay->total_steps)
-        part->total_steps = MAX(stay->total_steps, part->progress_steps);
+    part->progress_ns = rls_add_times(MAX(part->progress_ns, 0), segment->progress_ns);
+    part->steps = part->progress_steps = rls_add_times(MAX(part->progress_steps, 0), segment->progress_steps);
+    if (segment->total_steps)
+        part->total_steps = MAX(segment->total_steps, part->progress_steps);
 }
 
-static gboolean read_part(const RlsUnit *unit, const RlsStay *stays, guint count, GError **error)
+static gboolean read_part(const RlsUnit *unit, const RlsSegment *segments, guint count, GError **error)
 {
     g_auto(Builder) builder = {
         .timeline = rls_timeline_new(unit->summary, unit->paths[0], unit->memory),
@@ -375,26 +383,26 @@ static gboolean read_part(const RlsUnit *unit, const RlsStay *stays, guint count
         .threads = g_hash_table_new(NULL, NULL),
         .frame_labels = g_array_new(FALSE, FALSE, sizeof(Label)),
     };
-    RlsPart *part = rls_summary_add_part(unit->summary, stays->path, "rls", RLS_GRADE_RAW, RLS_GROUP_FOLDER);
-    part->machine = stays->machine;
-    part->process = stays->process;
-    part->phase = stays->phase;
-    part->parent = stays->parent;
-    part->pid = stays->pid;
-    part->rank = stays->rank;
-    part->start_ns = part->end_ns = stays->start_ns;
+    RlsPart *part =
+        rls_summary_add_part(unit->summary, segments->path, "rls", RLS_GRADE_RAW, RLS_GROUP_FOLDER);
+    part->machine = segments->machine;
+    part->process = segments->process;
+    part->phase = segments->phase;
+    part->title = segments[count - 1].title; /* exec() changes it */
+    part->parent = segments->parent;
+    part->pid = segments->pid;
+    part->rank = segments->rank;
+    part->start_ns = part->end_ns = segments->start_ns;
     gint64 real_end_ns = 0;
-    for (const RlsStay *stay = stays; stay < stays + count; stay++) {
-        if (stay->end_ns - stay->start_ns > RLS_TIME_LIMIT - part->end_ns)
-            return rls_fail(error, "%s: its times span centuries, so it is damaged", stay->path);
-        builder.stay = stay;
-        builder.shift = part->end_ns - stay->start_ns;
-        part->end_ns = stay->end_ns + builder.shift;
-        real_end_ns = MAX(real_end_ns, stay->end_ns);
-        add_progress(part, stay);
-        if (stay->loop_ns)
-            part->loop_ns = rls_add_times(MAX(part->loop_ns, 0), stay->loop_ns);
-        if (!add_stay(&builder, unit->summary, error))
+    for (const RlsSegment *segment = segments; segment < segments + count; segment++) {
+        if (segment->end_ns - segment->start_ns > RLS_TIME_LIMIT - part->end_ns)
+            return rls_fail(error, "%s: its times span centuries, so it is damaged", segment->path);
+        builder.segment = segment;
+        builder.shift = part->end_ns - segment->start_ns;
+        part->end_ns = segment->end_ns + builder.shift;
+        real_end_ns = MAX(real_end_ns, segment->end_ns);
+        add_totals(part, segment);
+        if (!add_segment(&builder, unit->summary, error))
             return FALSE;
     }
     rls_timeline_add_part(builder.timeline, 0, part);
@@ -405,35 +413,51 @@ static gboolean read_part(const RlsUnit *unit, const RlsStay *stays, guint count
     return TRUE;
 }
 
-static int compare_parts(const RlsStay *a, const RlsStay *b)
+static int compare_parts(const RlsSegment *a, const RlsSegment *b)
 {
     int order = strcmp(a->machine, b->machine);
     order = order ? order : strcmp(a->process, b->process);
     return order ? order : strcmp(a->phase, b->phase);
 }
 
-static int compare_stays(gconstpointer first, gconstpointer second)
+static int compare_segments(gconstpointer first, gconstpointer second)
 {
-    const RlsStay *a = first, *b = second;
+    const RlsSegment *a = first, *b = second;
     int order = compare_parts(a, b);
     return order ? order : (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
 }
 
+/* Processes that named themselves often run one script, and it is their names that tell them apart. */
+static void drop_shared_titles(RlsSegment *segments, guint count)
+{
+    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+    gboolean has_several = FALSE;
+    for (guint i = 0; i < count; i++) {
+        has_several |= segments[i].process != segments[0].process;
+        if (segments[i].named_itself)
+            g_hash_table_add(named, (gpointer)segments[i].process);
+    }
+    for (guint i = 0; has_several && i < count; i++)
+        if (g_hash_table_contains(named, segments[i].process))
+            segments[i].title = NULL;
+}
+
 static gboolean read_run(const RlsUnit *unit, GError **error)
 {
-    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(RlsStay));
+    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(RlsSegment));
     g_autoptr(GHashTable) processes = rls_late_new_table();
     for (const char *const *path = unit->paths; *path; path++) {
         g_autoptr(GError) fault = NULL;
-        if (!rls_stays_scan(*path, unit->summary, list, processes, &fault))
+        if (!rls_segments_scan(*path, unit->summary, list, processes, &fault))
             rls_summary_reject(unit->summary, *path, fault);
     }
-    g_array_sort(list, compare_stays);
-    const RlsStay *stays = (const RlsStay *)list->data;
+    g_array_sort(list, compare_segments);
+    RlsSegment *segments = (RlsSegment *)list->data;
+    drop_shared_titles(segments, list->len);
     for (guint first = 0, next = 0; first < list->len; first = next) {
-        while (next < list->len && compare_parts(&stays[first], &stays[next]) == 0)
+        while (next < list->len && compare_parts(&segments[first], &segments[next]) == 0)
             next++;
-        if (!read_part(unit, &stays[first], next - first, error))
+        if (!read_part(unit, &segments[first], next - first, error))
             return FALSE;
     }
     return TRUE;
