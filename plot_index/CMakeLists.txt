@@ -4,6 +4,7 @@ find_library(CSV_LIBRARY csv REQUIRED)
 # Only the headers: the library is loaded when an s3:// path is first used.
 pkg_check_modules(CURL REQUIRED libcurl)
 
+rls_embed_sql(indexer/sql)
 rls_embed_sql(store/sql)
 rls_embed_sql(query)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)

@@ -6,10 +6,12 @@
 #include "common/cli.h"
 #include "common/format.h"
 #include "plot_index/indexer/indexer.h"
+#include "plot_index/indexer/moves.h"
 #include "plot_index/source/source.h"
 #include "plot_index/store/backup.h"
 
 enum {
+    MAX_MOVES_TOLD = 3,
     LONGEST_EXTRA_PAUSE_US = 60 * G_USEC_PER_SEC
 };
 
@@ -57,10 +59,13 @@ static GStrv list_earlier_paths(const char *index)
 {
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
     g_autoptr(RlsDb) db = rls_store_open_for_reading(index, NULL);
+    g_autoptr(GHashTable) moves = db ? rls_moves_find(db, index, (char *[]){NULL}) : NULL;
     sqlite3_stmt *row = db ? rls_db_query(db, "SELECT path FROM roots", "") : NULL;
     guint count = 0;
-    for (; row && rls_db_next(db, row); count++)
-        g_strv_builder_add(paths, rls_db_get_text(row, 0));
+    for (; row && rls_db_next(db, row); count++) {
+        const char *path = rls_db_text(row, "path"), *moved = g_hash_table_lookup(moves, path);
+        g_strv_builder_add(paths, moved ? moved : path);
+    }
     if (count == 0)
         g_strv_builder_add(paths, ".");
     return g_strv_builder_end(paths);
@@ -105,13 +110,39 @@ static RlsDb *open_index(const char *index, RlsOutput **fresh, GError **error)
     return rls_store_open_for_writing(*fresh ? rls_output_get_draft(*fresh) : index, index, error);
 }
 
+static void tell_move(gpointer from, gpointer to, gpointer count)
+{
+    if ((*(guint *)count)++ < MAX_MOVES_TOLD)
+        rls_note("%s is now %s", (char *)from, (char *)to);
+}
+
+/* Returns whether any traces have moved. A dry run then goes on with a copy of the index, or with NULL. */
+static gboolean follow_moves(RlsDb **db, const char *index, char **paths, GError **error)
+{
+    g_autoptr(GHashTable) moves = rls_moves_find(*db, index, paths);
+    if (!flags.indexing.dry_run)
+        rls_moves_remember_home(*db, index);
+    if (g_hash_table_size(moves) == 0)
+        return FALSE;
+    g_hash_table_foreach(moves, tell_move, &(guint){0});
+    if (flags.indexing.dry_run) {
+        g_autoptr(RlsDb) original = *db;
+        *db = rls_db_copy(original, NULL, error);
+    }
+    if (*db)
+        rls_moves_apply(*db, moves);
+    return TRUE;
+}
+
 static int update(const char *index, char **paths, GError **error)
 {
     g_autoptr(RlsOutput) fresh = NULL;
     g_autoptr(RlsDb) db = open_index(index, &fresh, error);
+    gboolean has_moved = db && follow_moves(&db, index, paths, error);
     if (!db)
         return RLS_EXIT_FAILED;
     RlsIndexTally tally = rls_indexer_run(db, paths, &flags.indexing);
+    tally.changed |= has_moved;
     gboolean dry = flags.indexing.dry_run;
     if (dry ? !rls_db_check(db, error) : !rls_store_commit(db, tally.changed, error))
         return RLS_EXIT_FAILED;

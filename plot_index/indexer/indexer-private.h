@@ -31,6 +31,8 @@ typedef struct {
     gboolean waits; /* for a watcher's later pass */
 } RlsFile;
 
+/* A stored stamp is RLS_READER_REVISION, a colon, and what rls_walk() gave. Returns the last. */
+const char *rls_stamp_skip_revision(const char *stamp);
 /* As stored, going by its stamp; 0 if that does not say. */
 gint64 rls_file_get_size(const RlsFile *self);
 
@@ -58,6 +60,10 @@ typedef struct {
 
 /* Adds to files all that is, or was, under path. */
 void rls_indexer_list(RlsIndexer *self, const char *path);
+/* Adds to files a row of the table "files". It counts as vanished until a walk finds it. */
+void rls_indexer_add_known(RlsIndexer *self, sqlite3_stmt *row);
+/* After the listing, leaves one path for each new file that links make known by several. */
+void rls_indexer_resolve_aliases(RlsIndexer *self);
 
 gboolean rls_indexer_is_remote_index(const char *path);
 /* Takes in other_indexes. */

@@ -108,7 +108,7 @@ static void sift_for_shard(G_GNUC_UNUSED gpointer path, gpointer data, gpointer 
         leave_to_other_shard(indexer, file);
 }
 
-static void place_file(gpointer data, gpointer indexer)
+static void assign_unit(gpointer data, gpointer indexer)
 {
     RlsFile *file = data;
     RlsIndexer *self = indexer;
@@ -242,7 +242,7 @@ static void update(RlsIndexer *self)
     g_autoptr(GPtrArray) changes = list_changes(self);
     if (watch)
         rls_watch_recall(watch, changes);
-    rls_indexer_run_jobs(self, changes, self->lookers, "looking", recognise, place_file);
+    rls_indexer_run_jobs(self, changes, self->lookers, "looking", recognise, assign_unit);
     if (watch)
         rls_watch_postpone(watch, self->files, changes);
     (self->options.dry_run ? print_plan : apply)(self, changes);
@@ -264,6 +264,7 @@ RlsIndexTally rls_indexer_run(RlsDb *db, char **paths, const RlsIndexOptions *op
     rls_s3_cache_begin();
     for (guint i = 0; paths[i]; i++)
         rls_indexer_list(&self, paths[i]);
+    rls_indexer_resolve_aliases(&self);
     /* A shard that could not see all the files counts as missing. */
     if (options->shard.count && self.tally.errors == 0 && self.roots->len > 0 && !options->dry_run)
         rls_shard_mark(&options->shard, db, self.roots);

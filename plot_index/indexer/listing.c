@@ -10,10 +10,16 @@
 /* Past this, a listing's claim of size is not believed, so that sums cannot overflow. */
 #define MAX_FILE_SIZE ((gint64)1 << 42)
 
+const char *rls_stamp_skip_revision(const char *stamp)
+{
+    const char *colon = stamp ? strchr(stamp, ':') : NULL;
+    return colon ? colon + 1 : "";
+}
+
 gint64 rls_file_get_size(const RlsFile *self)
 {
-    const char *size = self->stamp ? strchr(self->stamp, ':') : NULL;
-    return size ? (gint64)MIN(g_ascii_strtoull(size + 1, NULL, 10), (guint64)MAX_FILE_SIZE) : 0;
+    guint64 size = g_ascii_strtoull(rls_stamp_skip_revision(self->stamp), NULL, 10);
+    return (gint64)MIN(size, (guint64)MAX_FILE_SIZE);
 }
 
 static const char *keep(RlsIndexer *self, const char *text)
@@ -35,18 +41,15 @@ static sqlite3_stmt *query_known(RlsIndexer *self, const char *root)
         self->db, "SELECT path, stamp, reader, unit_path FROM files WHERE " RLS_IS_UNDER("path"), "s", root);
 }
 
-/* Each counts as vanished until the walk finds it. */
-static void load_known(RlsIndexer *self, const char *root)
+void rls_indexer_add_known(RlsIndexer *self, sqlite3_stmt *row)
 {
-    for (sqlite3_stmt *row = query_known(self, root); rls_db_next(self->db, row);) {
-        if (g_hash_table_contains(self->files, rls_db_get_text(row, 0)))
-            continue;
-        RlsFile *file = add_file(self, rls_db_get_text(row, 0));
-        file->stamp = keep(self, rls_db_get_text(row, 1));
-        file->reader = keep(self, rls_db_get_text(row, 2));
-        file->unit_path = keep(self, rls_db_get_text(row, 3));
-        file->state = RLS_FILE_VANISHED;
-    }
+    if (g_hash_table_contains(self->files, rls_db_text(row, "path")))
+        return;
+    RlsFile *file = add_file(self, rls_db_text(row, "path"));
+    file->stamp = keep(self, rls_db_text(row, "stamp"));
+    file->reader = keep(self, rls_db_text(row, "reader"));
+    file->unit_path = keep(self, rls_db_text(row, "unit_path"));
+    file->state = RLS_FILE_VANISHED;
 }
 
 /* The index, by any link, and its journal. Closing any descriptor of the index would drop SQLite's locks. */
@@ -86,7 +89,7 @@ static void take_fault(const char *path, const GError *error, gpointer data)
     RlsIndexer *self = data;
     rls_indexer_complain(self, error);
     for (sqlite3_stmt *row = query_known(self, path); rls_db_next(self->db, row);) {
-        RlsFile *file = g_hash_table_lookup(self->files, rls_db_get_text(row, 0));
+        RlsFile *file = g_hash_table_lookup(self->files, rls_db_text(row, "path"));
         if (file && file->state == RLS_FILE_VANISHED)
             file->state = RLS_FILE_UNCHANGED;
     }
@@ -127,7 +130,8 @@ void rls_indexer_list(RlsIndexer *self, const char *path)
         return;
     }
     g_ptr_array_add(self->roots, (gpointer)keep(self, root));
-    load_known(self, root);
+    for (sqlite3_stmt *row = query_known(self, root); rls_db_next(self->db, row);)
+        rls_indexer_add_known(self, row);
     rls_walk(root, &(RlsWalkHandler){take_file, take_fault, self});
     RlsFile *named = is_folder ? NULL : g_hash_table_lookup(self->files, root);
     if (named)

@@ -151,7 +151,7 @@ void rls_shard_merge_marks(RlsDb *db, RlsDb *other)
     sqlite3_stmt *row =
         has_marks(other) ? rls_db_query(other, "SELECT * FROM shards WHERE paths NOT NULL", "") : NULL;
     while (rls_db_next(other, row))
-        add_mark(db, rls_db_get_text(row, 0), rls_db_get_integer(row, 1), rls_db_get_integer(row, 2));
+        add_mark(db, rls_db_text(row, "paths"), rls_db_integer(row, "count"), rls_db_integer(row, "number"));
 }
 
 static void describe_gap(GString *text, RlsDb *db, const char *paths, gint64 count, gint64 missing)
@@ -183,7 +183,7 @@ gboolean rls_shard_check_whole(RlsDb *db, GError **error)
                                            "")
                             : NULL;
     while (rls_db_next(db, row))
-        describe_gap(text, db, rls_db_get_text(row, 0), rls_db_get_integer(row, 1),
-                     rls_db_get_integer(row, 2));
+        describe_gap(text, db, rls_db_text(row, "paths"), rls_db_integer(row, "count"),
+                     rls_db_integer(row, "missing"));
     return text->len == 0 || rls_fail(error, "%s", text->str);
 }

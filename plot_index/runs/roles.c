@@ -34,7 +34,7 @@ struct Process {
 static gboolean does_job(const Process *self)
 {
     return (*self->parts)->is_driver || self->activity.has_progress || self->activity.operation_ns > 0 ||
-           self->activity.drives_device;
+           self->activity.uses_gpu_or_simulator;
 }
 
 /* The title of a process that states none. Numbered workers lose their numbers, so that they are averaged:
@@ -99,7 +99,7 @@ static void measure_process(Process *self, RlsActivityFunc *measure, gpointer da
                              rls_add_times(sum->work_ns, more.work_ns),
                              rls_add_times(sum->idle_ns, more.idle_ns),
                              sum->has_progress || more.has_progress,
-                             sum->drives_device || more.drives_device};
+                             sum->uses_gpu_or_simulator || more.uses_gpu_or_simulator};
     }
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     gint64 supply_ns;        /* of that, in loading data and in simulating */
     gint64 work_ns, idle_ns; /* seen at work, and seen off the CPU */
     gboolean has_progress;
-    gboolean drives_device; /* it used a GPU or a simulator */
+    gboolean uses_gpu_or_simulator;
 } RlsActivity;
 
 typedef RlsActivity RlsActivityFunc(const RlsRunPart *part, gpointer data);

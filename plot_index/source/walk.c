@@ -47,6 +47,19 @@ static gboolean same_identity(gconstpointer first, gconstpointer second)
     return a[0] == b[0] && a[1] == b[1];
 }
 
+static char *dup_stamp(const struct stat *info)
+{
+    return g_strdup_printf("%" G_GINT64_FORMAT ":%" G_GINT64_MODIFIER "x:%" G_GINT64_MODIFIER "x",
+                           (gint64)info->st_size, (guint64)info->st_mtim.tv_sec << 30 | info->st_mtim.tv_nsec,
+                           (guint64)info->st_ctim.tv_sec << 30 | info->st_ctim.tv_nsec);
+}
+
+char *rls_walk_dup_stamp(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode) ? dup_stamp(&info) : NULL;
+}
+
 static void visit(Walk *self, const char *path, const struct stat *info, gboolean through_link)
 {
     guint64 identity[] = {info->st_ino, info->st_dev};
@@ -54,11 +67,7 @@ static void visit(Walk *self, const char *path, const struct stat *info, gboolea
     if (S_ISDIR(info->st_mode) && fresh) {
         g_queue_push_tail(&self->folders, g_strdup(path));
     } else if (S_ISREG(info->st_mode) && (fresh || !through_link)) {
-        char stamp[64];
-        g_snprintf(stamp, sizeof stamp,
-                   "%" G_GINT64_FORMAT ":%" G_GINT64_MODIFIER "x:%" G_GINT64_MODIFIER "x",
-                   (gint64)info->st_size, (guint64)info->st_mtim.tv_sec << 30 | info->st_mtim.tv_nsec,
-                   (guint64)info->st_ctim.tv_sec << 30 | info->st_ctim.tv_nsec);
+        g_autofree char *stamp = dup_stamp(info);
         self->handler->file(path, stamp, self->handler->data);
     }
 }

@@ -13,6 +13,8 @@ typedef struct {
 
 /* The absolute path, without links, that files under it are known by. Fails unless it is a file or folder. */
 char *rls_walk_resolve(const char *path, gboolean *is_folder, GError **error);
+/* The stamp of a local file, or NULL if there is no such file. */
+char *rls_walk_dup_stamp(const char *path);
 /* root comes from rls_walk_resolve(). Passes over hidden names, *.tmp and all but plain files. Follows a link
  * only to what is not listed otherwise. */
 void rls_walk(const char *root, const RlsWalkHandler *handler);

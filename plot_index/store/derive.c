@@ -59,10 +59,11 @@ static RlsActivity measure_part(const RlsRunPart *part, gpointer db)
 {
     RlsActivity activity = {0};
     for (sqlite3_stmt *row = rls_db_query(db, part_activity_sql, "i", part->id); rls_db_next(db, row);)
-        activity = (RlsActivity){rls_db_integer(row, "wall_ns"),   rls_db_integer(row, "operation_ns"),
-                                 rls_db_integer(row, "supply_ns"), rls_db_integer(row, "work_ns"),
-                                 rls_db_integer(row, "idle_ns"),   rls_db_flag(row, "has_progress"),
-                                 rls_db_flag(row, "drives_device")};
+        activity =
+            (RlsActivity){rls_db_integer(row, "wall_ns"),           rls_db_integer(row, "operation_ns"),
+                          rls_db_integer(row, "supply_ns"),         rls_db_integer(row, "work_ns"),
+                          rls_db_integer(row, "idle_ns"),           rls_db_flag(row, "has_progress"),
+                          rls_db_flag(row, "uses_gpu_or_simulator")};
     return activity;
 }
 

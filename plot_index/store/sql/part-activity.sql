@@ -5,6 +5,8 @@ SELECT ifnull(wall_ns, 0) AS wall_ns,
        ifnull(cpu_ns, total(ns) FILTER (WHERE category NOT IN ('Blocked', 'Untraced'))) AS work_ns,
        ifnull(max(wall_ns - cpu_ns, 0), total(ns) FILTER (WHERE category = 'Blocked')) AS idle_ns,
        progress_steps > 0 OR steps > 0 AS has_progress,
-       gpu_busy_ns > 0 OR max(category = 'Simulator') AS drives_device
+       -- Merely importing a simulator takes a little time in its library.
+       gpu_busy_ns > 0 OR total(ns) FILTER (WHERE category = 'Simulator') >
+                          total(ns) FILTER (WHERE category != 'Blocked') / 4 AS uses_gpu_or_simulator
 FROM parts LEFT JOIN cells ON part = parts.id LEFT JOIN purposes USING(operation)
 WHERE parts.id = ?1

@@ -1,5 +1,8 @@
 -- What was read. schema.c adds a table for each structure of a summary.
 
+-- The folder in which the index was last written. It has at most one row.
+CREATE TABLE home(folder TEXT);
+
 -- The paths that were given to rls-index.
 CREATE TABLE roots(path TEXT PRIMARY KEY) WITHOUT ROWID;
 

@@ -1,6 +1,7 @@
--- Version 2 stores what a process is, and keeps no JSON.
+-- Version 2 stores what a process is and where the index lies, and keeps no JSON.
 DROP VIEW named_parts;
 DROP TABLE places;
+CREATE TABLE home(folder TEXT);
 
 ALTER TABLE parts RENAME COLUMN place TO grouping;
 ALTER TABLE parts ADD COLUMN title TEXT;
