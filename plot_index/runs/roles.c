@@ -22,6 +22,7 @@ struct Process {
     gint64 rank, start_ns, end_ns;
     RlsActivity activity;
     HelperKind helper;
+    guint copies; /* its children that run its own program, and are not passing */
     /* All that it started, directly or not, but for passing children. */
     struct {
         gint64 start_ns, end_ns;
@@ -160,12 +161,18 @@ static gboolean is_launcher(const Process *self)
            work < MAX(self->descendants.work_ns, awaited / 10);
 }
 
-/* It is nearly always idle. A copy of its parent's program is more likely a worker with little to do. */
+/* Whether it runs its parent's program, as a forked child does. The first release recorded no titles. */
+static gboolean is_copy(const Process *self)
+{
+    return self->parent && (!self->parent->title || g_strcmp0(self->title, self->parent->title) == 0);
+}
+
+/* It is nearly always idle. A copy may be a worker with little to do, and several copies surely are. */
 static gboolean is_daemon(const Process *self, gint64 most_work_ns)
 {
-    gboolean is_copy =
-        self->parent && (!self->parent->title || g_strcmp0(self->title, self->parent->title) == 0);
-    return (double)self->activity.idle_ns > (is_copy ? 0.99 : 0.9) * (double)self->activity.wall_ns &&
+    if (is_copy(self) && self->parent->copies > 1)
+        return FALSE;
+    return (double)self->activity.idle_ns > (is_copy(self) ? 0.99 : 0.9) * (double)self->activity.wall_ns &&
            self->activity.work_ns < most_work_ns / 4;
 }
 
@@ -220,6 +227,8 @@ static void find_helpers(Process *all, guint count)
     gint64 most_work_ns = 0;
     for (Process *self = all; self < all + count; self++) {
         g_ptr_array_add(by_start, self);
+        if (is_copy(self) && !self->helper)
+            self->parent->copies++;
         most_work_ns = MAX(most_work_ns, self->activity.work_ns);
     }
     g_ptr_array_sort(by_start, compare_starts);
