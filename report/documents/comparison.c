@@ -81,8 +81,7 @@ static void add_pairs(RlsDocument *document, const RlsTable *pairs)
         {"Verdict", "verdict", RLS_AS_WORD},
         {NULL},
     };
-    rls_document_add(
-        document, (RlsReportBlock){RLS_BLOCK_TABLE, .table = rls_text_table_new(heads, pairs, MOST_PAIRS)});
+    rls_document_add_table(document, rls_text_table_new(heads, pairs, MOST_PAIRS));
     if (rows > MOST_PAIRS)
         rls_document_add_note(document, RLS_EMPHASIS_QUIET, "… and %u more; add --table compare for all.",
                               rows - MOST_PAIRS);
@@ -111,9 +110,7 @@ static void add_cells(RlsDocument *document, const RlsTable *cells, const RlsTab
         count += wanted[row];
     }
     g_autoptr(RlsTable) changed = rls_table_filter(cells, wanted);
-    if (count > 0)
-        rls_document_add(
-            document, (RlsReportBlock){RLS_BLOCK_TABLE, .table = rls_text_table_new(heads, changed, count)});
+    rls_document_add_table(document, rls_text_table_new(heads, changed, count));
 }
 
 static void add_details(RlsDocument *document, const RlsTable *cells, const RlsTable *pairs, guint row)

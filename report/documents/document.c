@@ -47,8 +47,6 @@ void rls_document_add(RlsDocument *self, RlsReportBlock block)
                             &block.subject, &block.badge,  &block.badge_remark};
     for (guint i = 0; i < G_N_ELEMENTS(texts); i++)
         keep_text(self, texts[i]);
-    if (block.table)
-        rls_text_table_hide_empty_columns(block.table);
     for (RlsBarList **list = block.lists; *list; list++) {
         rls_text_table_hide_empty_columns((*list)->table);
         keep_text(self, &(*list)->title);
@@ -56,6 +54,15 @@ void rls_document_add(RlsDocument *self, RlsReportBlock block)
             keep_text(self, &(*list)->series[i].name);
     }
     g_array_append_val(self->blocks, block);
+}
+
+void rls_document_add_table(RlsDocument *self, RlsTextTable *table)
+{
+    rls_text_table_hide_empty_columns(table);
+    if (table->rows > 0)
+        rls_document_add(self, (RlsReportBlock){RLS_BLOCK_TABLE, .table = table});
+    else
+        rls_text_table_free(table);
 }
 
 void rls_document_add_section(RlsDocument *self, const char *id, const char *title)

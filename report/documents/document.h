@@ -79,8 +79,10 @@ RlsDocument *rls_document_new(RlsReportBlock title);
 void rls_document_free(RlsDocument *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsDocument, rls_document_free)
 
-/* Copies the block's texts, and takes over its table or lists. A table's empty columns are hidden. */
+/* Copies the block's texts and takes over its lists, whose empty columns it hides. */
 void rls_document_add(RlsDocument *self, RlsReportBlock block);
+/* Takes over the table and hides its empty columns. One without rows is left out. */
+void rls_document_add_table(RlsDocument *self, RlsTextTable *table);
 void rls_document_add_section(RlsDocument *self, const char *id, const char *title);
 void rls_document_add_note(RlsDocument *self, RlsEmphasis emphasis, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

@@ -17,6 +17,8 @@ char *rls_line_new(const char *text)
 
 static int measure_character(const char *at)
 {
+    if ((guchar)*at < 0x80)
+        return 1;
     gunichar c = g_utf8_get_char(at);
     return g_unichar_iszerowidth(c) ? 0 : g_unichar_iswide(c) ? 2 : 1;
 }

@@ -16,19 +16,19 @@
 /* What a medium has room for. docs/reports.md states these. */
 typedef struct {
     guint findings, runs, breakdowns, bars, series, problems;
-    gboolean is_brief;     /* of many breakdowns, only those of drivers; of many drivers, none */
-    gboolean has_sections; /* their titles are shown */
+    gboolean is_brief;       /* of many breakdowns, only those of drivers; of many drivers, none */
+    gboolean has_all_titles; /* also those of sections whose meaning is obvious */
     gboolean has_figures, has_tables;
     gboolean has_charts; /* breakdowns are compared in charts, not listed one by one */
 } SummaryLimits;
 
 static const SummaryLimits limits_of[] = {
     [RLS_FOR_TERMINAL] = {6, 20, 6, 8, RLS_PALETTE_SIZE, 5, .is_brief = TRUE},
-    [RLS_FOR_MARKDOWN] = {6, 20, 6, 8, RLS_PALETTE_SIZE, 5, .is_brief = TRUE, .has_sections = TRUE},
-    [RLS_FOR_PAGE] = {10, 1000, 40, 10, RLS_PALETTE_SIZE, 20, .has_sections = TRUE, .has_figures = TRUE,
+    [RLS_FOR_MARKDOWN] = {6, 20, 6, 8, RLS_PALETTE_SIZE, 5, .is_brief = TRUE, .has_all_titles = TRUE},
+    [RLS_FOR_PAGE] = {10, 1000, 40, 10, RLS_PALETTE_SIZE, 20, .has_all_titles = TRUE, .has_figures = TRUE,
                       .has_tables = TRUE},
-    [RLS_FOR_PDF] = {10, 400, 12, 8, RLS_PALETTE_SIZE, 20, .has_sections = TRUE, .has_figures = TRUE},
-    [RLS_FOR_WORKBOOK] = {6, 30, 20, 12, 12, 10, .has_sections = TRUE, .has_tables = TRUE,
+    [RLS_FOR_PDF] = {10, 400, 12, 8, RLS_PALETTE_SIZE, 20, .has_all_titles = TRUE, .has_figures = TRUE},
+    [RLS_FOR_WORKBOOK] = {6, 30, 20, 12, 12, 10, .has_all_titles = TRUE, .has_tables = TRUE,
                           .has_charts = TRUE},
 };
 
@@ -188,7 +188,7 @@ static void add_runs_table(SummaryBuilder *self, const RlsTable *overhead, const
             rls_text_table_set_text(table, row, column, top);
         }
     }
-    rls_document_add(self->document, (RlsReportBlock){RLS_BLOCK_TABLE, .table = table});
+    rls_document_add_table(self->document, table);
 }
 
 static void add_runs(SummaryBuilder *self, const RlsTable *overhead)
@@ -401,7 +401,7 @@ static void add_problems(SummaryBuilder *self, const RlsTable *table)
                 count++ >= self->limits->problems)
                 continue;
             if (count == 1)
-                start_list(self, self->limits->has_sections ? "Dropped, repaired or doubted" : "Problems",
+                start_list(self, self->limits->has_all_titles ? "Dropped, repaired or doubted" : "Problems",
                            NULL, RLS_EMPHASIS_WARNING);
             rls_document_add_item(self->document, "%s: %s%s%s",
                                   rls_shorten_path(rls_text_at(table, row, "file")), place,
@@ -424,14 +424,15 @@ static void add_figures(SummaryBuilder *self, G_GNUC_UNUSED const RlsTable *none
 static const struct {
     void (*add)(SummaryBuilder *self, const RlsTable *table);
     const char *table, *id, *title;
+    gboolean is_obvious; /* the terminal can do without its title */
 } sections[] = {
-    {add_findings, "findings", "findings", "Findings"},
-    {add_runs, "overhead", "runs", "Runs"},
+    {add_findings, "findings", "findings", "Findings", TRUE},
+    {add_runs, "overhead", "runs", "Runs", TRUE},
     {add_corrections, "correction"},
     {add_baseline_advice, "overhead"},
-    {add_breakdowns, NULL, "breakdowns", "Where the time went"},
+    {add_breakdowns, NULL, "breakdowns", "Where the time went", TRUE},
     {add_charts, "overhead"},
-    {add_failed_runs, "runs", "problems", "Problems"},
+    {add_failed_runs, "runs", "problems", "Problems", TRUE},
     {add_problems, "problems"},
     {add_figures, NULL, "figures", "Figures"},
 };
@@ -473,7 +474,7 @@ RlsDocument *rls_report_new_summary(RlsReport *self, RlsMedium medium, GError **
         const RlsTable *table = NULL;
         if (sections[i].table && !(table = rls_dataset_get_table(self->dataset, sections[i].table, error)))
             return NULL;
-        if (sections[i].id && limits->has_sections)
+        if (sections[i].id && (limits->has_all_titles || !sections[i].is_obvious))
             rls_document_add_section(document, sections[i].id, sections[i].title);
         sections[i].add(&builder, table);
     }

@@ -36,10 +36,10 @@ static gboolean starts_escape(const char *text)
            text[6] == '_';
 }
 
-void rls_book_write_text(RlsBook *self, lxw_worksheet *sheet, guint row, guint column, const char *text,
-                         lxw_format *format)
+/* The text with what Excel would misread escaped, and cut to fit a cell. */
+static char *dup_cell_text(RlsBook *self, const char *text)
 {
-    g_autoptr(GString) cell = g_string_sized_new(strlen(text));
+    GString *cell = g_string_sized_new(strlen(text));
     int room = MOST_TEXT_LENGTH;
     for (const char *at = text; *at; at = g_utf8_next_char(at)) {
         gunichar c = g_utf8_get_char(at);
@@ -54,7 +54,15 @@ void rls_book_write_text(RlsBook *self, lxw_worksheet *sheet, guint row, guint c
             g_string_append(cell, "_x005F");
         g_string_append_unichar(cell, c == 0xFFFE || c == 0xFFFF ? 0xFFFD : c); /* XML has neither */
     }
-    rls_book_check(self, worksheet_write_string(sheet, row, column, cell->str, format));
+    return g_string_free(cell, FALSE);
+}
+
+void rls_book_write_text(RlsBook *self, lxw_worksheet *sheet, guint row, guint column, const char *text,
+                         lxw_format *format)
+{
+    gboolean is_plain = strlen(text) < MOST_TEXT_LENGTH && !strstr(text, "_x") && !strstr(text, "\xEF\xBF");
+    g_autofree char *changed = is_plain ? NULL : dup_cell_text(self, text);
+    rls_book_check(self, worksheet_write_string(sheet, row, column, changed ? changed : text, format));
 }
 
 void rls_book_align_right(lxw_format *format)

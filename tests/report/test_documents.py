@@ -54,6 +54,24 @@ def test_findings_open_the_summary_and_the_workbook(rls):
     assert lines[3] == "Findings" and sentence in lines[4]
 
 
+@needs_poppler
+def test_every_format_says_the_same(rls):
+    record(study(rls.folder / "out"), "broken", 1, status="failed")
+    book = ["--xlsx", "r.xlsx"]
+    texts = {
+        "pdf": " ".join(pdf_pages(rls, "out")),
+        "terminal": rls("rls-report", "out").stdout,
+        "markdown": rls("rls-report", "out", "--markdown", "--html", "r.html", *book).stdout,
+        "page": (rls.folder / "r.html").read_text().split("<main>")[1].split("</main>")[0],
+    }
+    rows = openpyxl.load_workbook(rls.folder / "r.xlsx")["Summary"].values
+    texts["workbook"] = " ".join(str(value) for row in rows for value in row if value)
+    wanted = ["7 runs, 1 failed", INPUT_BOUND, "Std dev", "baseline", "Failed runs", "(failed: status 7)"]
+    for name, text in texts.items():
+        places = [" ".join(text.split()).find(words) for words in wanted]
+        assert -1 not in places and places == sorted(places), name
+
+
 def test_of_many_workloads_the_largest_gains_are_shown(rls):
     for percent in range(31, 51):
         record(
@@ -85,6 +103,7 @@ def test_a_long_table_repeats_its_headings_on_each_page(rls):
     assert {f"job{number}" for number in range(120)} <= set(" ".join(pages).split())
 
 
+@pytest.mark.slow
 @needs_poppler
 def test_odd_names_stay_literal_and_nothing_overlaps_or_leaves_the_margins(rls):
     named(rls.folder / "<b>.json", ODD_NAMES)

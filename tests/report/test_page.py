@@ -1,10 +1,11 @@
 """rls-report --html: its templates and size, and the page itself in Chromium."""
 
+import json
 import re
 import shutil
 
 import pytest
-from report.studies import ODD_NAMES, named, record, study, sweep
+from report.studies import ODD_NAMES, named, record, study, sweep, table_names
 from traces import save, save_run
 
 
@@ -61,6 +62,27 @@ def test_a_page_of_your_own_takes_the_slots(rls):
     assert write_page(rls, "out", "--template", "mine.html") == "<h1>{{runs}} &amp; &lt;b&gt;</h1>\n1 run"
 
 
+def test_each_section_has_a_slot_of_its_own_even_when_it_is_empty(rls):
+    slots = ["version", "findings", "runs", "breakdowns", "figures", "problems", "style", "script", "data"]
+    (rls.folder / "mine.html").write_text("\f".join(f"{{{{{slot}}}}}" for slot in slots))
+
+    def fill():
+        return dict(zip(slots, write_page(rls, "out", "--template", "mine.html").split("\f"), strict=True))
+
+    study(rls.folder / "out")
+    held = fill()
+    assert held.pop("problems") == "" and all(held.values())
+    assert held["findings"].startswith('<article class="finding') and "+37% to +83%" in held["runs"]
+    assert held["breakdowns"].startswith("<details") and held["figures"].startswith("<figure")
+    assert not any("<h2" in held[slot] for slot in ("findings", "runs", "breakdowns", "figures"))
+    tables = {table["name"]: table for table in json.loads(held["data"])}
+    assert list(tables) == table_names(rls) and tables["overhead"]["all_rows"] == 2
+    seconds = {"name": "seconds", "type": "seconds", "texts": [], "values": [10**10, 16 * 10**9]}
+    assert seconds in tables["overhead"]["columns"]
+    record(rls.folder / "out", "broken", 1, status="failed")
+    assert "(failed: status 7)</li>" in fill()["problems"]
+
+
 def test_a_folder_replaces_only_the_templates_that_it_has(rls):
     (rls.folder / "look").mkdir()
     (rls.folder / "look/report.css").write_text("h1 { color: teal }")
@@ -84,6 +106,7 @@ def test_a_faulty_template_is_named_and_the_old_page_kept(rls):
     assert (rls.folder / "r.html").read_text() == old
 
 
+@pytest.mark.slow
 def test_a_thousand_runs_fit_in_5_mb_with_every_row(rls):
     page = write_page(rls, sweep(rls.folder / "out", 100))
     counts = re.findall(r'"rows":(\d+),"all_rows":(\d+)', page)

@@ -1,6 +1,9 @@
 """The command line of rls-report, and its summary for the terminal."""
 
+import csv
 import fcntl
+import io
+import json
 import os
 import pty
 import re
@@ -10,8 +13,9 @@ import termios
 import unicodedata
 
 import pytest
+from report.large import timed_configs, timed_workloads
 from report.studies import ODD_NAMES, named, record, study, training
-from traces import call, save_overlap, save_run, save_trace
+from traces import call, save, save_overlap, save_run, save_trace
 
 
 def cells(line):
@@ -105,6 +109,64 @@ def test_names_stay_literal_and_cannot_drive_the_terminal(rls):
     assert {c for c in text if unicodedata.category(c) in ("Cc", "Cf", "Zl")} == {"\n"}
 
 
+CONTROLS = "".join(map(chr, [*range(1, 0x20), *range(0x7F, 0xA0)]))
+NAME_OF_CONTROLS = f'a\033[2J"{CONTROLS}z'
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "rls-report out --table breakdown",
+        "rls-report out --table runs",
+        "rls-report out --json -",
+        "rls-report out --markdown",
+        "rls-report --compare out out --table compare",
+        "rls-report --compare out out",
+        "rls-index out --dry-run",
+    ],
+)
+def test_no_control_character_of_a_name_reaches_a_terminal(rls, words):
+    named(rls.folder / "out" / f"{NAME_OF_CONTROLS}.json", [NAME_OF_CONTROLS])
+    save(rls.folder / "out" / "experiment_config.json", {NAME_OF_CONTROLS: NAME_OF_CONTROLS})
+    text = on_terminal(rls, *words.split(), width=160, NO_COLOR="1").replace("\r\n", "\n")
+    assert "[2J" in text and set(text) & set(CONTROLS) == {"\n"}
+
+
+def test_an_index_with_controls_in_its_name_is_shown_as_text(rls):
+    rls("rls-index", named(rls.folder / "t.json", ["a"]), "--index", "a\033[2J.db")
+    assert "merge" in (text := rls("rls-index", "a\033[2J.db", "--dry-run").stdout) and "a␛[2J.db" in text
+
+
+def test_a_table_keeps_its_rows_on_a_terminal_and_its_bytes_in_a_pipe(rls):
+    named(rls.folder / "t.json", [NAME_OF_CONTROLS])
+    words = ["rls-report", "t.json", "--table", "breakdown"]
+    head, row = on_terminal(rls, *words).splitlines()
+    assert next(csv.DictReader([head, row]))["operation"].startswith('a␛[2J"␁␂')
+    piped = subprocess.run(words, cwd=rls.folder, env=rls.env, capture_output=True, check=True).stdout
+    assert next(csv.DictReader(io.StringIO(piped.decode(), newline="")))["operation"] == NAME_OF_CONTROLS
+    tables = json.loads(on_terminal(rls, "rls-report", "t.json", "--json", "-"))
+    assert tables["breakdown"]["operation"] == [NAME_OF_CONTROLS]
+
+
+def test_markdown_has_the_summary_and_names_stay_text(rls):
+    markdown_it = pytest.importorskip("markdown_it")
+    names = ["@user", "see www.example.invalid", "#12", ":smile:", "*a* [b](c) <i>", " `x` ", "a\\|b", " y "]
+    folders = ["- a", "1. b", "# c", "d"]
+    for folder, name in zip(folders, names[:4], strict=True):
+        record(rls.folder / folder, "trace", 1, workload=folder)
+        named(rls.folder / folder / "config_trace_repetition_01/trace.json", [name, *names, name])
+        record(rls.folder / f"{folder} old", "trace", 1, status="failed")
+    text = summary(rls, ".", "--markdown")
+    tokens = markdown_it.MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(text)
+    spans = [span for token in tokens for span in token.children or []]
+    assert {span.type for span in spans} == {"text", "code_inline", "hardbreak"}
+    assert {*names, *folders} <= {span.content for span in spans if span.type == "code_inline"}
+    prose = [span.content for span in spans if span.type == "text"]
+    assert not re.search("@|www|#12|:smile:", " ".join(prose)) and "`‘@user’,`" in text
+    assert all(any(line.startswith(f"{folder} old/") for line in prose) for folder in folders)
+    assert sum(token.type == "table_open" for token in tokens) == 1 + 2 * len(folders)
+
+
 def test_a_terminal_gives_its_width_and_gets_colour(rls):
     named(rls.folder / "t.json", ["k" * 300])
     coloured = on_terminal(rls, "rls-report", "t.json")
@@ -120,6 +182,29 @@ def test_a_thousand_runs_take_a_screen(rls):
     text = summary(rls, "sweep")
     assert len(text.splitlines()) < 50
     assert "1,000 runs" in text and "980 more rows" in text
+
+
+def test_of_many_workloads_or_configs_the_longest_are_shown(rls):
+    text = summary(rls, timed_workloads(rls.folder / "a", 500))
+    assert [row[0] for row in rows(text) if "trace" in row] == [f"w{i}" for i in range(490, 500)]
+    assert "980 more rows in the table 'overhead'; these are the longest" in text
+    text = summary(rls, timed_configs(rls.folder / "b", 500))
+    assert [row[0] for row in rows(text)[2:22]] == ["uninstrumented", *(f"c{i}" for i in range(481, 500))]
+
+
+def test_a_helper_has_no_breakdown_and_the_driver_stands_for_the_run(rls):
+    for process, wall in (("main", 10_000_000), ("probe", 15_000)):
+        save_run(rls.folder / "run", wall, process=process)
+    assert [row["role"] for row in rls.table("runs", "run")] == ["driver", "helper"]
+    text = summary(rls, "run")
+    assert "run  10.0 s measured" in text and "probe" not in text and "more breakdown" not in text
+
+
+def test_ranks_whose_gpu_was_recorded_and_idle_are_not_called_unrecorded(rls):
+    for rank in range(2):
+        save_trace(rls.folder / "ddp" / f"{rank}.json", training(4), rank=rank)
+    text = summary(rls, "ddp", "--where", "operation=data_loading")
+    assert "ddp · mean of ranks  1.00 s measured, GPU busy 0.0%" in text
 
 
 def test_typed_timings_share_a_unit_and_have_no_breakdown(rls):

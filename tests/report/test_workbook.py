@@ -5,12 +5,12 @@ import io
 import os
 import re
 import shutil
-import time
 import zipfile
 
 import openpyxl
 import pytest
 from openpyxl.utils.escape import unescape
+from report.large import traced_configs
 from report.studies import ODD_NAMES, named, record, study, table_names
 from traces import save, save_run
 
@@ -48,6 +48,7 @@ def test_each_table_has_a_sheet_with_its_values(rls):
     check_every_sheet(rls, book, "out")
 
 
+@pytest.mark.slow
 def test_real_traces(rls, corpus):
     rls("rls-index", corpus / "param" / "dlrm_kineto", corpus / "rlscope", corpus / "viztracer")
     check_every_sheet(rls, open_book(rls), "plot_index.db")
@@ -92,6 +93,14 @@ def test_a_chart_of_many_operations_keeps_the_whole_time(rls):
     assert rows[12] == ("29 others", 29) and sum(row[1] for row in rows[1:13]) == 40
 
 
+def test_charts_of_many_runs_show_the_largest_and_say_so(rls):
+    rows = [row[:2] for row in open_book(rls, traced_configs(rls.folder / "out", 25))["Chart data"].values]
+    start = [title for title, _ in rows].index("Share of time by operation (largest 20 of 25)") + 1
+    assert [title for title, _ in rows[start : start + 20]] == [f"ppo · c{i}" for i in range(5, 25)]
+    start = rows.index(("Overhead (largest 20 of 24)", "Overhead")) + 1
+    assert rows[start : start + 20] == [(f"c{i}", pytest.approx(i / 1000)) for i in range(5, 25)]
+
+
 def test_text_stays_text(rls):
     names = [*ODD_NAMES, "007", "1e5", " padded ", "bell\a", "_x0041_", "https://example.invalid/"]
     book = open_book(rls, named(rls.folder / "=1+1.json", [*names, "bad\uffff"]))
@@ -122,6 +131,7 @@ def test_a_text_too_long_for_a_cell_is_cut_and_that_is_said(rls):
     assert any("32,767" in (row[0] or "") for row in book["Summary"].values)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="ten million cells take too long")
 def test_rows_past_the_limit_continue_on_a_second_sheet(rls):
     step = '{"ph":"X","cat":"user_annotation","name":"ProfilerStep#%d","pid":1,"tid":1,"ts":%d,"dur":1},'
@@ -138,9 +148,11 @@ def test_rows_past_the_limit_continue_on_a_second_sheet(rls):
 def test_the_same_input_gives_the_same_bytes(rls):
     study(rls.folder / "out")
     rls("rls-report", "out", "--xlsx", "a.xlsx")
-    time.sleep(1.1)
     rls("rls-report", "out", "--xlsx", "b.xlsx", env={"TZ": "Asia/Tokyo"})
     assert (rls.folder / "a.xlsx").read_bytes() == (rls.folder / "b.xlsx").read_bytes()
+    with zipfile.ZipFile(rls.folder / "a.xlsx") as archive:
+        assert {member.date_time[0] for member in archive.infolist()} == {1980}
+        assert set(re.findall(rb">(\d{4})-\d\d-\d\dT", archive.read("docProps/core.xml"))) == {b"2000"}
 
 
 @pytest.mark.parametrize("blocks", [4, 400])
@@ -160,6 +172,7 @@ def test_only_failed_runs_still_give_a_workbook(rls):
     assert any("failed: status 7" in (row[0] or "") for row in open_book(rls, "out")["Summary"].values)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not (shutil.which("soffice") and shutil.which("pdftotext")), reason="needs LibreOffice")
 def test_libreoffice_reads_the_values_and_draws_the_charts(rls):
     named(study(rls.folder / "out") / "odd.json", ODD_NAMES)
