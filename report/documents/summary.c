@@ -327,7 +327,7 @@ static void add_breakdowns(SummaryBuilder *self, G_GNUC_UNUSED const RlsTable *n
         add_breakdown(self, shown, row, categories);
     note_rest(self, count, rls_table_count_rows(shown), "breakdown",
               only_drivers ? "; pick some with --where, by workload, config or process."
-                           : "; these are the longest, drivers first. Pick others with --where.");
+                           : "; these are the longest, with drivers preferred. Pick others with --where.");
 }
 
 /* A bar for each row that has a percent in the column. Rows without a title are named by their subject. */

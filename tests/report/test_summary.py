@@ -263,4 +263,4 @@ def test_statuses(rls):
 
 def test_help_has_examples_and_the_tables(rls):
     text = rls("rls-report", "--help").stdout
-    assert "rls-report --xlsx summary.xlsx" in text and "breakdown," in text
+    assert "rls-report --xlsx summary.xlsx" in text and re.search(r"\n  breakdown .* seconds", text)

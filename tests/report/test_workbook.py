@@ -12,7 +12,7 @@ import pytest
 from openpyxl.utils.escape import unescape
 from report.large import traced_configs
 from report.studies import ODD_NAMES, named, record, study, table_names
-from traces import save, save_run
+from traces import EPOCH, save, save_run
 
 
 def open_book(rls, *words):
@@ -91,6 +91,17 @@ def test_a_chart_of_many_operations_keeps_the_whole_time(rls):
         open_book(rls, named(rls.folder / "t.json", [f"op{i}" for i in range(40)]))["Chart data"].values
     )
     assert rows[12] == ("29 others", 29) and sum(row[1] for row in rows[1:13]) == 40
+
+
+def test_an_extrapolated_time_is_marked_and_stays_a_number(rls):
+    times = {"start_training_time_us": EPOCH, "end_training_time_us": EPOCH + 1_000_000}
+    steps = {"start_num_timesteps": 0, "end_num_timesteps": 10, "total_timesteps": 70}
+    save_run(rls.folder / "out/part", 1_000_000, training_progress=times | steps)
+    save_run(rls.folder / "out/whole", 2_000_000)
+    cells = {row[0].value: row[4] for row in open_book(rls, "out")["Summary"].rows if row[1].value}
+    assert (cells["part"].value, cells["whole"].value) == (7, 2)
+    assert "~" in cells["part"].number_format and "~" not in cells["whole"].number_format
+    assert "~7.00 s" in rls("rls-report", "out").stdout
 
 
 def test_charts_of_many_runs_show_the_largest_and_say_so(rls):
