@@ -270,6 +270,9 @@ void rls_roles_assign(RlsRun *run, RlsActivityFunc *measure, gpointer data, GStr
         ((RlsRunPart *)run->parts->pdata[i])->role = leading;
     for (Process *self = all; self < end; self++) {
         gboolean leads = has_ranks ? !self->helper && self->rank != RLS_UNKNOWN : self == driver;
+        /* The title that make_title() gives to "worker 3" would mislead for any other role. */
+        if ((leads || self->helper) && g_strcmp0(self->title, RLS_WORKER) == 0)
+            self->title = NULL;
         for (RlsRunPart **part = self->parts; part < self->parts_end; part++) {
             if (!(*part)->shown)
                 continue;

@@ -80,8 +80,10 @@ static gboolean upgrade_in_place(RlsDb *db, const char *path, GError **error)
     if (!backup)
         return FALSE;
     rls_upgrade_run(db, version);
-    if (!rls_store_commit(db, FALSE, error))
+    if (!rls_store_commit(db, FALSE, error)) {
+        remove(backup); /* the index is as it was */
         return FALSE;
+    }
     rls_note("upgraded %s from format version %" G_GINT64_FORMAT " to %d; the old index is now %s", path,
              version, RLS_INDEX_VERSION, backup);
     return TRUE;

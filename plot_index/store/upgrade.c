@@ -10,7 +10,6 @@ G_STATIC_ASSERT(G_N_ELEMENTS(steps) == RLS_INDEX_VERSION - 1);
 
 void rls_upgrade_run(RlsDb *db, gint64 version)
 {
-    rls_db_script(db, "DROP VIEW runs; DROP VIEW breakdown");
     for (; version < RLS_INDEX_VERSION; version++)
         rls_db_script(db, steps[version - 1]);
     rls_schema_finish(db);

@@ -1,30 +1,30 @@
 -- Version 2 stores what a process is and where the index lies, and keeps no JSON.
-DROP VIEW named_parts;
 DROP TABLE places;
 CREATE TABLE home(folder TEXT);
 
-ALTER TABLE parts RENAME COLUMN place TO grouping;
-ALTER TABLE parts ADD COLUMN title TEXT;
-ALTER TABLE parts ADD COLUMN parent TEXT;
-ALTER TABLE parts ADD COLUMN loop_ns INTEGER;
-ALTER TABLE parts ADD COLUMN cpu_ns INTEGER;
-ALTER TABLE parts ADD COLUMN is_driver INTEGER DEFAULT 0;
+-- ALTER TABLE would stumble over any view that the user has built on ours, so the table is made anew.
+CREATE TEMP TABLE old_parts AS SELECT * FROM parts;
+DROP TABLE parts;
+CREATE TABLE parts(
+    id INTEGER PRIMARY KEY, unit INTEGER NOT NULL, path TEXT, format TEXT, grade INTEGER, grouping INTEGER,
+    machine TEXT, process TEXT, phase TEXT, rank INTEGER, pid INTEGER, start_ns INTEGER, end_ns INTEGER,
+    wall_ns INTEGER, gpu_busy_ns INTEGER, gpu_compute_ns INTEGER, steps INTEGER, events INTEGER,
+    progress_ns INTEGER, progress_steps INTEGER, total_steps INTEGER, title TEXT, parent TEXT, loop_ns INTEGER,
+    cpu_ns INTEGER, stated_workload TEXT, stated_config TEXT, stated_status TEXT, stated_repetition INTEGER,
+    is_driver INTEGER);
+CREATE INDEX parts_by_unit ON parts(unit);
+INSERT INTO parts
+SELECT id, unit, path, format, grade, place, machine, process, phase, rank, pid, start_ns, end_ns, wall_ns,
+       gpu_busy_ns, gpu_compute_ns, steps, events, progress_ns, progress_steps, total_steps, NULL, NULL, NULL, NULL,
+       json_extract(stated_run, '$.workload'), json_extract(stated_run, '$.config'),
+       json_extract(stated_run, '$.status'), json_extract(stated_run, '$.repetition'), 0
+FROM old_parts;
 
--- What a row of a table of timings states was one JSON object.
-ALTER TABLE parts ADD COLUMN stated_workload TEXT;
-ALTER TABLE parts ADD COLUMN stated_config TEXT;
-ALTER TABLE parts ADD COLUMN stated_status TEXT;
-ALTER TABLE parts ADD COLUMN stated_repetition INTEGER;
 CREATE TABLE part_metadata(id INTEGER PRIMARY KEY, part INTEGER NOT NULL, key TEXT, value TEXT);
 CREATE INDEX part_metadata_by_part ON part_metadata(part);
-UPDATE parts SET stated_workload = json_extract(stated_run, '$.workload'),
-                 stated_config = json_extract(stated_run, '$.config'),
-                 stated_status = json_extract(stated_run, '$.status'),
-                 stated_repetition = json_extract(stated_run, '$.repetition')
-WHERE stated_run NOT NULL;
 INSERT INTO part_metadata(part, key, value)
-SELECT parts.id, entry.key, entry.value FROM parts, json_each(stated_run, '$.metadata') entry;
-ALTER TABLE parts DROP COLUMN stated_run;
+SELECT old_parts.id, entry.key, entry.value FROM old_parts, json_each(stated_run, '$.metadata') entry;
+DROP TABLE old_parts;
 
 -- Of our own processes, version 1 kept only the names that the collector gave. The facts are recovered from those
 -- here, once.
