@@ -236,6 +236,7 @@ void rls_moves_apply(RlsDb *db, GHashTable *moves)
 void rls_moves_remember_home(RlsDb *db, const char *index)
 {
     g_autofree char *home = dup_home(index);
-    if (home && !rls_db_run(db, "SELECT 1 FROM home WHERE folder = ?", "s", home))
+    if (home && !sqlite3_db_readonly(rls_db_get_handle(db), "main") &&
+        !rls_db_run(db, "SELECT 1 FROM home WHERE folder = ?", "s", home))
         rls_db_run(db, "REPLACE INTO home(rowid, folder) VALUES(1, ?)", "s", home);
 }

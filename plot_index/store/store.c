@@ -76,6 +76,12 @@ RlsDb *rls_store_open_for_reading(const char *path, GError **error)
 static gboolean upgrade_in_place(RlsDb *db, const char *path, GError **error)
 {
     gint64 version = get_version(db);
+    if (sqlite3_db_readonly(rls_db_get_handle(db), "main"))
+        return rls_fail(error,
+                        "%s: is a read-only index of format version %" G_GINT64_FORMAT
+                        ", so it cannot be upgraded; "
+                        "merge it into another with rls-index --index NEW.db %s",
+                        path, version, path);
     g_autofree char *backup = rls_backup_make(path, error);
     if (!backup)
         return FALSE;

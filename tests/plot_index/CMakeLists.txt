@@ -1,4 +1,5 @@
 rls_add_c_test(pace rls-plot-index)
+rls_add_c_test(roles rls-plot-index)
 rls_add_c_test(s3 rls-plot-index)
 rls_add_c_test(scanner rls-plot-index)
 rls_add_c_test(sweep rls-plot-index)

@@ -4,7 +4,6 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from traces import note, op, save, save_run, save_trace, total_by
@@ -159,24 +158,6 @@ def test_a_file_that_is_not_our_index_is_refused_and_kept(rls, kind):
     assert path.read_bytes() == before
     rls("rls-index", "--replace", "out")
     assert (rls.folder / f"{INDEX}.bak.1").read_bytes() == before
-
-
-def test_an_index_of_format_version_1_opens_whole(rls):
-    with closing(sqlite3.connect(rls.folder / INDEX)) as db:
-        db.executescript((Path(__file__).parent / "fixtures/index-v1.sql").read_text())
-    add(rls, "new")
-    rls("rls-index", "out")
-    rows = rls.table("breakdown")
-    assert total_by(rows, "workload", "config") == {
-        ("new", "default"): 10,
-        ("ppo/Pong", "trace"): 100,
-        ("ppo/Pong", "uninstrumented"): 80,
-    }
-    assert float(rls.table("overhead", "--where", "env=Pong")[1]["overhead_percent"]) == 25
-    assert total_by(rls.table("kernels"), "operation", "kernel") == {("update", "gemm"): 40}
-    assert total_by(rls.table("steps"), "step") == {"3": 100}
-    for name in ("operations", "transitions", "functions", "utilization", "artifacts", "problems"):
-        assert rls.table(name, "--where", "env=Pong"), name
 
 
 @pytest.mark.parametrize("command", ["rls-index", "rls-export", "rls-plot", "rls-prof", "rls-report"])

@@ -15,6 +15,7 @@ import subprocess
 from contextlib import closing, contextmanager
 
 import pytest
+from test_upgrades import load
 from traces import note, save, save_trace
 
 INDEX = "plot_index.db"
@@ -130,6 +131,33 @@ def test_a_disk_that_fills_at_any_call_leaves_the_old_index(rls, words):
         )
         assert (rls.folder / INDEX).read_bytes() == old and sorted(rls.folder.iterdir()) == names
     assert failures > 3
+
+
+def restore_version_1(rls):
+    restore(rls, empty=True)
+    load(rls.folder / INDEX, "index-v1.sql")
+
+
+@pytest.mark.parametrize("fault", ["kill", "full"])
+def test_an_upgrade_happens_wholly_or_not_at_all(rls, fault):
+    restore_version_1(rls)
+    old, cells = dump(rls.folder / INDEX), rls.table("breakdown")
+    # The backup is renamed into place, and then the removal of the journal commits the upgrade.
+    calls = list_calls(rls, "a.json")
+    calls = calls[: calls.index("unlink", calls.index("rename")) + 1]
+    half_written = 0
+    for number in choose(calls):
+        restore_version_1(rls)
+        before = (rls.folder / INDEX).read_bytes()
+        done = rls("rls-index", "a.json", env=faulty(rls, f"{fault} {number}"), status=None)
+        assert done.returncode == -signal.SIGKILL if fault == "kill" else done.returncode in (0, 1)
+        half_written += (rls.folder / INDEX).read_bytes() != before
+        found = rls.table("breakdown", "--where", "env=Pong")
+        assert found == cells, number
+        backups = [dump(path) for path in rls.folder.glob(f"{INDEX}.bak.*")]
+        assert backups in ([], [old]), number
+        assert dump(rls.folder / INDEX) == old or (backups and "upgraded" in done.stderr), number
+    assert half_written or fault == "full"
 
 
 def test_no_room_to_sort_costs_only_the_large_trace(rls):
@@ -281,6 +309,23 @@ def test_a_reader_who_may_not_mend_the_index_is_told_so(rls, ordinary):
     kill_half_way(rls)
     (rls.folder / INDEX).chmod(0o444)
     assert "was killed while writing it" in rls("rls-report", status=1, **ordinary).stderr
+
+
+def test_an_old_index_that_may_not_be_written_opens_in_every_command(rls, ordinary):
+    folder = rls.folder / "archive"
+    folder.mkdir()
+    load(folder / INDEX, "index-v1.sql")
+    (folder / INDEX).chmod(0o444)
+    folder.chmod(0o555)
+    index = ("--index", folder / INDEX)
+    assert "ppo/Pong" in rls("rls-report", *index, **ordinary).stdout
+    rls("rls-plot", "breakdown", "--out", "a.svg", *index, **ordinary)
+    rls("rls-export", "venn", "--out", "venn", *index, **ordinary)
+    rls("rls-index", "--dry-run", "a.json", *index, **ordinary)
+    rls("rls-index", folder / INDEX, **ordinary)
+    assert len(runs(rls)) == 3
+    assert "cannot be upgraded" in rls("rls-index", "a.json", *index, status=1, **ordinary).stderr
+    folder.chmod(0o755)
 
 
 def test_loops_of_links_end(rls):
