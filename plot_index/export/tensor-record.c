@@ -251,7 +251,7 @@ static guint8 *fetch_record(const char *path, gint64 start, gint64 length, GErro
     g_autoptr(RlsSource) source = rls_source_open_range(path, start, length, error);
     g_autofree guint8 *record = NULL;
     gssize got = 0;
-    /* The length is only the index's word, so memory is taken as the bytes come. */
+    /* The length comes from an index file and may be wrong, so memory is allocated only as bytes arrive. */
     for (gint64 done = 0; source && got >= 0 && done < length; done += got) {
         gint64 room = MIN(MAX(2 * done, FIRST_READ), length);
         record = g_realloc(record, room);

@@ -6,8 +6,8 @@
 #include "common/output.h"
 #include "plot_index/readers/json-document.h"
 
-/* Viewers need a row's slices to nest, so each of these has its own row, and a slice that overlaps its row's
- * others goes to a spare one. */
+/* Viewers need the slices of a row to nest. So each of these kinds has a row of its own, and a slice that
+ * does not nest in that row goes to a spare one. */
 typedef enum {
     STEPS,
     OPERATIONS,
@@ -18,8 +18,15 @@ typedef enum {
 
 typedef struct {
     guint tid;
-    GArray *ends; /* of the open slices */
+    GArray *ends;        /* of the open slices */
+    GSequence *overflow; /* of a first row: its spare rows beyond NESTING_SPARES, by the end of their slice */
 } Row;
+
+/* So many spare rows are tried in turn. Further ones hold one slice at a time, so that one is found quickly.
+ */
+enum {
+    NESTING_SPARES = 16
+};
 
 typedef struct {
     FILE *file;
@@ -67,6 +74,7 @@ static guint get_pid(Writer *self, const char *run, const char *process)
 static void row_free(gpointer row)
 {
     g_array_unref(((Row *)row)->ends);
+    g_clear_pointer(&((Row *)row)->overflow, g_sequence_free);
     g_free(row);
 }
 
@@ -101,6 +109,39 @@ static gboolean nest(Row *row, gint64 start, gint64 end)
     return TRUE;
 }
 
+static gint64 get_last_end(const Row *row)
+{
+    return g_array_index(row->ends, gint64, 0);
+}
+
+static int compare_last_ends(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data)
+{
+    return (get_last_end(a) > get_last_end(b)) - (get_last_end(a) < get_last_end(b));
+}
+
+/* Adds the slice to a row in which it nests, and returns that row. */
+static Row *choose_row(Writer *self, guint pid, const RlsEvent *event, const RlsTimelineTrack *track,
+                       Kind kind, gint64 start, gint64 end)
+{
+    for (guint spare = 0; spare <= NESTING_SPARES; spare++) {
+        Row *row = get_row(self, pid, event, track, kind, spare);
+        if (nest(row, start, end))
+            return row;
+    }
+    Row *first = get_row(self, pid, event, track, kind, 0);
+    first->overflow = first->overflow ? first->overflow : g_sequence_new(NULL);
+    GSequenceIter *soonest = g_sequence_get_begin_iter(first->overflow);
+    Row *row = g_sequence_iter_is_end(soonest) ? NULL : g_sequence_get(soonest);
+    if (row && get_last_end(row) <= start)
+        g_sequence_remove(soonest);
+    else
+        row = get_row(self, pid, event, track, kind,
+                      NESTING_SPARES + 1 + g_sequence_get_length(first->overflow));
+    nest(row, start, end);
+    g_sequence_insert_sorted(first->overflow, row, compare_last_ends, NULL);
+    return row;
+}
+
 static void show(gpointer data, const RlsLabel *label, const RlsTimelineTrack *track, RlsRole role,
                  const RlsEvent *event)
 {
@@ -116,9 +157,7 @@ static void show(gpointer data, const RlsLabel *label, const RlsTimelineTrack *t
     gint64 start = event->start + view->offset - view->run_start_ns,
            length = kind == SAMPLES ? 0 : event->end - event->start;
     guint pid = get_pid(self, view->run, view->process);
-    Row *row = get_row(self, pid, event, track, kind, 0);
-    for (guint spare = 1; !nest(row, start, start + length); spare++)
-        row = get_row(self, pid, event, track, kind, spare);
+    const Row *row = choose_row(self, pid, event, track, kind, start, start + length);
 
     begin(self, kind == SAMPLES ? 'i' : 'X', label->name, pid, row->tid);
     put_time(self, "ts", start);

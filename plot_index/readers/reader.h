@@ -1,4 +1,5 @@
-/* A format that rls-index understands. A new one is a file that defines an RlsReader, listed in reader.c.
+/* A format that rls-index understands. To add one, write a file anywhere under readers/ that defines an
+ * RlsReader, add its name to READERS in reader.c, and describe it in docs/formats.md.
  *
  * A reader fills a summary, directly or by passing events through analysis/timeline.h. It runs on any
  * thread, prints nothing and keeps no state between calls. */

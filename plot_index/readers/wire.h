@@ -33,8 +33,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsWireFile, rls_wire_file_free)
 
 /* The message that the whole file is. */
 RlsWire rls_wire_file_get_message(RlsWireFile *self);
-/* After the walk. If the file was cut off or damaged, that is a problem where used says that something came
- * of it, and else an error. */
+/* Call this after the walk. If the file was cut off or damaged, it adds a problem where used is TRUE, meaning
+ * that something could be read, and fails otherwise. */
 gboolean rls_wire_file_conclude(RlsWireFile *self, RlsSummary *summary, gboolean used, GError **error);
 
 gboolean rls_wire_next(RlsWire *self);

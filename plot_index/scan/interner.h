@@ -6,15 +6,16 @@
 #include "plot_index/scan/span.h"
 
 typedef struct {
-    RlsSummary *summary; /* which refuses too many bytes of them */
+    RlsSummary *summary; /* is told their size, and refuses the file if that passes the limit */
     RlsIntMap numbers;
     GPtrArray *pairs;
     gsize bytes;
-    const void *recent[1024]; /* by a hash of their ends, which spares most long names a full one */
+    const void
+        *recent[1024]; /* a cache keyed by their last bytes, so most long names are never hashed whole */
 } RlsInterner;
 
 /* Counted from 0 in order of first use. Pairs with different tags differ. The spans are padded, and count up
  * to RLS_MAX_NAME_BYTES. */
 guint rls_interner_get(RlsInterner *self, RlsSpan first, RlsSpan second, guint tag);
-/* It can be used again. */
+/* Forgets all pairs. The interner can be used again. */
 void rls_interner_clear(RlsInterner *self);

@@ -2,12 +2,12 @@
 
 #include "plot_index/scan/tokens-private.h"
 
-/* A string with bare quotes is followed this far for its true end. */
+/* The true end of a string with bare quotes is looked for within so many bytes. */
 enum {
     REPAIR_REACH = 16384
 };
 
-/* What a joint leads to, besides a field. The state before the first is END too. */
+/* Stands in the place of a field for the end of a record, and for the start before its first field. */
 enum {
     END = RLS_RECORD_FIELDS
 };
@@ -40,36 +40,37 @@ static const char *repair_string(RlsSpan *value, const char *end)
     return end;
 }
 
-static inline const RlsJoint *recall(const RlsJoint *known, const char *p)
+static inline const RlsSeparator *recall(const RlsSeparator *known, const char *p)
 {
     guint64 words[] = {rls_load_word(p), rls_load_word(p + 8), rls_load_word(p + 16)};
-    for (const RlsJoint *joint = known; joint < known + 4 && joint->size; joint++)
-        if (!(((words[0] ^ joint->words[0]) & joint->masks[0]) |
-              ((words[1] ^ joint->words[1]) & joint->masks[1]) |
-              ((words[2] ^ joint->words[2]) & joint->masks[2])))
-            return joint;
+    for (const RlsSeparator *separator = known; separator < known + 4 && separator->size; separator++)
+        if (!(((words[0] ^ separator->words[0]) & separator->masks[0]) |
+              ((words[1] ^ separator->words[1]) & separator->masks[1]) |
+              ((words[2] ^ separator->words[2]) & separator->masks[2])))
+            return separator;
     return NULL;
 }
 
 static void learn(RlsRecordParser *parser, guint after, const char *start, gsize size, guint field)
 {
-    RlsJoint *joint = parser->joints[after];
+    RlsSeparator *separator = parser->separators[after];
     guint place = 0;
-    while (place < 4 && joint[place].size)
+    while (place < 4 && separator[place].size)
         place++;
-    if (size > sizeof joint->words)
+    if (size > sizeof separator->words)
         return;
-    joint += place < 4 ? place : parser->learnt++ % 4;
-    *joint = (RlsJoint){.size = size, .field = field};
+    separator += place < 4 ? place : parser->learnt++ % 4;
+    *separator = (RlsSeparator){.size = size, .field = field};
     for (gsize i = 0; i < size; i++) {
-        joint->words[i / 8] |= (guint64)(guchar)start[i] << i % 8 * 8;
-        joint->masks[i / 8] |= (guint64)0xff << i % 8 * 8;
+        separator->words[i / 8] |= (guint64)(guchar)start[i] << i % 8 * 8;
+        separator->masks[i / 8] |= (guint64)0xff << i % 8 * 8;
     }
 }
 
-/* Parses the joint at *text, which follows the field after. FALSE if it is none. */
-static gboolean read_joint(RlsRecordParser *parser, RlsRecord *self, guint after, const char **text,
-                           const char *end, guint *field)
+/* Parses the separator at *text, and sets field to the one that it leads to. after is the field before it.
+ * Returns FALSE if the text is no separator. */
+static gboolean read_separator(RlsRecordParser *parser, RlsRecord *self, guint after, const char **text,
+                               const char *end, guint *field)
 {
     const char *start = *text, *p = after == END ? start : rls_pass_space(start);
     if (after != END && *p != ',' && *p != '}') {
@@ -102,15 +103,15 @@ gboolean rls_record_parse(RlsRecordParser *parser, RlsRecord *self, const char *
     *self = blank;
     const char *p = *text;
     for (guint field = END;;) {
-        const RlsJoint *joint = recall(parser->joints[field], p);
-        if (G_LIKELY(joint)) {
-            p = rls_pass_space(p + joint->size - (joint->field == END));
-            field = joint->field;
+        const RlsSeparator *separator = recall(parser->separators[field], p);
+        if (G_LIKELY(separator)) {
+            p = rls_pass_space(p + separator->size - (separator->field == END));
+            field = separator->field;
             p += field == END;
         } else {
             *text = p;
             guint next = END;
-            if (!read_joint(parser, self, field, text, end, &next))
+            if (!read_separator(parser, self, field, text, end, &next))
                 return FALSE;
             p = *text;
             field = next;

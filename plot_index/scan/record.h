@@ -31,13 +31,13 @@ typedef struct {
 typedef struct {
     guint64 words[3], masks[3];
     guint8 size, field;
-} RlsJoint;
+} RlsSeparator;
 
-/* A file writes its records alike, so the parser remembers the joints that followed each field, and one
- * comparison takes the place of parsing the next key. Start it as {rls_skip_choose()}. */
+/* The records of a file are written alike, so the parser remembers the separators that followed each field.
+ * One comparison then finds the next key without parsing it. Start it as {rls_skip_choose()}. */
 typedef struct {
     RlsSkipFunc skip;
-    RlsJoint joints[RLS_RECORD_FIELDS + 1][4];
+    RlsSeparator separators[RLS_RECORD_FIELDS + 1][4];
     guint learnt;
 } RlsRecordParser;
 

@@ -139,7 +139,7 @@ static gboolean scan_record(Scanner *self)
     return recovered && !self->stopped;
 }
 
-/* From after the opening bracket. FALSE if the list is never closed. */
+/* Scans the list of events, from after its opening bracket. FALSE if the list is never closed. */
 static gboolean scan_list(Scanner *self)
 {
     self->has_list = TRUE;
@@ -154,7 +154,7 @@ static gboolean scan_list(Scanner *self)
     return FALSE;
 }
 
-/* Over a list or object of any size. */
+/* Steps over a list or object of any size. Sets json to its text only if that is small. */
 static gboolean scan_container(Scanner *self, RlsSpan *json)
 {
     RlsSkip state = {0};

@@ -8,10 +8,10 @@ enum {
     MAX_SIBLINGS = 24,
     MAX_FIXED_SIZE = 64,
     LONG_NUMBER = 5,
-    LINK_REACH = 8, /* members of args, among which the correlation must be */
-    /* A file whose records keep changing shape pays for one lesson in this many records. */
-    LESSON_COST = 64,
-    FIRST_CREDIT = 256 * LESSON_COST,
+    LINK_REACH = 8, /* the correlation is looked for among so many members of args */
+    /* If records keep changing shape, at most one shape is learnt for this many records. */
+    LEARNING_COST = 64,
+    FIRST_CREDIT = 256 * LEARNING_COST,
 };
 
 typedef enum {
@@ -31,7 +31,8 @@ typedef struct {
     char text[4 * MAX_FIXED_SIZE + RLS_PADDING];
 } Fixed;
 
-/* Shapes that begin alike share nodes. */
+/* A piece of fixed text and the hole after it. The nodes form a trie, so shapes that begin alike share them.
+ */
 typedef struct Node Node;
 struct Node {
     char text[TEXT_SIZE];
@@ -51,7 +52,7 @@ struct RlsShapes {
     Node nodes[MAX_NODES];
 };
 
-static void forget(RlsShapes *self)
+static void clear_nodes(RlsShapes *self)
 {
     while (self->count > 0)
         g_free(self->nodes[--self->count].fixed);
@@ -66,13 +67,13 @@ RlsShapes *rls_shapes_new(void)
     self->skip = rls_skip_choose();
     self->count = self->numbered = 0;
     self->credit = FIRST_CREDIT;
-    forget(self);
+    clear_nodes(self);
     return self;
 }
 
 void rls_shapes_free(RlsShapes *self)
 {
-    forget(self);
+    clear_nodes(self);
     g_free(self);
 }
 
@@ -83,9 +84,9 @@ typedef struct {
     Node **children;  /* of the latest node; NULL once there is no room */
     const char *done; /* the text before this is in nodes */
     const char *end;
-} Lesson;
+} Learner;
 
-static Node *add_node(Lesson *self, gsize size, Hole hole, guint field)
+static Node *add_node(Learner *self, gsize size, Hole hole, guint field)
 {
     Node **place = self->children;
     guint siblings = 0;
@@ -109,7 +110,7 @@ static Node *add_node(Lesson *self, gsize size, Hole hole, guint field)
 }
 
 /* Adds the text up to the hole. */
-static Node *add_hole(Lesson *self, RlsSpan span, Hole hole, guint field)
+static Node *add_hole(Learner *self, RlsSpan span, Hole hole, guint field)
 {
     while (span.data - self->done > TEXT_SIZE && add_node(self, TEXT_SIZE, HOLE_NONE, RLS_FIELD_OTHER))
         continue;
@@ -120,8 +121,8 @@ static Node *add_hole(Lesson *self, RlsSpan span, Hole hole, guint field)
     return node;
 }
 
-/* Over the member that follows the bracket or comma at p, and the space after it. */
-static const char *pass_member(const Lesson *self, const char *p, RlsSpan *key, RlsSpan *value, Hole *hole)
+/* Steps over the member that follows the bracket or comma at p, and the space after it. */
+static const char *pass_member(const Learner *self, const char *p, RlsSpan *key, RlsSpan *value, Hole *hole)
 {
     *value = (RlsSpan){0};
     p = rls_pass_key(rls_pass_space(p + 1), self->end, key);
@@ -131,9 +132,9 @@ static const char *pass_member(const Lesson *self, const char *p, RlsSpan *key, 
     return rls_pass_space(rls_pass_value(p, self->end, self->shapes->skip, value));
 }
 
-/* Looks into args as far as the correlation, which a third of a GPU job's records have. FALSE if it has none.
- */
-static gboolean add_linked_args(Lesson *self, RlsSpan args)
+/* Adds the members of args up to the correlation, which a third of a GPU job's records have, so that it needs
+ * no second search. Returns FALSE if there is none. */
+static gboolean add_linked_args(Learner *self, RlsSpan args)
 {
     RlsSpan key, values[LINK_REACH];
     Hole holes[LINK_REACH];
@@ -168,15 +169,15 @@ static Fixed *fixed_new(const RlsRecord *record, guint64 number)
 
 void rls_shapes_learn(RlsShapes *self, const char *text, const char *end)
 {
-    if (self->credit < LESSON_COST)
+    if (self->credit < LEARNING_COST)
         return;
-    self->credit = MIN(self->credit, FIRST_CREDIT) - LESSON_COST;
-    Lesson lesson = {self, &self->first, text, end};
+    self->credit = MIN(self->credit, FIRST_CREDIT) - LEARNING_COST;
+    Learner learner = {self, &self->first, text, end};
     RlsRecord seen = {0};
     for (const char *p = text; *p != '}';) {
         RlsSpan key, value;
         Hole hole = HOLE_NONE;
-        p = pass_member(&lesson, p, &key, &value, &hole);
+        p = pass_member(&learner, p, &key, &value, &hole);
         guint field = value.data ? rls_record_find_field(key) : RLS_FIELD_OTHER;
         gboolean is_fixed = field < RLS_FIELD_NAME;
         if (!value.data || (is_fixed && value.size > MAX_FIXED_SIZE) ||
@@ -184,12 +185,12 @@ void rls_shapes_learn(RlsShapes *self, const char *text, const char *end)
             return;
         seen.fields[field] = value;
         if (!is_fixed &&
-            !(field == RLS_FIELD_ARGS && hole == HOLE_CONTAINER && add_linked_args(&lesson, value)))
-            add_hole(&lesson, value, hole, field);
+            !(field == RLS_FIELD_ARGS && hole == HOLE_CONTAINER && add_linked_args(&learner, value)))
+            add_hole(&learner, value, hole, field);
     }
-    Node *last = add_hole(&lesson, (RlsSpan){end}, HOLE_END, RLS_FIELD_OTHER);
+    Node *last = add_hole(&learner, (RlsSpan){end}, HOLE_END, RLS_FIELD_OTHER);
     if (!last)
-        forget(self);
+        clear_nodes(self);
     else if (!last->fixed)
         last->fixed = fixed_new(&seen, ++self->numbered);
 }
@@ -215,7 +216,7 @@ RLS_VECTOR_CODE static inline const Node *find_node(const Node *node, const char
     return node;
 }
 
-/* These two may stop early, where the text that must follow then fails to match. */
+/* These two may stop too early. That is safe, as the fixed text after the hole then fails to match. */
 RLS_VECTOR_CODE static inline const char *pass_string(const char *p, const char *end)
 {
     while (p < end) {
@@ -237,8 +238,9 @@ RLS_VECTOR_CODE static inline const char *pass_word(const char *p)
     return p + _tzcnt_u32(_mm256_movemask_epi8(stops));
 }
 
-/* Returns found. As a predicted branch, which the compiler must not see through, this lets the processor go
- * on from the guess while it is still searching. */
+/* Returns found, by way of a branch on whether it equals guess. The processor predicts that branch, and so
+ * goes on from guess while found is still being computed. The empty assembly keeps the compiler from removing
+ * it. */
 static inline const char *expect(const char *guess, const char *found)
 {
     const char *hidden = guess;

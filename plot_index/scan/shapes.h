@@ -1,6 +1,8 @@
-/* The vectorised way through a record. A trace has a few shapes of record: the same text, down to ph, cat,
- * pid and tid, around holes for the values that vary. Once a shape is known, comparing its text and finding
- * the ends of its holes takes the place of parsing. */
+/* Reads records with vector instructions, by matching them against templates.
+ *
+ * The records of a trace come in a few shapes. A shape is the fixed text of a record, including its ph, cat,
+ * pid and tid, with a hole for each value that varies. Once a shape is known, a record is read by comparing
+ * that text and finding the end of each hole, which is much faster than parsing it. */
 #pragma once
 
 #include "plot_index/scan/record.h"
@@ -14,5 +16,5 @@ void rls_shapes_free(RlsShapes *self);
 /* Returns the end of the record at p, having read what rls_record_parse() would. NULL leaves the record to
  * that function. */
 const char *rls_shapes_match(RlsShapes *self, RlsRecord *record, const char *p, const char *end);
-/* Offers a record that did not match, and that rls_record_parse() took without a repair. */
+/* May learn the shape of a record that did not match, and that rls_record_parse() read without a repair. */
 void rls_shapes_learn(RlsShapes *self, const char *text, const char *end);

@@ -14,7 +14,7 @@ typedef struct {
 /* Just past the closing bracket, or past the line end that set torn; NULL if neither comes before end. */
 typedef const char *(*RlsSkipFunc)(RlsSkip *self, const char *text, const char *end);
 
-/* May run wherever rls_skip_choose() passes over the portable version. */
+/* Marks a function that may run only if rls_skip_choose() gives another version than the portable one. */
 #define RLS_VECTOR_CODE __attribute__((target("avx2,pclmul,bmi")))
 
 const char *rls_skip_portable(RlsSkip *self, const char *text, const char *end);

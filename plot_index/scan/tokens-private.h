@@ -12,7 +12,7 @@ static inline const char *rls_pass_space(const char *p)
     return p;
 }
 
-/* From inside a string to its closing quote, eight bytes at a time. */
+/* Steps from inside a string to its closing quote, eight bytes at a time. */
 static inline const char *rls_pass_string(const char *p, const char *end)
 {
     while (p < end) {
@@ -33,7 +33,7 @@ static inline const char *rls_pass_string(const char *p, const char *end)
     return end;
 }
 
-/* Over a number or any other bare word, such as N/A. */
+/* Steps over a number or any other bare word, such as N/A. */
 static inline const char *rls_pass_word(const char *p)
 {
     static const guint8 stops[256] = {[0] = 1,   ['\t'] = 1, ['\n'] = 1, ['\r'] = 1, [' '] = 1, ['"'] = 1,
@@ -47,7 +47,7 @@ static inline const char *rls_pass_word(const char *p)
     return p;
 }
 
-/* Over "key": to the value. key->data is NULL if the text is anything else. */
+/* Steps over "key": to the value. key->data is NULL if the text is anything else. */
 static inline const char *rls_pass_key(const char *p, const char *end, RlsSpan *key)
 {
     key->data = NULL;
@@ -60,7 +60,7 @@ static inline const char *rls_pass_key(const char *p, const char *end, RlsSpan *
     return rls_pass_space(colon + 1);
 }
 
-/* Over any value. value->data is NULL if there is none, or it does not end. */
+/* Steps over any value. value->data is NULL if there is none, or it does not end. */
 __attribute__((always_inline)) static inline const char *rls_pass_value(const char *p, const char *end,
                                                                         RlsSkipFunc skip, RlsSpan *value)
 {

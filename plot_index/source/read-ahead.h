@@ -10,8 +10,8 @@ typedef gsize (*RlsFillFunc)(gpointer data, char *buffer, gsize size);
 /* How many threads may read ahead at once, from now on. At first none. */
 void rls_read_ahead_allow(guint threads);
 
-/* NULL if no thread is allowed. From here until the end has been read, data is that thread's. */
+/* NULL if no further thread is allowed. Until the end has been read, only the new thread may use data. */
 RlsReadAhead *rls_read_ahead_new(RlsFillFunc fill, gpointer data);
 void rls_read_ahead_free(RlsReadAhead *self);
-/* As an RlsFillFunc. */
+/* Copies the next bytes. Gives fewer than size only at the end. */
 gsize rls_read_ahead_take(RlsReadAhead *self, char *buffer, gsize size);

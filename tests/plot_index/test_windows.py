@@ -93,6 +93,15 @@ def test_slices_that_do_not_nest_get_a_row_each_and_names_stay_text(rls):
     assert rows[name] == rows["C"] != rows["B"]
 
 
+def test_many_slices_that_overlap_share_as_few_rows_as_they_can(rls):
+    save_trace(rls.folder / "in.json", [event("", "A", i + 1, i + 41) for i in range(200)])
+    rows = defaultdict(list)
+    for e in exported(rls, "in.json"):
+        if e["ph"] == "X":
+            rows[e["tid"]].append(e["ts"])
+    assert sorted(rows.values()) == [list(range(first, 200, 40)) for first in range(40)]
+
+
 def test_a_cut_step_is_no_sample(job):
     assert [row["step"] for row in job.table("steps", "--from", "750us")] == ["7", "7"]
 

@@ -13,7 +13,7 @@
 typedef struct {
     guint32 number;
     gint64 at_start_ns;
-    gint64 gap_ns, after_end_ns; /* the second follows the end after the first */
+    gint64 gap_ns, after_end_ns; /* after_end_ns of overhead start gap_ns after the event ends */
 } Label;
 
 typedef struct {
@@ -345,14 +345,14 @@ static gboolean read_file(Phase *self, const Kind *kind, GError **error)
 /* Overhead takes time from a cell only while the GPU is idle: its work would have lasted as long anyway. */
 static gboolean correct(Phase *self, RlsSummary *scratch, GError **error)
 {
-    RlsPart *part = self->part, *twin = rls_summary_add_part(scratch, part->path, NULL, 0, 0);
-    twin->start_ns = part->start_ns;
-    twin->end_ns = part->end_ns;
-    rls_timeline_add_part(self->timelines[1], 0, twin);
+    RlsPart *part = self->part, *corrected = rls_summary_add_part(scratch, part->path, NULL, 0, 0);
+    corrected->start_ns = part->start_ns;
+    corrected->end_ns = part->end_ns;
+    rls_timeline_add_part(self->timelines[1], 0, corrected);
     if (!rls_timeline_summarise(self->timelines[1], error))
         return FALSE;
     g_autoptr(GHashTable) left = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    GArray *cells = twin->rows[RLS_ROWS_CELLS];
+    GArray *cells = corrected->rows[RLS_ROWS_CELLS];
     for (guint i = 0; cells && i < cells->len; i++)
         g_hash_table_insert(left, rls_venn_dup_cell_key(&g_array_index(cells, RlsCell, i)),
                             &g_array_index(cells, RlsCell, i));
@@ -403,7 +403,7 @@ static gboolean finish(Phase *self, RlsSummary *scratch, GError **error)
     return !self->timelines[1] || correct(self, scratch, error);
 }
 
-/* Until the files give the names. */
+/* These names stand unless the files give others. */
 static void name_from_path(RlsPart *part, RlsSummary *summary)
 {
     g_auto(GStrv) names = g_strsplit(part->path, "/", -1);

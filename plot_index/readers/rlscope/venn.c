@@ -1,4 +1,4 @@
-/* Makes parts of a run folder's venn and overlap files, and of those in its .corrected_no twin. */
+/* Makes parts of a run folder's venn and overlap files, and of those in <run>.corrected_no beside it. */
 #include "plot_index/readers/rlscope/venn.h"
 #include "common/format.h"
 #include "plot_index/model/times.h"
@@ -81,14 +81,14 @@ static gboolean read_file(const char *path, RlsSummary *summary, gpointer data, 
     g_autofree char *key = g_strdup_printf("%p %d %s\xff%s", (void *)files, file->type,
                                            or_empty(file->resource), or_empty(file->operation));
     g_autofree char *key_of_form = g_strconcat(file->exclusive ? "overlap " : "venn ", key, NULL);
-    const RlsVennFile *rival = g_hash_table_lookup(self->file_keys, key_of_form);
-    if (rival) {
+    const RlsVennFile *earlier = g_hash_table_lookup(self->file_keys, key_of_form);
+    if (earlier) {
         rls_summary_add_problem(summary, path, NULL, "duplicate-artifact", 1,
                                 "holds the same %s as %s, which is used; give each run its own folder",
-                                rls_overlap_names[file->type], rival->path);
+                                rls_overlap_names[file->type], earlier->path);
         return TRUE;
     }
-    /* A venn file and its overlap twin say the same. */
+    /* A venn file and the overlap file of the same projection say the same, so only one is used. */
     if (g_hash_table_insert(self->file_keys, g_steal_pointer(&key), file))
         g_ptr_array_add(files, file);
     g_hash_table_insert(self->file_keys, g_steal_pointer(&key_of_form), file);
@@ -152,7 +152,7 @@ static void add_corrections(GArray *cells, const GArray *corrected)
 }
 
 /* Makes the cells add up to the wall time, unless they exceed it. */
-static void settle_wall(RlsPart *part, GArray *cells, gboolean rounded, RlsSummary *summary)
+static void fit_to_wall_time(RlsPart *part, GArray *cells, gboolean rounded, RlsSummary *summary)
 {
     RlsCell rest = {RLS_NO_OPERATION, RLS_UNTRACED, RLS_UNKNOWN_RESOURCE, 0, RLS_UNKNOWN, RLS_UNKNOWN};
     RlsCell *unknown = NULL, *largest = NULL;
@@ -196,7 +196,7 @@ static void finish_group(const Group *group, RlsSummary *summary)
         rounded |= file->rounded;
     }
     GArray *cells = part->rows[RLS_ROWS_CELLS] = rls_venn_merge(raw, summary);
-    settle_wall(part, cells, rounded, summary);
+    fit_to_wall_time(part, cells, rounded, summary);
     for (guint i = 0; i < cells->len; i++) {
         const RlsCell *cell = &g_array_index(cells, RlsCell, i);
         if (g_str_has_suffix(cell->resource, RLS_GPU))

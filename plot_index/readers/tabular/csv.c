@@ -47,7 +47,8 @@ static char *dup_trimmed(const char *text, gsize size)
     return g_strstrip(g_string_free(cell, FALSE));
 }
 
-/* Made from the raw bytes, so that a header in another encoding is found and the file can be told of it. */
+/* Made from the raw bytes, so that a header in another encoding is still found, and the error can name that
+ * cause. */
 static char *dup_key(const char *text, gsize size)
 {
     GString *key = g_string_new(NULL);
@@ -214,7 +215,7 @@ const char *rls_csv_get(const RlsCsvRow *row, int column)
 gboolean rls_csv_is_missing(const char *cell)
 {
     static const char *const marks[] = {"", "na", "nan", "null", "none", "failed", "timeout", "oom", NULL};
-    if (g_ascii_isdigit(*cell) || *cell == '(')
+    if (g_ascii_isdigit(*cell) || *cell == '(' || *cell == '\033')
         return FALSE;
     for (const char *p = cell; *p; p = g_utf8_next_char(p))
         if ((guchar)*p >= 0x80 && g_unichar_isalnum(g_utf8_get_char(p)))

@@ -18,7 +18,7 @@ typedef struct {
 } RlsCsvRow;
 
 typedef struct {
-    /* Sees each row, as its own header, until it accepts one. */
+    /* Called for each row until it returns TRUE. The row's keys are then made from its own cells. */
     gboolean (*is_header)(const RlsCsvRow *row);
     gboolean (*take_row)(const RlsCsvRow *row, gpointer data, GError **error);
 } RlsCsvFormat;

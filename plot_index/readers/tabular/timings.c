@@ -34,8 +34,8 @@ typedef struct {
     GHashTable *groups;    /* a set of Group */
     RlsIntMap repetitions; /* a set of a group's number with one of its repetitions */
     gboolean saw_point, saw_comma, saw_whole;
-    char separator, doubtful_mark;
-    GError *doubt; /* about the first number that reads both ways */
+    char separator, ambiguous_mark;
+    GError *ambiguity; /* about the first number that reads both ways */
 } Reading;
 
 static Columns find_columns(const RlsCsvRow *row)
@@ -145,26 +145,26 @@ static gboolean read_seconds(Reading *self, const RlsCsvRow *row, Timing *timing
     if (timing->with_point == timing->with_comma)
         return TRUE;
     char mark = strchr(cell, ',') ? ',' : '.';
-    if (!self->doubt)
+    if (!self->ambiguity)
         rls_csv_fail(
-            row, &self->doubt,
+            row, &self->ambiguity,
             "'%s' is ambiguous, as '%c' may mark decimals or thousands; write it without a thousands "
             "mark, or with four decimals",
             cell, mark);
-    self->doubtful_mark = !self->doubtful_mark || self->doubtful_mark == mark ? mark : '?';
+    self->ambiguous_mark = !self->ambiguous_mark || self->ambiguous_mark == mark ? mark : '?';
     return TRUE;
 }
 
 /* The decimal mark, or NUL if the file leaves it open. */
 static char choose_mark(const Reading *self)
 {
-    if (self->saw_point != self->saw_comma || !self->doubt)
+    if (self->saw_point != self->saw_comma || !self->ambiguity)
         return self->saw_comma ? ',' : '.';
-    if (self->saw_point || self->doubtful_mark == '?')
+    if (self->saw_point || self->ambiguous_mark == '?')
         return '\0';
     /* Spreadsheets write semicolons where the comma is the decimal mark, and there 1.234 beside 987 may well
      * be a thousand. */
-    if (self->doubtful_mark == ',')
+    if (self->ambiguous_mark == ',')
         return self->separator == ';' ? ',' : '\0';
     return self->separator == ';' && self->saw_whole ? '\0' : '.';
 }
@@ -311,7 +311,7 @@ static gboolean read_timings(Reading *self, const char *path, GError **error)
         return rls_fail(error, "%s: has no timings under its header", path);
     char mark = choose_mark(self);
     if (!mark) {
-        g_propagate_error(error, g_steal_pointer(&self->doubt));
+        g_propagate_error(error, g_steal_pointer(&self->ambiguity));
         return FALSE;
     }
     for (guint i = 0; i < self->timings->len; i++) {
@@ -328,7 +328,7 @@ static gboolean read_unit(const RlsUnit *unit, GError **error)
                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                     g_hash_table_new_full(hash_group, is_same_group, g_free, NULL)};
     gboolean done = read_timings(&self, unit->paths[0], error);
-    g_clear_error(&self.doubt);
+    g_clear_error(&self.ambiguity);
     rls_int_map_clear(&self.repetitions);
     g_hash_table_unref(self.groups);
     g_hash_table_unref(self.spellings);

@@ -1,4 +1,4 @@
-/* What the lines and events of TensorFlow and JAX mean. */
+/* Gives the lines and events of TensorFlow and JAX their roles and categories. */
 #include <string.h>
 
 #include "plot_index/analysis/int-map.h"
@@ -45,7 +45,7 @@ struct RlsXprof {
     RlsSummary *summary;
     RlsTimeline *timeline;
     GArray *lines, *names;
-    GArray *waits, *device_steps; /* labels whose meaning the whole trace decides */
+    GArray *waits, *device_steps; /* labels whose role or category is known only at the end */
     RlsIntMap step_labels;
     guint32 order;
     const char *stepping_device;
@@ -315,10 +315,10 @@ gboolean rls_xprof_add(RlsXprof *self, const RlsXprofEvent *given)
     return TRUE;
 }
 
-static void add_part(RlsXprof *self, const RlsPart *model, const char *phase, gint64 from, gint64 to)
+static void add_part(RlsXprof *self, const RlsPart *prototype, const char *phase, gint64 from, gint64 to)
 {
-    RlsPart *part = rls_summary_add_part(self->summary, model->path, model->format, 0, 0);
-    *part = *model;
+    RlsPart *part = rls_summary_add_part(self->summary, prototype->path, prototype->format, 0, 0);
+    *part = *prototype;
     part->phase = phase;
     part->start_ns = from;
     part->end_ns = to;
@@ -327,22 +327,23 @@ static void add_part(RlsXprof *self, const RlsPart *model, const char *phase, gi
 }
 
 /* On a GPU, JAX's start_trace and stop_trace can take seconds, beside milliseconds of work. */
-static void add_phases(RlsXprof *self, const RlsPart *model)
+static void add_phases(RlsXprof *self, const RlsPart *prototype)
 {
     gint64 from = MIN(self->profiler_ready, self->first_work),
            to = MAX(self->profiler_stops, self->last_work);
-    gboolean splits = g_str_equal(model->phase, RLS_TRAINING) && self->first < self->last &&
+    gboolean splits = g_str_equal(prototype->phase, RLS_TRAINING) && self->first < self->last &&
                       MAX(from, self->first) < MIN(to, self->last);
     gint64 much = splits ? MAX((self->last - self->first) / 10, SLOW_PROFILER_NS) : 0;
     gboolean slow_start = splits && from > self->first + much, slow_stop = splits && to < self->last - much;
     if (slow_start)
-        add_part(self, model, RLS_STARTUP, self->first, from);
-    add_part(self, model, model->phase, slow_start ? from : RLS_UNKNOWN, slow_stop ? to : RLS_UNKNOWN);
+        add_part(self, prototype, RLS_STARTUP, self->first, from);
+    add_part(self, prototype, prototype->phase, slow_start ? from : RLS_UNKNOWN,
+             slow_stop ? to : RLS_UNKNOWN);
     if (slow_stop)
-        add_part(self, model, RLS_SHUTDOWN, to, self->last);
+        add_part(self, prototype, RLS_SHUTDOWN, to, self->last);
 }
 
-gboolean rls_xprof_summarise(RlsXprof *self, const RlsPart *model, GError **error)
+gboolean rls_xprof_summarise(RlsXprof *self, const RlsPart *prototype, GError **error)
 {
     gboolean has_work = self->first_work != G_MAXINT64;
     for (guint i = 0; has_work && i < self->waits->len; i++)
@@ -351,6 +352,6 @@ gboolean rls_xprof_summarise(RlsXprof *self, const RlsPart *model, GError **erro
     for (guint i = 0; self->host_has_steps && i < self->device_steps->len; i++)
         rls_timeline_get_label(self->timeline, g_array_index(self->device_steps, guint32, i))->role =
             RLS_ROLE_IGNORED;
-    add_phases(self, model);
+    add_phases(self, prototype);
     return rls_timeline_summarise(self->timeline, error);
 }

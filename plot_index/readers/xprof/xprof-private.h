@@ -1,5 +1,6 @@
 /* A trace of TensorFlow or JAX. XPlanes, their JSON export and TF1's timelines all hold planes (the host and
- * each device) of lines (threads, streams and views) of events, and are given their meaning in one place. */
+ * each device) of lines (threads, streams and views) of events, which classify.c turns into labels and
+ * tracks. */
 #pragma once
 
 #include "plot_index/analysis/timeline.h"
@@ -48,7 +49,7 @@ extern const char *const rls_xprof_stat_names[RLS_XPROF_N_STATS];
 /* The value is text if that is not NULL, else number. */
 void rls_xprof_event_set_stat(RlsXprofEvent *event, RlsXprofStat stat, gint64 number, const char *text);
 
-/* One file in the reading. */
+/* The file that is being read. */
 typedef struct {
     const char *path;
     RlsSummary *summary;
@@ -59,8 +60,8 @@ typedef struct {
 RlsXprof *rls_xprof_new(RlsSummary *summary, const char *path, gsize memory);
 void rls_xprof_free(RlsXprof *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsXprof, rls_xprof_free)
-/* Adds the parts, which are copies of model but for their times. */
-gboolean rls_xprof_summarise(RlsXprof *self, const RlsPart *model, GError **error);
+/* Adds the parts, which are copies of prototype but for their times. */
+gboolean rls_xprof_summarise(RlsXprof *self, const RlsPart *prototype, GError **error);
 
 gboolean rls_xplane_recognise(const RlsHead *head);
 gboolean rls_xplane_read(RlsXprof *trace, RlsXprofFile *file, GError **error);

@@ -49,22 +49,22 @@ static void list_metadata(Reading *self)
     }
 }
 
-static void place_in_sagemaker(const Reading *self, const char *host, RlsXprofFile *file, RlsPart *model)
+static void place_in_sagemaker(const Reading *self, const char *host, RlsXprofFile *file, RlsPart *prototype)
 {
     const RlsUnit *unit = self->unit;
     g_autofree char *folder = rls_sagemaker_dup_step_folder(file->path);
     if (!folder)
         return;
-    model->grouping = RLS_GROUP_FOLDER;
-    model->process = "tensorflow";
-    model->phase = rls_summary_printf(unit->summary, "from step %" G_GINT64_FORMAT,
-                                      g_ascii_strtoll(strrchr(folder, '/') + 1, NULL, 10));
+    prototype->grouping = RLS_GROUP_FOLDER;
+    prototype->process = "tensorflow";
+    prototype->phase = rls_summary_printf(unit->summary, "from step %" G_GINT64_FORMAT,
+                                          g_ascii_strtoll(strrchr(folder, '/') + 1, NULL, 10));
     const char *metadata = g_hash_table_contains(self->metadata, host)
                                ? g_hash_table_lookup(self->metadata, host)
                                : self->last_metadata;
     if (metadata) {
         g_autofree char *node = rls_sagemaker_parse_metadata(strrchr(metadata, '/') + 1, &file->base_ns);
-        rls_sagemaker_set_node(model, unit->summary, "tensorflow", node);
+        rls_sagemaker_set_node(prototype, unit->summary, "tensorflow", node);
     }
     if (!file->base_ns)
         rls_summary_add_problem(
@@ -78,19 +78,19 @@ static gboolean read_file(Reading *self, const char *path, const char *stem, gbo
     RlsSummary *summary = self->unit->summary;
     RlsXprofFile file = {path, summary};
     rls_summary_add_part(summary, path, NULL, RLS_GRADE_RAW, RLS_GROUP_FILE);
-    g_autofree RlsPart *model = g_ptr_array_steal_index(summary->parts, summary->parts->len - 1);
-    model->process = RLS_MAIN_PROCESS;
-    model->phase = RLS_TRAINING;
-    place_in_sagemaker(self, stem, &file, model);
+    g_autofree RlsPart *prototype = g_ptr_array_steal_index(summary->parts, summary->parts->len - 1);
+    prototype->process = RLS_MAIN_PROCESS;
+    prototype->phase = RLS_TRAINING;
+    place_in_sagemaker(self, stem, &file, prototype);
 
     g_autoptr(RlsXprof) trace = rls_xprof_new(summary, path, self->unit->memory);
     if (!(xplane ? rls_xplane_read : rls_xprof_json_read)(trace, &file, error))
         return FALSE;
-    model->format = file.format;
-    if (!model->machine)
-        model->machine = rls_layout_is_in_capture(path) ? rls_summary_text(summary, stem) : file.host;
+    prototype->format = file.format;
+    if (!prototype->machine)
+        prototype->machine = rls_layout_is_in_capture(path) ? rls_summary_text(summary, stem) : file.host;
     guint earlier = summary->parts->len;
-    gboolean done = rls_xprof_summarise(trace, model, error);
+    gboolean done = rls_xprof_summarise(trace, prototype, error);
     if (!done)
         g_ptr_array_set_size(summary->parts, (int)earlier);
     else if (summary->parts->len == earlier)

@@ -1,4 +1,4 @@
-/* A run of one object's bytes. */
+/* A range of one object's bytes. */
 #pragma once
 
 #include "common/message.h"

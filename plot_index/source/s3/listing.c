@@ -107,7 +107,7 @@ static RlsS3Verdict judge_page(RlsS3Request *request, RlsHttpResponse *response,
 }
 
 /* Replaces page by the one that follows it. */
-static gboolean turn_page(Page *page, const char *root, const char *prefix, guint size, GError **error)
+static gboolean fetch_next_page(Page *page, const char *root, const char *prefix, guint size, GError **error)
 {
     g_autofree char *token = g_steal_pointer(&page->token);
     g_autoptr(GString) query = g_string_new(token ? "continuation-token=" : "");
@@ -150,7 +150,7 @@ static gboolean list(const char *root, RlsS3ObjectFunc visit, gpointer data, gbo
     g_autofree char *prefix = g_strconcat(key, *key ? "/" : "", NULL);
     g_auto(Page) page = {0};
     do {
-        if (!turn_page(&page, root, prefix, visit ? 1000 : 2, error))
+        if (!fetch_next_page(&page, root, prefix, visit ? 1000 : 2, error))
             return FALSE;
         for (guint i = 0; i < page.entries->len; i++) {
             const Entry *entry = &g_array_index(page.entries, Entry, i);
@@ -166,9 +166,10 @@ static gboolean list(const char *root, RlsS3ObjectFunc visit, gpointer data, gbo
     return TRUE;
 }
 
-/* Takes root for a folder and else for an object, which one may be allowed to read but not to list. */
-static gboolean explore(const char *root, RlsS3ObjectFunc visit, gpointer data, gboolean *is_folder,
-                        GError **error)
+/* Tries root as a folder, and then as an object. The second also follows a refusal, since a user may be
+ * allowed to read an object but not to list its bucket. */
+static gboolean list_or_stat(const char *root, RlsS3ObjectFunc visit, gpointer data, gboolean *is_folder,
+                             GError **error)
 {
     g_autoptr(GError) list_error = NULL;
     g_autoptr(GError) head_error = NULL;
@@ -209,11 +210,11 @@ char *rls_s3_resolve(const char *path, gboolean *is_folder, GError **error)
     while (size > 0 && name[size - 1] == '/')
         size--;
     g_autofree char *root = g_strdup_printf(RLS_S3_SCHEME "%.*s", (int)size, name);
-    return explore(root, NULL, NULL, is_folder, error) ? g_steal_pointer(&root) : NULL;
+    return list_or_stat(root, NULL, NULL, is_folder, error) ? g_steal_pointer(&root) : NULL;
 }
 
 gboolean rls_s3_walk(const char *root, RlsS3ObjectFunc visit, gpointer data, GError **error)
 {
     gboolean is_folder = FALSE;
-    return explore(root, visit, data, &is_folder, error);
+    return list_or_stat(root, visit, data, &is_folder, error);
 }

@@ -25,7 +25,7 @@ static struct {
     gint exhausted;
 } shared;
 
-/* A request on its way. */
+/* The state of one request across its attempts. */
 typedef struct {
     RlsS3Request *request;
     const RlsEndpoint *endpoint;

@@ -1,4 +1,4 @@
-/* One thing asked of S3: signed, sent to the bucket's region, and tried again while that may help. */
+/* A request to S3. It is signed, sent to the bucket's region, and tried again after a transient error. */
 #pragma once
 
 #include "plot_index/source/s3/http.h"
