@@ -115,6 +115,9 @@ with rlscope.operation("wait"):
     assert 1 < cells(rls, "wait")["Python"] < 1.6
 
 
+@pytest.mark.skipif(
+    os.environ.get("RLS_SANITIZE") == "1", reason="AddressSanitizer starts every thread itself"
+)
 def test_spinning_is_not_work(rls, python_with_torch):
     script = """
 import time, torch, rlscope

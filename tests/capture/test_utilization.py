@@ -97,7 +97,8 @@ print(time.time())
 await_rows(1)
 await_rows(1, r"^0(\\t[^\\t\\n]+){{4}}\\t$")
 """
-    orphaned = float(rls(*SAMPLER, "--", *python(job)).stdout)
+    # The job loads nothing of ours, and a preloaded sanitizer would add memory of its own.
+    orphaned = float(rls(*SAMPLER, "--", *python(job), env={"LD_PRELOAD": ""}).stdout)
     row = next(row for row in rows_of(rls) if row["pss_bytes"] and float(row["time"]) > orphaned)
     assert 64 * MIB < int(row["pss_bytes"]) < 128 * MIB
     assert 4 * 64 * MIB < int(row["memory_bytes"]) < int(row["memory_limit_bytes"])
