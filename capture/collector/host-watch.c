@@ -46,7 +46,7 @@ static void admit(RlsHostWatch *self, const GArray *arrivals)
     for (guint i = 0; i < arrivals->len; i++) {
         const Arrival *arrival = &g_array_index(arrivals, Arrival, i);
         if (arrival->records)
-            rls_unrecorded_acquit(self->unrecorded, arrival->id);
+            rls_unrecorded_mark_recorded(self->unrecorded, arrival->id);
         if (arrival->is_root && self->sampler)
             rls_host_sampler_add_root(self->sampler, (pid_t)arrival->id.pid);
         else if (arrival->is_root)

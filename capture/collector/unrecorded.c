@@ -124,7 +124,7 @@ void rls_unrecorded_inspect(RlsUnrecorded *self, pid_t pid)
     g_array_append_vals(self->suspects, &(Suspect){id, describe_command(command), cause}, 1);
 }
 
-void rls_unrecorded_acquit(RlsUnrecorded *self, RlsProcessId id)
+void rls_unrecorded_mark_recorded(RlsUnrecorded *self, RlsProcessId id)
 {
     settle(self, (pid_t)id.pid);
     for (guint i = self->suspects->len; i-- > 0;)

@@ -51,7 +51,7 @@ typedef struct {
     GHashTable *files; /* RlsFile, by path */
     GPtrArray *roots;  /* the paths, resolved */
     GPtrArray *other_indexes;
-    guint lookers, readers; /* threads that recognise files, and that read them */
+    guint recognisers, readers; /* threads that recognise files, and that read them */
     guint warnings, withheld;
     RlsIntMap warned; /* how often, by the quark of the kind */
     RlsProgress progress;

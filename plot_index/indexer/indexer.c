@@ -8,7 +8,7 @@ enum {
     MAX_WARNINGS = 20,
     MAX_ALIKE = 3,
     /* Threads mostly wait for a remote store, so there are more of them than processors. */
-    REMOTE_LOOKERS = 32,
+    REMOTE_RECOGNISERS = 32,
     REMOTE_READERS = 8
 };
 
@@ -231,7 +231,7 @@ static void count_threads(RlsIndexer *self)
         remote |= rls_source_is_remote(self->roots->pdata[i]);
     guint given = self->options.jobs, processors = g_get_num_processors();
     self->readers = given ? given : MAX(processors, remote ? REMOTE_READERS : 0);
-    self->lookers = MAX(self->readers, remote ? REMOTE_LOOKERS : 0);
+    self->recognisers = MAX(self->readers, remote ? REMOTE_RECOGNISERS : 0);
 }
 
 static void update(RlsIndexer *self)
@@ -242,7 +242,7 @@ static void update(RlsIndexer *self)
     g_autoptr(GPtrArray) changes = list_changes(self);
     if (watch)
         rls_watch_recall(watch, changes);
-    rls_indexer_run_jobs(self, changes, self->lookers, "looking", recognise, assign_unit);
+    rls_indexer_run_jobs(self, changes, self->recognisers, "looking", recognise, assign_unit);
     if (watch)
         rls_watch_postpone(watch, self->files, changes);
     (self->options.dry_run ? print_plan : apply)(self, changes);

@@ -19,8 +19,8 @@ static void run_job(gpointer item, gpointer data)
     g_async_queue_push(jobs->finished, item);
 }
 
-/* Bytes tell how far the running jobs have come. Some formats are read twice, so they tell no more than that.
- */
+/* The bytes read so far estimate how far the running jobs have come. Some formats are read twice, so the
+ * estimate never passes the end of those jobs. */
 static void show_progress(const Jobs *jobs, guint ended)
 {
     RlsIndexer *self = jobs->indexer;

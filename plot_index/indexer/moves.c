@@ -105,6 +105,7 @@ static char *follow_index(const Root *root, const char *old_home, const char *ho
 
 typedef struct {
     char **paths;
+    GHashTable *taken; /* the new paths that were found so far */
     GHashTable *files; /* those under paths, by their size, time and name; NULL until needed */
 } Search;
 
@@ -154,7 +155,8 @@ static char *search_paths(Search *self, const Root *root)
             const char *file = alike->pdata[j];
             g_autofree char *path =
                 g_str_has_suffix(file, tail) ? g_strndup(file, strlen(file) - strlen(tail)) : NULL;
-            if (path && *path && lies_at(root, path, SAME_SIZE_AND_TIME))
+            if (path && *path && !g_hash_table_contains(self->taken, path) &&
+                lies_at(root, path, SAME_SIZE_AND_TIME))
                 return g_steal_pointer(&path);
         }
     }
@@ -188,16 +190,19 @@ GHashTable *rls_moves_find(RlsDb *db, const char *index, char **paths)
 {
     GHashTable *moves = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autofree char *home = dup_home(index);
-    Search search = {paths};
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    Search search = {paths, taken};
     sqlite3_stmt *row =
         home ? rls_db_query(
                    db, "SELECT path, (SELECT folder FROM home) AS home FROM roots WHERE path GLOB '/?*'", "")
              : NULL;
     while (rls_db_next(db, row)) {
         const char *path = rls_db_text(row, "path");
-        char *moved = find_new_path(db, path, rls_db_text(row, "home"), home, &search);
-        if (moved)
-            g_hash_table_insert(moves, g_strdup(path), moved);
+        g_autofree char *moved = find_new_path(db, path, rls_db_text(row, "home"), home, &search);
+        if (!moved || g_hash_table_contains(taken, moved))
+            continue;
+        g_hash_table_add(taken, moved);
+        g_hash_table_insert(moves, g_strdup(path), g_steal_pointer(&moved));
     }
     g_clear_pointer(&search.files, g_hash_table_unref);
     return moves;

@@ -1,6 +1,7 @@
 #include "plot_index/indexer/pace.h"
 
-/* Reading a unit is paid for by waiting a microsecond for each byte, or by its size doubling or halving. */
+/* A unit is read again once a microsecond has passed for each of its bytes, or its size has doubled or
+ * halved. */
 typedef struct {
     gint64 size, paid_at;
     gint64 changed_at; /* -1 if it has not changed since it was read */

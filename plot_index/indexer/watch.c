@@ -117,7 +117,8 @@ void rls_watch_postpone(RlsWatch *self, GHashTable *files, const GPtrArray *chan
         Unit *unit = g_hash_table_lookup(units, rls_file_get_unit(file));
         if (!unit)
             g_hash_table_insert(units, (gpointer)rls_file_get_unit(file), unit = g_new0(Unit, 1));
-        /* Objects appear whole. A vanished file rests a pass too, and so goes when its new name comes. */
+        /* An S3 object appears whole, and need not wait. A vanished file waits for one pass, so that a
+         * renamed file is forgotten in the same pass that reads it under its new name. */
         unit->moving |= !rls_source_is_remote(file->path) && !find_same(self, file);
     }
     if (g_hash_table_size(units) > 0)

@@ -88,12 +88,12 @@ typedef enum {
     RLS_GRADE_RAW,      /* events */
 } RlsGrade;
 
-/* How a part finds its run. See runs/runs.h. */
+/* Which other parts belong to the same run. See runs/runs.h. */
 typedef enum {
-    RLS_GROUP_FOLDER, /* with everything else in its run folder */
-    RLS_GROUP_FILE,   /* a run of its own, unless it lies in a config_<name> folder */
-    RLS_GROUP_RANK,   /* the same, but joined by the folder's other ranks and windows */
-    RLS_GROUP_ALONE,  /* always a run of its own */
+    RLS_GROUP_FOLDER, /* all the others in its run folder */
+    RLS_GROUP_FILE,   /* those of its file, or all in its config_<name> folder if it has one */
+    RLS_GROUP_RANK,   /* the same, and also the folder's other ranks and windows */
+    RLS_GROUP_ALONE,  /* only those of its file */
 } RlsGrouping;
 
 typedef struct {
@@ -123,7 +123,7 @@ typedef struct {
 } RlsPart;
 
 typedef struct {
-    const char *file, *place, *kind;
+    const char *file, *place, *kind; /* place: where in the file, such as "line 3" */
     gint64 count;
     const char *message;
 } RlsProblem;
@@ -169,12 +169,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsSummary, rls_summary_free)
  * NULL stays NULL. */
 const char *rls_summary_text(RlsSummary *self, const char *text);
 const char *rls_summary_printf(RlsSummary *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* The same, neither repaired nor cut, for a path or another text that must keep its bytes. */
+/* A copy that is neither repaired nor cut, for a path or another text that must keep its bytes. */
 const char *rls_summary_path(RlsSummary *self, const char *path);
 
-/* Notes the first limit that the files pass, in excess. A reader should then stop, and rls_reader_read()
- * fails.
- */
+/* Notes in excess that the files pass a limit, unless one is noted already. The reader should then stop, and
+ * rls_reader_read() fails. */
 void rls_summary_refuse(RlsSummary *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Adds size to the total of a collection of names, and refuses past RLS_MAX_MIB_OF_NAMES. */
 void rls_summary_weigh_name(RlsSummary *self, gsize *total, gsize size);
@@ -190,7 +189,7 @@ RlsUtilization *rls_part_add_utilization(RlsPart *self, const char *machine, con
                                          gint64 time_ns, double percent);
 /* For a log of any length. Refuses once the part has more than RLS_MAX_SAMPLES. */
 gboolean rls_part_has_room_for_sample(const RlsPart *self, RlsSummary *summary);
-/* Gives the part this wall time, and a cell that says nothing about it. */
+/* Gives the part this wall time, all of it in one Untraced cell. */
 void rls_part_set_untraced(RlsPart *self, gint64 wall_ns);
 
 /* A column of every run in or below the files' run folder. "workload", or "algo" with "env", names the

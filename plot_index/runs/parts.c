@@ -108,7 +108,8 @@ static int compare_positions(gconstpointer first, gconstpointer second)
     return order ? order : rls_compare_natural(a->phase, b->phase);
 }
 
-/* Whole trace files of one process follow each other as windows; one that overlaps is another process. */
+/* Trace files of one process that follow each other become its phases "window 2", "window 3" and so on. A
+ * file that overlaps the one before becomes another process. */
 static void name_windows(GPtrArray *parts, GStringChunk *texts)
 {
     const RlsRunPart *last = NULL;

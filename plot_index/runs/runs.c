@@ -10,7 +10,7 @@ struct RlsRuns {
     GPtrArray *parts, *runs;
     GHashTable *runs_by_key;
     GHashTable *metadata;  /* a table of it for each folder */
-    GHashTable *inherited; /* the same, with that of the folders above */
+    GHashTable *inherited; /* for each folder of a run, its own metadata and that of the folders above */
     GHashTable *recorded;  /* the folders that hold a whole run, whatever lies below them */
     GHashTable *captures;  /* the latest run in each log folder of TensorFlow or JAX */
 };
@@ -196,8 +196,8 @@ static guint add_stated_runs(RlsRuns *self, guint first)
     return i - first;
 }
 
-/* The hosts of one capture by TensorFlow or JAX. It is called after the log folder and, if that has several,
- * its own. */
+/* The run of one capture by TensorFlow or JAX, with a part for each host. It is called <log folder>, or
+ * <log folder>/<date> if there are several captures. */
 static RlsRun *get_capture_run(RlsRuns *self, const RlsRunPart *part, const char *log_folder)
 {
     char *capture = take(self, g_path_get_dirname(part->path));
@@ -356,11 +356,11 @@ static void assign_parts(RlsRuns *self)
     assign_logs(self, logs);
 }
 
-/* A run that failed early, or a baseline that wrote no metadata, is of the workload that its siblings state.
- */
+/* A run that failed early, or a baseline, may have written no metadata. It gets the workload that the other
+ * runs of its family state, if they agree. */
 static void share_workloads(RlsRuns *self)
 {
-    g_autoptr(GHashTable) models = g_hash_table_new(NULL, NULL); /* NULL where siblings disagree */
+    g_autoptr(GHashTable) models = g_hash_table_new(NULL, NULL); /* by family; NULL where they disagree */
     for (guint i = 0; i < self->runs->len; i++) {
         RlsRun *run = self->runs->pdata[i];
         if (!run->family || !stated_workload(self, run))

@@ -1,6 +1,6 @@
 /* Works out which parts make a run, and what each is called. docs/model.md has the rules.
  *
- * Nothing here is stored with a part: adding one file can rename another's run. */
+ * All this is worked out anew at each change, as adding one file can rename another's run. */
 #pragma once
 
 #include "plot_index/model/summary.h"
@@ -52,5 +52,5 @@ const GPtrArray *rls_runs_assemble(RlsRuns *self);
 /* Splits the RLS_GROUP_RANK parts of one folder into runs: a GPtrArray of parts for each, earliest first.
  */
 GPtrArray *rls_run_parts_cluster(GPtrArray *parts);
-/* Hides outranked parts, names the windows of a process, and sorts. */
+/* Shows only the parts of the highest grade, names the windows of a process, and sorts. */
 void rls_run_parts_arrange(GPtrArray *parts, GStringChunk *texts);

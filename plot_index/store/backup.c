@@ -25,9 +25,9 @@ static char *dup_name(const char *path, guint64 number)
     return g_strdup_printf("%s.bak.%" G_GUINT64_FORMAT, path, number);
 }
 
-/* Waits for other writers and rolls back a killed one, whose journal would otherwise be played into the file
- * that takes this one's name. The lock lasts as long as *lock. A damaged file is kept as it is. */
-static gboolean hold(const char *path, RlsDb **lock, GError **error)
+/* Locks the index for as long as *lock lives. That waits for other writers and rolls back a killed one, whose
+ * journal would otherwise be applied to the next file of this name. A damaged file is left as it is. */
+static gboolean lock_index(const char *path, RlsDb **lock, GError **error)
 {
     if ((*lock = rls_db_open(path, path, FALSE, NULL)))
         rls_db_begin(*lock, "BEGIN IMMEDIATE");
@@ -38,7 +38,7 @@ static gboolean hold(const char *path, RlsDb **lock, GError **error)
     return TRUE;
 }
 
-/* With a second link, path never stops being an index. Some file systems have none. */
+/* A hard link leaves the index at path meanwhile. Where the file system has no links, it is renamed. */
 static gboolean set_aside(const char *path, const char *aside, GError **error)
 {
     return link(path, aside) == 0 || rename(path, aside) == 0 || rls_fail_errno(error, aside, "write");
@@ -47,7 +47,7 @@ static gboolean set_aside(const char *path, const char *aside, GError **error)
 gboolean rls_backup_replace(const char *path, RlsOutput *fresh, char **backup, GError **error)
 {
     g_autoptr(RlsDb) lock = NULL;
-    if (!hold(path, &lock, error))
+    if (!lock_index(path, &lock, error))
         return FALSE;
     *backup = g_file_test(path, G_FILE_TEST_EXISTS) ? dup_name(path, find_latest(path) + 1) : NULL;
     return (!*backup || set_aside(path, *backup, error)) && rls_output_commit(fresh, error);
@@ -77,7 +77,7 @@ char *rls_backup_dup_latest(const char *path, GError **error)
 gboolean rls_backup_recover(const char *path, const char *backup, GError **error)
 {
     g_autoptr(RlsDb) lock = NULL;
-    if (!hold(path, &lock, error))
+    if (!lock_index(path, &lock, error))
         return FALSE;
     g_autofree char *undone = g_strconcat(path, ".undone", NULL);
     if (g_file_test(path, G_FILE_TEST_EXISTS)) {

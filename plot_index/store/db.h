@@ -16,8 +16,8 @@ RlsDb *rls_db_copy(RlsDb *self, const char *path, GError **error);
 void rls_db_free(RlsDb *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsDb, rls_db_free)
 
-/* Runs sql, which starts a transaction and takes its lock. If rls-index --replace puts another file in the
- * place of this one meanwhile, it goes on with that, and earlier statements are void. */
+/* Runs sql, which starts a transaction and takes its lock. If rls-index --replace swaps the file during the
+ * wait for that lock, this opens the new file, and all earlier statements become invalid. */
 void rls_db_begin(RlsDb *self, const char *sql);
 
 const char *rls_db_get_name(const RlsDb *self);

@@ -100,7 +100,7 @@ RlsDb *rls_store_open_for_writing(const char *path, const char *shown_as, GError
     g_autoptr(RlsDb) db = rls_db_open(path, shown_as, TRUE, error);
     if (!db)
         return NULL;
-    /* A new index has nothing that a power cut could take, so one sync at the end does for SQLite's four. */
+    /* A new index has nothing to lose in a power cut, so one sync at the end replaces SQLite's four. */
     if (rls_db_run(db, "PRAGMA page_count", "") == 0)
         rls_db_script(db, "PRAGMA synchronous = OFF");
     /* Changes stay in memory up to 64 MiB, and until they spill, readers are not locked out. */

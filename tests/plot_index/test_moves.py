@@ -1,5 +1,6 @@
 """Traces that were moved, copied or linked are indexed once."""
 
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -75,6 +76,16 @@ def test_traces_renamed_while_the_index_stays(rls, project, words):
     rls("rls-index", *words)
     rls("rls-index")
     assert runs(rls) == RUNS
+
+
+def test_folders_whose_files_look_alike_are_renamed_together(rls):
+    for name in ("x", "y"):
+        os.utime(save_trace(rls.folder / f"old/{name}/t.json", [note("step", 0, 1)]), (1, 1))
+    rls("rls-index", "old/x", "old/y")
+    shutil.move(rls.folder / "old", rls.folder / "new")
+    rls("rls-index", "new")
+    rls("rls-index")
+    assert runs(rls) == ["x/t", "y/t"]
 
 
 def test_traces_moved_away_and_linked_back(rls, project):

@@ -5,7 +5,7 @@
 
 #include "plot_index/model/times.h"
 
-/* Two bytes of a message can make a hundred in memory. */
+/* A limit on decoding, as two bytes of a message can take a hundred in memory. */
 #define MAX_DECODED_MIB 256
 #define TOO_LARGE "would take over " G_STRINGIFY(MAX_DECODED_MIB) " MiB in memory"
 

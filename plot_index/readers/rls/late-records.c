@@ -37,7 +37,7 @@ RlsLate *rls_late_find(GHashTable *table, const Rls__Trace__Header *header)
     return self;
 }
 
-void rls_late_add(RlsLate *self, const char *path, gint64 place, const Rls__Trace__Batch *batch)
+void rls_late_add(RlsLate *self, const char *path, gint64 number, const Rls__Trace__Batch *batch)
 {
     GArray *files = self->files;
     if (files->len == 0 || g_array_index(files, File, files->len - 1).path != path)
@@ -45,7 +45,7 @@ void rls_late_add(RlsLate *self, const char *path, gint64 place, const Rls__Trac
     File *file = &g_array_index(files, File, files->len - 1);
     file->start_ns = MIN(file->start_ns, batch->start_ns);
     file->end_ns = MAX(file->end_ns, batch->end_ns);
-    file->frames = place + 1;
+    file->frames = number + 1;
     if (batch->caller)
         g_hash_table_add(self->callers, GUINT_TO_POINTER(batch->caller));
 }
@@ -71,7 +71,7 @@ gboolean rls_late_foreach(const RlsLate *self, gint64 start_ns, gint64 end_ns, R
         if (!frames)
             return FALSE;
         const Rls__Trace__Batch *batch;
-        for (gint64 place = 0; place < file->frames && (batch = rls_frames_next(frames)); place++) {
+        for (gint64 number = 0; number < file->frames && (batch = rls_frames_next(frames)); number++) {
             if (!batch->late || batch->end_ns < start_ns || batch->start_ns > end_ns)
                 continue;
             const Rls__Trace__Events *events = rls_frames_get_events(frames);

@@ -10,8 +10,8 @@ typedef void (*RlsLateFunc)(const Rls__Trace__Events *events, gpointer data);
 /* The processes of a run, for rls_late_find(). Owns them. */
 GHashTable *rls_late_new_table(void);
 RlsLate *rls_late_find(GHashTable *table, const Rls__Trace__Header *header);
-/* Takes in a late frame, the place-th of its file. The path must outlive the table. */
-void rls_late_add(RlsLate *self, const char *path, gint64 place, const Rls__Trace__Batch *batch);
+/* Takes in a late frame, with its number in its file. The path must outlive the table. */
+void rls_late_add(RlsLate *self, const char *path, gint64 number, const Rls__Trace__Batch *batch);
 
 gboolean rls_late_is_empty(const RlsLate *self);
 /* Whether the thread with this system id made CUDA calls. */

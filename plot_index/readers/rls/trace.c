@@ -187,7 +187,7 @@ static inline void add_event(Builder *self, RlsEvent event)
 
 static void add_samples(Builder *self, const Rls__Trace__Events *events, const Rls__Trace__Batch *batch)
 {
-    /* Of threads that rank alike the first leads, and that must not be the helpers. */
+    /* Of threads that rank alike the first leads, so the main thread's track is made before any other. */
     find_track(self, &(Rls__Trace__Track)RLS__TRACE__TRACK__INIT);
     Track *track = find_track(self, events->track);
     gboolean is_helper = events->track->kind == RLS__TRACE__TRACK__KIND__HELPER;
@@ -222,7 +222,8 @@ static void add_absence(Builder *self, Track *track)
     track->sampled_from = 0;
 }
 
-/* The sweep takes the link of a task's operation for a label, so that never comes from the file. */
+/* For a task's operation the sweep reads the link as the number of a label, so it must not come from the
+ * file. */
 static inline RlsEvent make_span(Builder *self, const Rls__Trace__Spans *spans, gsize i, const Label *labels,
                                  const Track *track)
 {
