@@ -8,13 +8,19 @@ if(RLS_SANITIZE) # A Python that loads the extension checks its heap only with t
   list(APPEND RLS_TEST_ENVIRONMENT RLS_ASAN_RUNTIME=${asan} ASAN_OPTIONS=verify_asan_link_order=0)
 endif()
 
+# tests/run.sh gives CTest two slots for each core. A test takes both, unless it is passed to this function
+# because it mostly waits. Then it takes one, and starts early.
+function(rls_mark_waiting_tests)
+  set_tests_properties(${ARGN} PROPERTIES PROCESSORS 1 COST 50)
+endfunction()
+
 # test-NAME.c, a GLib test program linked to the libraries that follow.
 function(rls_add_c_test name)
   add_executable(test-${name} test-${name}.c)
   target_link_libraries(test-${name} PRIVATE PkgConfig::GLIB ${ARGN})
   set_target_properties(test-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND test-${name})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${RLS_TEST_ENVIRONMENT}" TIMEOUT 300)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${RLS_TEST_ENVIRONMENT}" TIMEOUT 300 PROCESSORS 2)
 endfunction()
 
 # Every test_*.py of the current folder, each as one CTest test.
@@ -24,7 +30,7 @@ function(rls_add_python_tests)
     file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/tests ${file})
     add_test(NAME ${name} COMMAND ${RLS_PYTHON} -m pytest -q -rs -p no:cacheprovider ${file})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${RLS_TEST_ENVIRONMENT}" TIMEOUT 600
-                                            SKIP_RETURN_CODE 77)
+                                            PROCESSORS 2 SKIP_RETURN_CODE 77)
   endforeach()
 endfunction()
 

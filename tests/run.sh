@@ -3,7 +3,8 @@
 #
 #     tests/run.sh [--full] [--sanitize] [CTEST OPTION...]
 #
-# --full adds the tests that need large installs: PyTorch, LibreOffice, a browser, an S3 server, Slurm and Open MPI.
+# --full adds the slow tests, and those that need large installs: PyTorch, LibreOffice, a browser, an S3 server, Slurm
+# and Open MPI. If CI is set too, a test that would be skipped for a missing tool fails.
 # --sanitize runs the tests on a second build, in build-sanitize, under AddressSanitizer and UBSan.
 set -euo pipefail
 # shellcheck source=cmake/setup.sh
@@ -33,4 +34,4 @@ if [[ ${RLS_FULL:-} ]]; then
     done
 fi
 build "$folder" -DRLS_WERROR="${CI:+ON}" -DRLS_SANITIZE="$([[ $folder == build ]] || echo ON)"
-ctest --test-dir "$folder" --output-on-failure --parallel "$(nproc)" "${options[@]}"
+ctest --test-dir "$folder" --output-on-failure --parallel "$((2 * $(nproc)))" "${options[@]}"

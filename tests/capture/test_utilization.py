@@ -81,7 +81,7 @@ print(sum(os.times()[:4]) - before)
 
 def test_pss_counts_shared_pages_once_and_an_orphan_stays_in_the_tree(rls):
     job = f"""
-shared = b"x" * {64 * MIB}
+shared = b"x" * {128 * MIB}
 reader, writer = os.pipe()
 if not os.fork():
     for _ in range(3):
@@ -100,8 +100,8 @@ await_rows(1, r"^0(\\t[^\\t\\n]+){{4}}\\t$")
     # The job loads nothing of ours, and a preloaded sanitizer would add memory of its own.
     orphaned = float(rls(*SAMPLER, "--", *python(job), env={"LD_PRELOAD": ""}).stdout)
     row = next(row for row in rows_of(rls) if row["pss_bytes"] and float(row["time"]) > orphaned)
-    assert 64 * MIB < int(row["pss_bytes"]) < 128 * MIB
-    assert 4 * 64 * MIB < int(row["memory_bytes"]) < int(row["memory_limit_bytes"])
+    assert 128 * MIB < int(row["pss_bytes"]) < 2 * 128 * MIB
+    assert 4 * 128 * MIB < int(row["memory_bytes"]) < int(row["memory_limit_bytes"])
 
 
 def test_the_share_is_of_the_cores_that_the_job_may_use(rls):

@@ -33,3 +33,4 @@ foreach(header ${headers})
 endforeach()
 
 rls_add_python_tests()
+rls_mark_waiting_tests(capture/cuda/test_cuda.py)
