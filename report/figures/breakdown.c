@@ -22,10 +22,15 @@ static RlsTable *new_table(RlsDataset *dataset, const RlsFigureOptions *options,
     add_dimension(pieces, options->by ? options->by : "category");
     add_dimension(pieces, options->by ? NULL : "resource");
     g_autoptr(RlsTable) table = rls_dataset_new_mean_breakdown(dataset, pieces, error);
-    g_autoptr(RlsTable) bars = table ? rls_dataset_new_mean_breakdown(dataset, by, error) : NULL;
-    if (!bars)
+    if (!table)
         return NULL;
-    rls_table_join(table, bars, keys, "stddev_seconds", "bar_stddev_seconds");
+    /* A bar's deviation takes a query of its own, unless each bar is one piece or no piece deviates. */
+    gboolean same = !rls_figure_has_positive(table, "stddev_seconds") ||
+                    rls_table_count_groups(table, keys) == rls_table_count_rows(table);
+    g_autoptr(RlsTable) bars = same ? NULL : rls_dataset_new_mean_breakdown(dataset, by, error);
+    if (!same && !bars)
+        return NULL;
+    rls_table_join(table, same ? table : bars, keys, "stddev_seconds", "bar_stddev_seconds");
     if (options->total) {
         const RlsTable *totals = rls_dataset_get_table(dataset, "overhead", error);
         if (!totals)

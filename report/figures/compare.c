@@ -10,6 +10,8 @@ static const char *const panels[] = {"workload", "config", NULL};
 
 static RlsTable *new_table(RlsDataset *dataset, const RlsFigureOptions *options, GError **error)
 {
+    if (options->quiet && !rls_dataset_contains(dataset, "processes"))
+        return rls_figure_lack(error, rls_figure_compare.advice);
     g_autoptr(RlsComparison) comparison = options->base
                                               ? rls_comparison_new(options->base, dataset, NAN, error)
                                               : rls_comparison_new_within(dataset, error);

@@ -14,6 +14,8 @@ static const char *const panels[] = {"workload", "config", NULL};
 
 static RlsTable *new_table(RlsDataset *dataset, const RlsFigureOptions *options, GError **error)
 {
+    if (options->brief && !rls_dataset_contains(dataset, "processes"))
+        return rls_figure_lack(error, "timings have no processes");
     return rls_dataset_new_timeline(dataset, options->total, error);
 }
 

@@ -5,6 +5,8 @@ static const char *const panels[] = {"workload", "config", "process", NULL};
 
 static RlsTable *new_table(RlsDataset *dataset, G_GNUC_UNUSED const RlsFigureOptions *options, GError **error)
 {
+    if (!rls_dataset_contains(dataset, "gpu_time"))
+        return rls_figure_lack(error, rls_figure_venn.advice);
     return rls_dataset_new_mean_breakdown(dataset, RLS_KEYS("resource"), error);
 }
 

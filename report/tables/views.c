@@ -22,6 +22,14 @@ static RlsTable *new_view(RlsDataset *self, const char *name, gboolean flag, GEr
     return view ? rls_table_copy(view) : NULL;
 }
 
+gboolean rls_dataset_contains(RlsDataset *self, const char *what)
+{
+    gboolean found = TRUE; /* after a fault, which the caller's next query reports */
+    for (sqlite3_stmt *row = rls_dataset_query(self, "contents", ""); rls_db_next(self->db, row);)
+        found = rls_db_flag(row, what);
+    return found;
+}
+
 RlsTable *rls_dataset_new_mean_breakdown(RlsDataset *self, const char *const *by, GError **error)
 {
     guint flags = g_strv_contains(by, "operation") | g_strv_contains(by, "category") << 1 |

@@ -6,6 +6,9 @@
 
 #include "report/tables/dataset.h"
 
+/* Whether any run has that: "gpu_time", or "processes", which typed timings lack. */
+gboolean rls_dataset_contains(RlsDataset *self, const char *what);
+
 /* kind, operation, kernel, count and seconds; with by_device, device before them. */
 RlsTable *rls_dataset_new_mean_kernels(RlsDataset *self, gboolean by_device, GError **error);
 /* operation, category, function, count, seconds and self_seconds, over all threads. */
