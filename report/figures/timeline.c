@@ -2,9 +2,10 @@
 #include "report/figures/figure-private.h"
 
 /* In one panel. */
-#define MAX_GROUPS 48
-#define MAX_ARROWS 24           /* past this, only the critical path has arrows */
-#define MAX_CRITICAL_ARROWS 100 /* past this, nothing has */
+#define MAX_TITLES 32 /* past this, processes are grouped by their role alone */
+#define MAX_ARROWS 24 /* past this, only the critical path has arrows */
+#define MAX_CRITICAL_PARTS \
+    100 /* past this, its outlines and arrows would hide the phases, so it is not drawn */
 /* In the whole figure. */
 #define MAX_LANES 4000
 #define MAX_PARTS 8000
@@ -33,7 +34,9 @@ static void name_lanes(RlsTable *rows)
     rls_figure_join_names(rows, "lane", RLS_KEYS("machine", "process") + first);
     rls_figure_join_names(rows, "after_lane", RLS_KEYS("after_machine", "after_process") + first);
     g_autoptr(RlsTable) parts = rls_table_where(rows, "kind", "part");
-    rls_figure_join_names(parts, "group", RLS_KEYS("role", "title"));
+    gboolean by_title = rls_table_count_groups(parts, RLS_KEYS(RLS_PANEL, "role", "title")) <=
+                        MAX_TITLES * count_panels(parts);
+    rls_figure_join_names(parts, "group", RLS_KEYS("role", by_title ? "title" : NULL));
     rls_table_join(rows, parts, RLS_KEYS(RLS_PANEL, "lane"), "group", NULL);
 }
 
@@ -54,7 +57,6 @@ static RlsTable *list_parts(const RlsTable *rows, GString *note)
 {
     g_autoptr(RlsTable) parts = rls_table_where(rows, "kind", "part");
     const RlsRowLimit limits[] = {
-        {RLS_KEYS(RLS_PANEL, "group"), "process group", "seconds", MAX_GROUPS * count_panels(parts)},
         {RLS_KEYS(RLS_PANEL, "group", "lane"), "process", "seconds", MAX_LANES},
         {RLS_KEYS(RLS_PANEL, "group", "lane", "phase"), "phase", "seconds", MAX_PARTS}};
     for (guint i = 0; i < G_N_ELEMENTS(limits); i++)
@@ -69,6 +71,10 @@ static void add_critical_path(RlsChart *chart, const RlsTable *parts)
     if (rls_table_count_rows(critical) == 0 || rls_table_count_groups(parts, RLS_KEYS(RLS_PANEL, "lane")) ==
                                                    rls_table_count_groups(parts, RLS_KEYS(RLS_PANEL)))
         return;
+    if (rls_table_count_rows(critical) > MAX_CRITICAL_PARTS * count_panels(parts)) {
+        rls_chart_explain(chart, "The critical path has too many phases to draw.");
+        return;
+    }
     rls_chart_add(chart, &rls_mark_outline, critical,
                   (RlsChannels){{"group", "lane"}, "end_seconds", "start_seconds"});
     rls_chart_add_key(chart, "Order", "critical path", &rls_mark_outline, (RlsFill){0});
@@ -98,7 +104,7 @@ static void add_arrows(RlsChart *chart, const RlsTable *rows, const RlsTable *pa
     RlsTable *arrows = rls_chart_keep(chart, select_rows(all, FALSE, TRUE));
     if (rls_table_count_rows(arrows) > MAX_ARROWS * count_panels(rows)) {
         arrows = rls_chart_keep(chart, select_rows(all, TRUE, TRUE));
-        if (rls_table_count_rows(arrows) > MAX_CRITICAL_ARROWS * count_panels(rows)) {
+        if (rls_table_count_rows(arrows) > MAX_CRITICAL_PARTS * count_panels(rows)) {
             rls_chart_explain(chart, "There are too many dependencies to draw.");
             return;
         }
@@ -145,10 +151,13 @@ static RlsChart *new_chart(RlsTable *all, const RlsFigureOptions *options, GErro
     rls_table_add_ratio(parts, "percent", NULL, 1, (RlsColumn){"gpu_busy_percent", RLS_TYPE_PERCENT});
     g_autoptr(RlsTable) named = rls_table_drop_empty(parts, "phase");
     const char *phase = rls_table_count_rows(named) > 0 ? "phase" : NULL;
+    /* The legend has the phases in their order or, if it cannot name them all, the longest. */
+    const char *weight =
+        rls_table_count_groups(parts, RLS_KEYS("phase")) > RLS_PALETTE_SIZE ? "seconds" : NULL;
     RlsChart *chart =
         rls_chart_new(rls_scale_new_band(RLS_BANDS_CROWDS),
                       rls_scale_new_linear(options->total ? "Extrapolated time" : "Time", RLS_AXIS_SECONDS),
-                      phase ? rls_series_new(parts, phase, NULL, options->labels) : NULL,
+                      phase ? rls_series_new(parts, phase, weight, options->labels) : NULL,
                       RLS_CHART_LYING | RLS_CHART_WIDE | (options->facet ? 0 : RLS_CHART_FREE));
     rls_figure_add_label(parts, "label", "seconds", "gpu_busy_percent", FALSE);
     rls_chart_add(chart, &rls_mark_bar, rls_chart_keep(chart, parts),

@@ -9,6 +9,8 @@ from report.pictures import area, rasterize, read_csv, svg_texts
 from report.studies import ODD_NAMES, SECOND, named, record, study, training
 from traces import call, event, kernel, note, op, save, save_trace
 
+from report import large
+
 SKY, BLUE, VIOLET = (0x8F, 0xD3, 0xFF), (0x34, 0x71, 0xC1), (0x5A, 0x39, 0x84)
 
 
@@ -284,3 +286,18 @@ def test_corpus(rls, corpus):
     assert cells[0].startswith("data_loading")
     shown = texts(rls, "timeline", corpus / "param" / "dlrm_kineto")
     assert [text for text in shown if text.startswith("rank")] == [f"rank {i}" for i in range(8)]
+
+
+def test_a_timeline_of_too_many_processes_shows_the_longest(rls):
+    shown = texts(rls, "timeline", large.processes(rls.folder, 4100))
+    assert any(text.endswith("Shows the 4,000 largest of 4,100 processes.") for text in shown)
+    lanes = [int(text.removeprefix("process ")) for text in shown if text.startswith("process ")]
+    assert min(lanes) == 101 and len(lanes) < 20
+
+
+def test_a_breakdown_of_too_many_processes_shows_the_longest(rls):
+    shown = texts(rls, "breakdown", large.processes(rls.folder, 1001))
+    assert any(text.endswith("Shows the 100 largest of 1,001 processes.") for text in shown)
+    assert {text for text in shown if text.startswith("process ")} == {
+        f"process {i}" for i in range(902, 1002)
+    }
