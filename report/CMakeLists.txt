@@ -3,7 +3,7 @@ add_subdirectory(chart)
 add_subdirectory(documents)
 add_subdirectory(figures)
 
-add_library(rls-plot-request STATIC plot/flags.c plot/labels.c plot/places.c plot/request.c)
+add_library(rls-plot-request STATIC plot/flags.c plot/labels.c plot/output-paths.c plot/request.c)
 target_link_libraries(rls-plot-request PUBLIC rls-figures)
 add_executable(rls-plot rls-plot.c)
 target_link_libraries(rls-plot PRIVATE rls-plot-request)

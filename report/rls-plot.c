@@ -5,7 +5,7 @@
 #include "common/cli.h"
 #include "common/format.h"
 #include "common/output.h"
-#include "report/plot/places.h"
+#include "report/plot/output-paths.h"
 
 #define MIN_LEGIBLE_POINTS 4.5
 

@@ -31,5 +31,5 @@ struct RlsChart {
     GPtrArray *tables;
 };
 
-/* Of an entry of the series, in that theme. */
+/* The fill of an entry of the series, in that theme. */
 RlsFill rls_chart_get_fill(const RlsChart *self, const RlsTheme *theme, guint index);

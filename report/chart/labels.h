@@ -22,7 +22,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsLabels, rls_labels_free)
 void rls_labels_rename(RlsLabels *self, const char *name, const char *label);
 /* Names come in the order of these calls, and before all others. */
 void rls_labels_put_next(RlsLabels *self, const char *name);
-/* Whether a figure has had a use for what was said of that name. */
+/* Whether any figure has used the label or the place given to that name. */
 gboolean rls_labels_was_used(const RlsLabels *self, const char *name);
 
 /* The caller frees the label. */

@@ -148,7 +148,7 @@ static void measure_area(Plan *plan, RlsPoint *least, RlsPoint *best)
     double legend = has_legend(plan) ? fmin(14 * entries, LEGEND_HEIGHT - 30) : 0;
     *best = grid->frame.flipped ? choose_lying_area(plan, lengths, legend)
                                 : choose_standing_area(plan, lengths, legend);
-    /* Text gives way before the bars dwindle to a sliver of a given page. */
+    /* On a page of a given size, the text is scaled down before the bars become too short. */
     RlsPoint growth = rls_panel_grid_get_growth(grid);
     lengths.y = fmax(lengths.y, MIN_SHARE * (grid->frame.flipped ? plan->room.x : plan->room.y / growth.y));
     *least = grid->frame.flipped ? (RlsPoint){lengths.y, lengths.x} : lengths;
@@ -218,7 +218,7 @@ static RlsPicture *arrange_either_way(Plan *plan)
         return arrange(plan, plan->layout->bars == RLS_BARS_HORIZONTAL);
     if (has_style(plan, RLS_CHART_LYING))
         return arrange(plan, TRUE);
-    /* One or two stacks would stand lost in the page. */
+    /* One or two vertical stacks would leave most of the page empty. */
     gboolean lying = has_style(plan, RLS_CHART_STACKED) && x->bars <= 2 && plan->grid.panels->len == 1;
     RlsPicture *picture = arrange(plan, lying);
     return picture ? picture : arrange(plan, !lying);
@@ -249,7 +249,8 @@ RlsPicture *rls_layout_chart(const RlsChart *chart, const RlsChartLayout *layout
                   {NULL, typesetter, theme, .tips = layout->tips},
                   {layout->rotation, .shorten = layout->bars == RLS_BARS_VERTICAL}},
                  layout};
-    /* This ends: the room grows without bound, and what lying or shortened bars need does not. */
+    /* Scales the content down until it fits. It does in the end, as horizontal bars and shortened names need
+     * only so much room. */
     for (int steps = 0;; steps++) {
         double zoom = theme->size / RLS_LABEL_SIZE * pow(ZOOM_STEP, steps);
         plan.room = (RlsPoint){get_room(layout->width, zoom), get_room(layout->height, zoom)};

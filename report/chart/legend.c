@@ -21,7 +21,7 @@ typedef struct {
     guint rows;
 } Grid;
 
-/* Of the column that starts with the entry first, and the gap after it. */
+/* The width of the column that starts with the entry first, including the gap after it. */
 static double measure_column(const Grid *grid, guint first)
 {
     double width = 0;

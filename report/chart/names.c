@@ -5,37 +5,37 @@
 
 /* More characters than this are never shown, nor measured. */
 #define MAX_SHOWN 400
-#define MAX_FORKS 4
+#define MAX_DIFFERENCES 4
 
 typedef struct {
     RlsTypesetter *typesetter;
     RlsStyle style;
     guint lines;
-} Setting;
+} Fitter;
 
-/* A name, and where it parts from the names most like it. */
+/* A name, and the positions at which it first differs from the names most like it. */
 typedef struct {
     gunichar *chars;
     glong length;
-    glong forks[MAX_FORKS]; /* the latest first */
-    guint n_forks;
-} Spelling;
+    glong differences[MAX_DIFFERENCES]; /* the latest first */
+    guint n_differences;
+} Name;
 
 static gboolean is_showable(const char *name)
 {
     return g_utf8_strlen(name, MAX_SHOWN * 4 + 4) <= MAX_SHOWN;
 }
 
-static const RlsText *try_fit(const Setting *setting, const char *text, double room)
+static const RlsText *try_fit(const Fitter *fitter, const char *text, double room)
 {
-    const RlsText *set = setting->lines == 1
-                             ? rls_typesetter_set(setting->typesetter, text, setting->style)
-                             : rls_typesetter_wrap(setting->typesetter, text, setting->style, room, TRUE);
-    return set->width <= room && set->lines <= setting->lines ? set : NULL;
+    const RlsText *set = fitter->lines == 1
+                             ? rls_typesetter_set(fitter->typesetter, text, fitter->style)
+                             : rls_typesetter_wrap(fitter->typesetter, text, fitter->style, room, TRUE);
+    return set->width <= room && set->lines <= fitter->lines ? set : NULL;
 }
 
 /* Where two names first differ; G_MAXLONG if they do not. */
-static glong find_fork(const Spelling *a, const Spelling *b)
+static glong find_difference(const Name *a, const Name *b)
 {
     glong same = 0;
     while (a->chars[same] && a->chars[same] == b->chars[same])
@@ -43,47 +43,50 @@ static glong find_fork(const Spelling *a, const Spelling *b)
     return a->chars[same] == b->chars[same] ? G_MAXLONG : same;
 }
 
-static int compare_spellings(const void *first, const void *second)
+static int compare_names(const void *first, const void *second)
 {
-    const Spelling *a = *(Spelling *const *)first, *b = *(Spelling *const *)second;
-    glong fork = find_fork(a, b);
-    return fork == G_MAXLONG ? 0 : a->chars[fork] < b->chars[fork] ? -1 : 1;
+    const Name *a = *(Name *const *)first, *b = *(Name *const *)second;
+    glong difference = find_difference(a, b);
+    return difference == G_MAXLONG ? 0 : a->chars[difference] < b->chars[difference] ? -1 : 1;
 }
 
-/* In sorted order, two names part at the earliest of the forks between the neighbours from one to the other.
- * So a walk outward from a name, always to the side with the later fork, meets its forks from the latest
- * back. */
-static void find_forks(Spelling *spellings, guint count)
+/* When the names are sorted, any two first differ at the earliest position at which neighbours between them
+ * do. So the search walks outward from each name, always to the side that agrees with it for longer, and
+ * meets the positions from the latest back. */
+static void find_differences(Name *decoded, guint count)
 {
-    g_autofree Spelling **sorted = g_new(Spelling *, count);
-    g_autofree glong *before = g_new(glong, count + 1); /* the fork of each with the one before it */
+    g_autofree Name **sorted = g_new(Name *, count);
+    g_autofree glong *before = g_new(glong, count + 1); /* where each first differs from the one before it */
     for (guint i = 0; i < count; i++)
-        sorted[i] = &spellings[i];
-    qsort(sorted, count, sizeof *sorted, compare_spellings);
+        sorted[i] = &decoded[i];
+    qsort(sorted, count, sizeof *sorted, compare_names);
     for (guint i = 0; i <= count; i++)
-        before[i] = i == 0 || i == count ? -1 : find_fork(sorted[i - 1], sorted[i]);
+        before[i] = i == 0 || i == count ? -1 : find_difference(sorted[i - 1], sorted[i]);
     for (guint i = 0; i < count; i++) {
-        Spelling *self = sorted[i];
+        Name *self = sorted[i];
         glong latest = G_MAXLONG;
         for (guint left = i, right = i + 1;
-             self->n_forks < MAX_FORKS && MAX(before[left], before[right]) >= 0;) {
-            glong fork = before[left] > before[right] ? before[left--] : before[right++];
-            if (fork < latest)
-                latest = self->forks[self->n_forks++] = fork;
+             self->n_differences < MAX_DIFFERENCES && MAX(before[left], before[right]) >= 0;) {
+            glong difference = before[left] > before[right] ? before[left--] : before[right++];
+            if (difference < latest)
+                latest = self->differences[self->n_differences++] = difference;
         }
     }
 }
 
-/* Keeps budget characters, spreading by turns from the forks, the start and the end. */
-static char *abridge(const Spelling *self, glong budget, const char *suffix)
+/* Keeps budget characters. They are taken in turn from around the differences, from the start and from the
+ * end. */
+static char *abridge(const Name *self, glong budget, const char *suffix)
 {
     g_autofree guint8 *kept = g_malloc0((gsize)self->length + 1);
     for (glong turn = 0; budget > 0 && turn < self->length; turn++) {
-        glong places[MAX_FORKS + 3];
+        glong places[MAX_DIFFERENCES + 3];
         guint count = 0;
-        for (guint i = 0; i < self->n_forks; i++)
+        for (guint i = 0; i < self->n_differences; i++)
             places[count++] =
-                self->forks[i] + (turn % 3 ? turn / 3 - turn : turn / 3); /* a key precedes its value */
+                self->differences[i] +
+                (turn % 3 ? turn / 3 - turn
+                          : turn / 3); /* more before it, where the key of a differing value stands */
         places[count++] = 2 * turn;
         places[count++] = 2 * turn + 1;
         places[count++] = self->length - 1 - turn;
@@ -107,15 +110,14 @@ static char *abridge(const Spelling *self, glong budget, const char *suffix)
     return g_string_free(g_string_append(text, suffix), FALSE);
 }
 
-static const RlsText *shorten(const Setting *setting, const Spelling *spelling, double room,
-                              const char *suffix)
+static const RlsText *shorten(const Fitter *fitter, const Name *name, double room, const char *suffix)
 {
     const RlsText *best = NULL;
-    glong low = 1, high = MIN(spelling->length, (glong)fmin(room * setting->lines / 2, MAX_SHOWN));
+    glong low = 1, high = MIN(name->length, (glong)fmin(room * fitter->lines / 2, MAX_SHOWN));
     while (low <= high) {
         glong budget = (low + high) / 2;
-        g_autofree char *candidate = abridge(spelling, budget, suffix);
-        const RlsText *text = try_fit(setting, candidate, room);
+        g_autofree char *candidate = abridge(name, budget, suffix);
+        const RlsText *text = try_fit(fitter, candidate, room);
         if (text) {
             best = text;
             low = budget + 1;
@@ -123,44 +125,44 @@ static const RlsText *shorten(const Setting *setting, const Spelling *spelling, 
             high = budget - 1;
         }
     }
-    return best ? best : rls_typesetter_set(setting->typesetter, *suffix ? suffix : "…", setting->style);
+    return best ? best : rls_typesetter_set(fitter->typesetter, *suffix ? suffix : "…", fitter->style);
 }
 
-static void shorten_rest(const Setting *setting, RlsFittedName *names, guint count)
+static void shorten_rest(const Fitter *fitter, RlsFittedName *names, guint count)
 {
-    g_autofree Spelling *spellings = g_new0(Spelling, count);
+    g_autofree Name *decoded = g_new0(Name, count);
     g_autoptr(GHashTable) owners = g_hash_table_new(g_str_hash, g_str_equal); /* as shown → as named */
     for (guint i = 0; i < count; i++) {
         g_autofree char *valid = g_utf8_make_valid(names[i].name, -1);
-        spellings[i].chars = g_utf8_to_ucs4_fast(valid, -1, &spellings[i].length);
+        decoded[i].chars = g_utf8_to_ucs4_fast(valid, -1, &decoded[i].length);
     }
-    find_forks(spellings, count);
+    find_differences(decoded, count);
     for (guint i = 0; i < count; i++) {
         RlsFittedName *name = &names[i];
         if (!name->text)
-            name->text = shorten(setting, &spellings[i], name->room, "");
+            name->text = shorten(fitter, &decoded[i], name->room, "");
         const char *shown = pango_layout_get_text(name->text->layout);
         const char *owner = g_hash_table_lookup(owners, shown);
         if (!owner) {
             g_hash_table_insert(owners, (gpointer)shown, (gpointer)name->name);
         } else if (!g_str_equal(owner, name->name)) {
             g_autofree char *number = g_strdup_printf(" #%u", i + 1);
-            name->text = shorten(setting, &spellings[i], name->room, number);
+            name->text = shorten(fitter, &decoded[i], name->room, number);
         }
-        g_free(spellings[i].chars);
+        g_free(decoded[i].chars);
     }
 }
 
 void rls_names_fit(RlsTypesetter *typesetter, RlsFittedName *names, guint count, RlsStyle style, guint lines)
 {
-    const Setting setting = {typesetter, style, lines};
+    const Fitter fitter = {typesetter, style, lines};
     gboolean whole = TRUE;
     for (RlsFittedName *name = names; name < names + count; name++) {
-        name->text = is_showable(name->name) ? try_fit(&setting, name->name, name->room) : NULL;
+        name->text = is_showable(name->name) ? try_fit(&fitter, name->name, name->room) : NULL;
         whole = whole && name->text;
     }
     if (!whole)
-        shorten_rest(&setting, names, count);
+        shorten_rest(&fitter, names, count);
 }
 
 const RlsText *rls_names_fit_one(RlsTypesetter *typesetter, const char *name, double room, RlsStyle style,

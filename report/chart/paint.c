@@ -31,7 +31,7 @@ static RlsPoint snap(cairo_t *cr, double x, double y)
 {
     if (has_pixels(cr)) {
         cairo_user_to_device(cr, &x, &y);
-        x = floor(x + 0.5001); /* the excess keeps a tie from going both ways where two shapes meet */
+        x = floor(x + 0.5001); /* over 0.5, so that an edge that two shapes share rounds alike for both */
         y = floor(y + 0.5001);
         cairo_device_to_user(cr, &x, &y);
     }

@@ -104,8 +104,8 @@ static const guint8 *choose_sequence(const char *dimension)
                                              : strong_first;
 }
 
-/* Shares out the hues that are not taken, in sequence or else by name, so that the order of the requests
- * changes nothing. */
+/* Assigns the free hues, in the given sequence or else by a hash of the name. The order of the requests does
+ * not matter. */
 static void serve(Request *requests, guint count, guint taken, RlsHatch hatch, const guint8 *sequence)
 {
     if (!sequence)

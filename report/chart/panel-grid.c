@@ -33,7 +33,7 @@ double rls_panel_grid_count_slots(const RlsPanelGrid *self)
     return slots;
 }
 
-/* Of the area's x, so that lying bars are as thick in one panel as in the next. */
+/* The panel's share of the full length of x. Horizontal bars are thus equally thick in all panels. */
 static double get_share(const RlsPanelGrid *self, const RlsPanel *panel)
 {
     return self->frame.flipped ? panel->x->slots / rls_panel_grid_count_slots(self) : 1;
@@ -134,7 +134,7 @@ static void add_second_panes(RlsPanelGrid *self, GPtrArray *pictures)
                                 self->frame.flipped ? (RlsPoint){distance, 0} : (RlsPoint){0, -distance});
 }
 
-/* Around the panels from first on, in steps of stride, as if they lay on top of each other. */
+/* The box around every stride-th panel from first up to end, with all of them at the origin. */
 static RlsBox unite_bounds(const GPtrArray *pictures, guint first, guint end, guint stride)
 {
     RlsBox all = {0};

@@ -8,8 +8,8 @@
 #define MAX_THICKNESS 46.0
 #define HAIRLINE 1.2
 /* In slots. */
-#define THICKNESS 0.72 /* of a bar that stands alone */
-#define CROWD 16.0     /* the most that the members of a crowd take together */
+#define THICKNESS 0.72          /* of a bar that stands alone */
+#define MAX_SQUEEZED_SLOTS 16.0 /* the most that the members of a squeezed band take together */
 
 typedef struct Band {
     char *name, *label;
@@ -104,20 +104,20 @@ static double get_gap(const Bands *self, guint level)
 {
     if (count_level(self, level) == count_level(self, level + 1))
         return 0;
-    return self->kind == RLS_BANDS_NAMED ? 0.45 : self->kind == RLS_BANDS_CROWDS ? 0.55 : 0.8;
+    return self->kind == RLS_BANDS_NAMED ? 0.45 : self->kind == RLS_BANDS_SQUEEZED ? 0.55 : 0.8;
 }
 
 /* Returns where the last member ends. */
 static double place_members(const Bands *self, Band *band, guint level, double from)
 {
-    gboolean crowd = self->kind == RLS_BANDS_CROWDS && level > 0;
+    gboolean squeezed = self->kind == RLS_BANDS_SQUEEZED && level > 0;
     for (guint i = 0; i < band->members->len; i++) {
         Band *member = band->members->pdata[i];
         double gap = get_gap(self, level);
         member->size = member->members->len
                            ? place_members(self, member, level + 1, from + gap / 2) + gap / 2 - from
-                       : crowd ? fmin(1, CROWD / band->members->len)
-                               : 1;
+                       : squeezed ? fmin(1, MAX_SQUEEZED_SLOTS / band->members->len)
+                                  : 1;
         member->middle = from + member->size / 2;
         from += member->size;
     }
@@ -179,7 +179,7 @@ static void add_ticks(const Bands *self, const GPtrArray *bands, GArray *ticks)
     for (guint i = 0, nth = 0; i < bands->len; i++, nth++) {
         const Band *band = bands->pdata[i];
         nth = band == band->parent->members->pdata[0] ? 0 : nth;
-        guint stride = 1; /* in a crowd */
+        guint stride = 1; /* of squeezed bands, only every so many is labelled */
         while (stride * band->size < 0.999)
             stride *= 2;
         if (nth % stride == 0)
@@ -207,6 +207,6 @@ static void finalize(RlsScale *scale)
 RlsScale *rls_scale_new_band(RlsBands kind)
 {
     static const RlsScaleClass class = {sizeof(Bands), include, locate, list_ticks, NULL, settle, finalize};
-    return g_memdup2(&(Bands){{&class, .slots = 1, .hidden_levels = kind == RLS_BANDS_CROWDS}, kind},
+    return g_memdup2(&(Bands){{&class, .slots = 1, .hidden_levels = kind == RLS_BANDS_SQUEEZED}, kind},
                      sizeof(Bands));
 }

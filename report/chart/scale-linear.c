@@ -49,7 +49,7 @@ static const char *get_unit(const RlsScale *scale)
     return self->unit == RLS_AXIS_SECONDS || self->unit == RLS_AXIS_BYTES ? pick_unit(self)->name : NULL;
 }
 
-/* An axis goes on to the next tick only when that is near, so that the marks fill it. The margin forgives
+/* An axis goes on to the next tick only when that is near, so that the marks fill it. The margin allows for
  * rounding, as in shares that add up to a hair over 100. */
 static double extend(double steps)
 {

@@ -27,7 +27,7 @@ typedef struct {
 typedef struct RlsScale RlsScale;
 
 typedef struct {
-    gsize size; /* of an instance, which a plain copy duplicates until it has taken in a value */
+    gsize size; /* of an instance; until it has been given a value, copying its bytes duplicates it */
     void (*include)(RlsScale *self, const RlsDatum *datum);
     RlsAxisSpan (*locate)(const RlsScale *self, const RlsDatum *datum);
     /* Appends the ticks of one level of labels; level 0 is next to the axis. */
@@ -66,19 +66,20 @@ RlsScale *rls_scale_new_linear(const char *title, RlsAxisUnit unit);
 RlsScale *rls_scale_new_log2(const char *title);
 
 typedef enum {
-    RLS_BANDS_NAMED,  /* every level is labelled, unless all its names are empty */
-    RLS_BANDS_PACKED, /* the innermost bands are not, and stand close together */
-    RLS_BANDS_CROWDS, /* the outermost are not, and hundreds within one are squeezed, with a few labelled */
+    RLS_BANDS_NAMED,    /* every level is labelled, unless all its names are empty */
+    RLS_BANDS_PACKED,   /* the innermost bands have no labels, and stand close together */
+    RLS_BANDS_SQUEEZED, /* the outermost have no labels; many members of one get thinner, and only some have
+                           labels */
 } RlsBands;
 
 /* Names within names, in order of first appearance. */
 RlsScale *rls_scale_new_band(RlsBands kind);
 
-/* Of a scale that has taken in no value. */
+/* The scale must not have been given a value yet. */
 RlsScale *rls_scale_copy(const RlsScale *self);
 void rls_scale_free(RlsScale *self);
 
-/* With the unit. NULL if there is none. */
+/* The title with its unit. NULL if there is none. */
 char *rls_scale_dup_title(const RlsScale *self);
 /* An array of RlsTick, which the caller frees. It is empty past the last level. */
 GArray *rls_scale_list_ticks(const RlsScale *self, guint level);

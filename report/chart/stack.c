@@ -28,7 +28,7 @@ static RlsTable *prepare(const RlsTable *table, const RlsStackSpec *spec)
     return rows;
 }
 
-static void pile(RlsTable *pieces, const RlsStackSpec *spec)
+static void stack_pieces(RlsTable *pieces, const RlsStackSpec *spec)
 {
     guint count = 0, size = rls_table_column(pieces, spec->normalize ? "share" : spec->value);
     g_autofree guint *bars = rls_table_number_groups(pieces, spec->keys, &count);
@@ -60,7 +60,7 @@ RlsStackedBars rls_stack_bars(const RlsTable *table, const RlsStackSpec *spec)
     g_autoptr(RlsTable) sums = rls_table_group(rows, piece, RLS_MEASURES({spec->value, RLS_SUM}));
     RlsTable *pieces = rls_table_sort(sums, spec->keys, "place", RLS_RISING);
     rls_table_add_share(pieces, whole, spec->value, "share");
-    pile(pieces, spec);
+    stack_pieces(pieces, spec);
     return (RlsStackedBars){
         pieces, rls_table_group(pieces, spec->keys,
                                 RLS_MEASURES({spec->value, RLS_SUM}, {"share", RLS_SUM}, {"high", RLS_MAX}))};

@@ -8,9 +8,9 @@ typedef struct {
     const RlsSeries *series;
     const RlsSeries *hatches; /* divides each piece further; may be NULL */
     const char *value;        /* what is empty or not positive there is left out */
-    guint parts;              /* how many of the last keys name parts of one whole, which shares are of */
-    gboolean normalize;       /* low and high count percent of the whole */
-    const char *text;         /* for whoever draws the pieces: the column to print on each, or NULL */
+    guint parts;        /* shares are of a whole, which is named by the keys without this many of the last */
+    gboolean normalize; /* low and high count percent of the whole */
+    const char *text;   /* for whoever draws the pieces: the column to print on each, or NULL */
 } RlsStackSpec;
 
 /* Both tables have the keys, the sum of value, its share as a percent, and high. */

@@ -414,7 +414,7 @@ static void add_problems(SummaryBuilder *self, const RlsTable *table)
 static void add_figures(SummaryBuilder *self, G_GNUC_UNUSED const RlsTable *none)
 {
     for (guint i = 0; self->limits->has_figures && i < rls_gallery_count(self->gallery); i++) {
-        const RlsExhibit *figure = rls_gallery_get(self->gallery, i);
+        const RlsGalleryItem *figure = rls_gallery_get(self->gallery, i);
         rls_document_add(self->document, (RlsReportBlock){RLS_BLOCK_FIGURE, figure->title, figure->caption,
                                                           .gallery = self->gallery, .figure = i});
     }

@@ -70,13 +70,13 @@ static gboolean differ_vastly(const RlsTable *rows)
 static RlsChart *new_chart(RlsTable *all, const RlsFigureOptions *options, GError **error)
 {
     /* The reader of a report cannot ask for shares. */
-    gboolean percent = options->percent || (options->brief && differ_vastly(all));
+    gboolean percent = options->percent || (options->in_report && differ_vastly(all));
     const char *value = options->corrected ? "corrected_seconds" : "seconds";
     const char *operation = options->by ? NULL : "operation";
     const char *fill = options->by ? options->by : options->hatch_category ? "resource" : "category";
     const char *hatch = options->by ? NULL : options->hatch_category ? "category" : "resource";
-    if (options->brief && !rls_figure_has_positive(all, value))
-        return rls_figure_lack(error, rls_figure_breakdown.advice);
+    if (options->in_report && !rls_figure_has_positive(all, value))
+        return rls_figure_fail_empty(error, rls_figure_breakdown.advice);
     if (hatch && !options->hatch_category && rls_figure_is_constant(all, hatch))
         hatch = NULL;
     rls_figure_name_rows(all, "bar", RLS_KEYS(RLS_PANEL, "workload"), RLS_KEYS("config", "process"));

@@ -11,7 +11,7 @@ static const char *const panels[] = {"workload", "config", NULL};
 static RlsTable *new_table(RlsDataset *dataset, const RlsFigureOptions *options, GError **error)
 {
     if (options->quiet && !rls_dataset_contains(dataset, "processes"))
-        return rls_figure_lack(error, rls_figure_compare.advice);
+        return rls_figure_fail_empty(error, rls_figure_compare.advice);
     g_autoptr(RlsComparison) comparison = options->base
                                               ? rls_comparison_new(options->base, dataset, NAN, error)
                                               : rls_comparison_new_within(dataset, error);
@@ -63,7 +63,7 @@ static void explain(RlsChart *chart, const RlsTable *rows, RlsLabels *labels)
     rls_chart_explain(chart, "Percentages are of the base's whole time.");
 }
 
-/* Two workloads that merely lie side by side have little of their time in common. */
+/* Whether the two sides are different workloads that spend little of their time in the same cells. */
 static gboolean are_unrelated(const RlsTable *rows)
 {
     double common = 0, either = 0;
@@ -79,8 +79,8 @@ static gboolean are_unrelated(const RlsTable *rows)
 
 static RlsChart *new_chart(RlsTable *rows, const RlsFigureOptions *options, GError **error)
 {
-    if (options->brief && are_unrelated(rows))
-        return rls_figure_lack(error, "the two workloads have little in common");
+    if (options->in_report && are_unrelated(rows))
+        return rls_figure_fail_empty(error, "the two workloads have little in common");
     rls_figure_join_names(rows, "cell",
                           options->by
                               ? RLS_KEYS(options->by)

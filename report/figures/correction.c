@@ -53,7 +53,7 @@ const RlsFigure rls_figure_correction = {
     "Overhead correction",
     "the corrected time and each source of overhead, beside the baseline",
     "none of these runs was corrected; record one with 'rls-prof --calibrate -- COMMAND'",
-    .brief_limit = 12,
+    .report_limit = 12,
     new_table,
     new_chart,
     .size = "seconds"};

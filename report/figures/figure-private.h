@@ -15,10 +15,10 @@
 #define RLS_MAX_POINTS 200
 
 /* Sets an RLS_ERROR_EMPTY and returns NULL. */
-gpointer rls_figure_lack(GError **error, const char *advice);
+gpointer rls_figure_fail_empty(GError **error, const char *advice);
 /* A copy of one of the dataset's tables. */
 RlsTable *rls_figure_copy_table(RlsDataset *dataset, const char *name, GError **error);
-/* Of the first row. */
+/* The text of a column in the first row. */
 const char *rls_figure_get_first(const RlsTable *table, const char *column);
 gboolean rls_figure_is_constant(const RlsTable *table, const char *column);
 gboolean rls_figure_has_positive(const RlsTable *table, const char *column);
@@ -28,9 +28,10 @@ guint rls_figure_get_top(const RlsFigureOptions *options, guint usual);
 /* Adds a text column that joins others. */
 void rls_figure_join_names(RlsTable *table, const char *as, const char *const *columns);
 /* The first of candidates that always equals the text column, else that column. */
-const char *rls_figure_find_twin(const RlsTable *table, const char *column, const char *const *candidates);
-/* Adds a text column that joins those of columns that are needed to tell apart the rows of a group of within.
- * Returns whether any is. */
+const char *rls_figure_find_equal_column(const RlsTable *table, const char *column,
+                                         const char *const *candidates);
+/* Adds a text column that tells apart the rows that agree in the columns within. It joins only those of
+ * columns that are needed for that. Returns whether any is needed. */
 gboolean rls_figure_name_rows(RlsTable *table, const char *as, const char *const *within,
                               const char *const *columns);
 /* Folds all but the largest operations of each RLS_PANEL, workload and bar into one, and puts them in an
@@ -39,8 +40,8 @@ RlsTable *rls_figure_new_operations(const RlsTable *rows, const char *value, con
 /* Adds a text column such as "12.3 ms (45%)". With sign, what is positive has a "+". */
 void rls_figure_add_label(RlsTable *table, const char *as, const char *value, const char *aside,
                           gboolean sign);
-/* Adds the columns whisker_low and whisker_high, a deviation around value, and top, where a label clears
- * them. */
+/* Adds the columns whisker_low and whisker_high, which lie one deviation either side of value, and top, where
+ * a label can stand clear of the whisker. */
 void rls_figure_add_whisker(RlsTable *table, const char *value, const char *deviation);
 /* Adds the pieces of a stack to the chart, which keeps the tables. The keys are RLS_PANEL and then those of
  * x. */

@@ -126,10 +126,10 @@ static guint choose_pairs(const RlsFigure *self, const RlsFigureOptions *options
 {
     if (options->limit > 0)
         return options->limit;
-    return options->brief   ? self->brief_limit
-           : self->panels   ? usual_size.panels
-           : options->quiet ? 8 * self->brief_limit
-                            : G_MAXUINT;
+    return options->in_report ? self->report_limit
+           : self->panels     ? usual_size.panels
+           : options->quiet   ? 8 * self->report_limit
+                              : G_MAXUINT;
 }
 
 /* The columns that tell apart the figure's groups of bars, or its lines or panels. */
@@ -178,7 +178,7 @@ static RlsChart *chart_rows(const RlsFigure *self, RlsTable *rows, const RlsFigu
 static RlsChart *new_fitting_chart(const RlsFigure *self, const RlsTable *table,
                                    const RlsFigureOptions *options, GString *note, GError **error)
 {
-    RlsChartSize allowed = options->brief ? usual_size : maximum_size;
+    RlsChartSize allowed = options->in_report ? usual_size : maximum_size;
     const char *facet = get_extra_facet(self, options);
     gsize note_start = note->len;
     for (guint max_groups = G_MAXUINT;;) {
@@ -216,7 +216,7 @@ RlsChart *rls_figure_new_chart(const RlsFigure *self, const RlsTable *table, con
                                GError **error)
 {
     if (rls_table_count_rows(table) == 0)
-        return rls_figure_lack(error, self->advice);
+        return rls_figure_fail_empty(error, self->advice);
     g_autoptr(GString) note = g_string_new(NULL);
     g_autoptr(RlsTable) first = options->limit > 0 ? new_first_pairs(table, options->limit, note) : NULL;
     RlsChart *chart = new_fitting_chart(self, first ? first : table, options, note, error);

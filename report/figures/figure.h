@@ -32,8 +32,8 @@ typedef struct {
     guint limit;       /* shows only the first so many pairs of workload and config */
     RlsLabels *labels;
     const char *x_title, *y_title;
-    gboolean quiet; /* the figure is one of many, so what it lacks is no cause for a warning */
-    gboolean brief; /* for a report: shows less, and nothing that would be trivial */
+    gboolean quiet;     /* it is drawn among many, so missing data draws no warning */
+    gboolean in_report; /* it shows fewer rows, and is left out if it would be trivial */
 } RlsFigureOptions;
 
 typedef struct {
@@ -44,7 +44,7 @@ typedef struct {
     RlsTakes takes;
     const char *const *dimensions; /* the choices for by; may be NULL */
     const char *const *panels;     /* columns whose values always get panels of their own; may be NULL */
-    guint brief_limit;             /* the most pairs of workload and config in a report */
+    guint report_limit;            /* the most pairs of workload and config in a report */
     /* Its first columns are workload and config. */
     RlsTable *(*new_table)(RlsDataset *dataset, const RlsFigureOptions *options, GError **error);
     /* rows is a copy of that table, not empty, with the column RLS_PANEL. It outlives the chart. */
@@ -63,8 +63,8 @@ const RlsFigure *const *rls_figure_list(void);
 /* NULL when there is none of that name. */
 const RlsFigure *rls_figure_find(const char *name);
 
-/* From either, an RLS_ERROR_EMPTY means that the data does not allow the figure, and says what to do. The
- * caller frees the results. */
+/* From either function, an RLS_ERROR_EMPTY means that the data does not allow the figure, and says what to
+ * do. The caller frees the results. */
 RlsTable *rls_figure_new_table(const RlsFigure *self, RlsDataset *dataset, const RlsFigureOptions *options,
                                GError **error);
 RlsChart *rls_figure_new_chart(const RlsFigure *self, const RlsTable *table, const RlsFigureOptions *options,

@@ -5,7 +5,7 @@
 #include "report/figures/figure.h"
 
 typedef struct {
-    RlsExhibit exhibit;
+    RlsGalleryItem item;
     RlsChart *chart;
 } Entry;
 
@@ -24,7 +24,7 @@ static void clear_entry(gpointer data)
 static gboolean add_figure(RlsGallery *self, const RlsFigure *figure, RlsDataset *dataset, GError **error)
 {
     const RlsFigureOptions options = {
-        .hatch_category = self->theme->monochrome, .quiet = TRUE, .brief = TRUE};
+        .hatch_category = self->theme->monochrome, .quiet = TRUE, .in_report = TRUE};
     g_autoptr(GError) cause = NULL;
     g_autoptr(RlsTable) table = rls_figure_new_table(figure, dataset, &options, &cause);
     g_autoptr(RlsChart) chart = table ? rls_figure_new_chart(figure, table, &options, &cause) : NULL;
@@ -68,9 +68,9 @@ guint rls_gallery_count(const RlsGallery *self)
     return self->entries->len;
 }
 
-const RlsExhibit *rls_gallery_get(const RlsGallery *self, guint index)
+const RlsGalleryItem *rls_gallery_get(const RlsGallery *self, guint index)
 {
-    return &g_array_index(self->entries, Entry, index).exhibit;
+    return &g_array_index(self->entries, Entry, index).item;
 }
 
 static RlsPicture *lay_out(RlsGallery *self, guint index, RlsChartLayout layout)
@@ -83,9 +83,9 @@ static RlsPicture *lay_out(RlsGallery *self, guint index, RlsChartLayout layout)
 gboolean rls_gallery_append_svg(RlsGallery *self, guint index, GString *out, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(RlsPicture) picture = lay_out(self, index, (RlsChartLayout){.tips = TRUE});
-    const RlsExhibit *exhibit = rls_gallery_get(self, index);
-    g_autofree char *prefix = g_strconcat("rls-", exhibit->name, NULL);
-    rls_picture_append_svg(picture, prefix, exhibit->title, out);
+    const RlsGalleryItem *item = rls_gallery_get(self, index);
+    g_autofree char *prefix = g_strconcat("rls-", item->name, NULL);
+    rls_picture_append_svg(picture, prefix, item->title, out);
     return TRUE;
 }
 

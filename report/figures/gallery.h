@@ -14,7 +14,7 @@ typedef struct {
     const char *name;    /* as rls-plot knows it: lower-case letters and "-" */
     const char *title;   /* "Profiling overhead" */
     const char *caption; /* one line on how to read it */
-} RlsExhibit;
+} RlsGalleryItem;
 
 /* theme is as for rls-plot --theme; NULL gives the default. Figures that the data has nothing for are left
  * out in silence, so the gallery may be empty. Fails when no font is installed. The dataset must outlive it.
@@ -25,7 +25,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsGallery, rls_gallery_free)
 
 /* The most telling figure comes first. */
 guint rls_gallery_count(const RlsGallery *self);
-const RlsExhibit *rls_gallery_get(const RlsGallery *self, guint index);
+const RlsGalleryItem *rls_gallery_get(const RlsGallery *self, guint index);
 
 /* Appends an <svg> element, as inline-svg.h describes, at most about 700 pt wide. Its ids start with "rls-"
  * and the figure's name, so a whole gallery can share a page. */

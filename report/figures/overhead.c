@@ -11,7 +11,7 @@ static RlsTable *new_table(RlsDataset *dataset, G_GNUC_UNUSED const RlsFigureOpt
     return rls_figure_copy_table(dataset, "overhead", error);
 }
 
-/* In each workload, as in the legend. */
+/* Puts each workload's bars in the order of the legend. */
 static RlsTable *order_bars(RlsTable *rows, const RlsSeries *configs)
 {
     guint place = rls_table_add_column(rows, "place", RLS_TYPE_INTEGER),
@@ -27,9 +27,10 @@ static RlsChart *new_chart(RlsTable *bars, const RlsFigureOptions *options, GErr
     g_autoptr(RlsTable) compared = rls_table_drop_empty(bars, "overhead_percent");
     g_autofree char *advice = rls_overhead_dup_advice(bars);
     if (rls_table_count_rows(compared) == 0)
-        return rls_figure_lack(error, advice ? advice
-                                             : "there are only baselines; record another config beside them "
-                                               "with 'rls-prof --mode off,trace -- COMMAND'");
+        return rls_figure_fail_empty(error,
+                                     advice ? advice
+                                            : "there are only baselines; record another config beside them "
+                                              "with 'rls-prof --mode off,trace -- COMMAND'");
     if (advice && !options->quiet)
         rls_warn("%s", advice);
     rls_figure_add_whisker(bars, "seconds", "stddev_seconds");
@@ -64,7 +65,7 @@ const RlsFigure rls_figure_overhead = {
     "Profiling overhead",
     "the time of each config, and its overhead over the baseline",
     "no run finished, so there is no overhead; 'rls-report --table runs' shows each run's status",
-    .brief_limit = 24,
+    .report_limit = 24,
     new_table,
     new_chart,
     .size = "seconds"};

@@ -10,13 +10,15 @@ static RlsTable *new_table(RlsDataset *dataset, G_GNUC_UNUSED const RlsFigureOpt
 
 static RlsChart *new_chart(RlsTable *rows, const RlsFigureOptions *options, GError **error)
 {
-    if (options->brief && rls_figure_is_constant(rows, "step"))
-        return rls_figure_lack(error, "there is only one step");
+    if (options->in_report && rls_figure_is_constant(rows, "step"))
+        return rls_figure_fail_empty(error, "there is only one step");
     gboolean several =
         rls_figure_name_rows(rows, "config_and_process", RLS_KEYS(RLS_PANEL), RLS_KEYS("config", "process"));
-    /* One column that tells the lines apart gives them its usual colours. */
+    /* If config or process alone tells the lines apart, that column is used, so they get their usual colours.
+     */
     const char *line =
-        !several ? NULL : rls_figure_find_twin(rows, "config_and_process", RLS_KEYS("config", "process"));
+        !several ? NULL
+                 : rls_figure_find_equal_column(rows, "config_and_process", RLS_KEYS("config", "process"));
     gboolean binned = rls_table_bin(rows, RLS_KEYS(RLS_PANEL), "step", RLS_MAX_POINTS);
     RlsTable *points = rls_table_group(
         rows, RLS_KEYS(RLS_PANEL, "step", line),

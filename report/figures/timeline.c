@@ -15,8 +15,8 @@ static const char *const panels[] = {"workload", "config", NULL};
 
 static RlsTable *new_table(RlsDataset *dataset, const RlsFigureOptions *options, GError **error)
 {
-    if (options->brief && !rls_dataset_contains(dataset, "processes"))
-        return rls_figure_lack(error, "timings have no processes");
+    if (options->in_report && !rls_dataset_contains(dataset, "processes"))
+        return rls_figure_fail_empty(error, "timings have no processes");
     return rls_dataset_new_timeline(dataset, options->total, error);
 }
 
@@ -40,7 +40,8 @@ static void name_lanes(RlsTable *rows)
     rls_table_join(rows, parts, RLS_KEYS(RLS_PANEL, "lane"), "group", NULL);
 }
 
-/* Rows of the critical path, or with other_lane those that come from another lane. */
+/* With critical, keeps only the rows on the critical path. With other_lane, keeps only those that follow a
+ * part in another lane. */
 static RlsTable *select_rows(const RlsTable *rows, gboolean critical, gboolean other_lane)
 {
     g_autofree gboolean *flags = g_new0(gboolean, rls_table_count_rows(rows) + 1);
@@ -143,9 +144,9 @@ static RlsChart *new_chart(RlsTable *all, const RlsFigureOptions *options, GErro
     g_autoptr(RlsTable) rows = rls_table_head(all, RLS_KEYS(RLS_PANEL), RLS_KEYS(RLS_PANEL, "run"), 1);
     name_lanes(rows);
     rls_table_add_floor(rows, "start_seconds", "bin");
-    if (options->brief && rls_table_count_groups(rows, RLS_KEYS(RLS_PANEL, "lane")) ==
-                              rls_table_count_groups(rows, RLS_KEYS(RLS_PANEL)))
-        return rls_figure_lack(error, "each run has only one process");
+    if (options->in_report && rls_table_count_groups(rows, RLS_KEYS(RLS_PANEL, "lane")) ==
+                                  rls_table_count_groups(rows, RLS_KEYS(RLS_PANEL)))
+        return rls_figure_fail_empty(error, "each run has only one process");
     g_autoptr(GString) note = g_string_new(NULL);
     RlsTable *parts = list_parts(rows, note);
     rls_table_add_ratio(parts, "percent", NULL, 1, (RlsColumn){"gpu_busy_percent", RLS_TYPE_PERCENT});
@@ -155,7 +156,7 @@ static RlsChart *new_chart(RlsTable *all, const RlsFigureOptions *options, GErro
     const char *weight =
         rls_table_count_groups(parts, RLS_KEYS("phase")) > RLS_PALETTE_SIZE ? "seconds" : NULL;
     RlsChart *chart =
-        rls_chart_new(rls_scale_new_band(RLS_BANDS_CROWDS),
+        rls_chart_new(rls_scale_new_band(RLS_BANDS_SQUEEZED),
                       rls_scale_new_linear(options->total ? "Extrapolated time" : "Time", RLS_AXIS_SECONDS),
                       phase ? rls_series_new(parts, phase, weight, options->labels) : NULL,
                       RLS_CHART_LYING | RLS_CHART_WIDE | (options->facet ? 0 : RLS_CHART_FREE));

@@ -34,7 +34,7 @@ const RlsFigure rls_figure_transitions = {
     "how often each operation calls into the backend, the simulator and CUDA",
     "none of these runs recorded calls between layers; record one with 'rls-prof --mode trace -- COMMAND'",
     RLS_TAKES_TOTAL | RLS_TAKES_TOP,
-    .brief_limit = 6,
+    .report_limit = 6,
     new_table,
     new_chart,
     .size = "count",

@@ -70,8 +70,8 @@ static RlsChart *new_boxes(RlsTable *rows, G_GNUC_UNUSED const RlsFigureOptions 
 static RlsChart *new_lines(RlsTable *all, const RlsFigureOptions *options, GError **error)
 {
     const char *device = name_devices(all);
-    if (options->brief && rls_figure_is_constant(all, "seconds"))
-        return rls_figure_lack(error, "there is only one sample");
+    if (options->in_report && rls_figure_is_constant(all, "seconds"))
+        return rls_figure_fail_empty(error, "there is only one sample");
     g_autoptr(RlsTable) first = rls_table_head(all, RLS_KEYS(RLS_PANEL), RLS_KEYS(RLS_PANEL, "run"), 1);
     g_autoptr(RlsTable) rows = rls_table_sort(first, RLS_KEYS(RLS_PANEL, device), "seconds", RLS_RISING);
     gboolean binned = rls_table_bin(rows, RLS_KEYS(RLS_PANEL), "seconds", RLS_MAX_POINTS);
@@ -106,7 +106,7 @@ static RlsChart *new_lines(RlsTable *all, const RlsFigureOptions *options, GErro
 
 const RlsFigure rls_figure_utilization = {
     "utilization", "Utilisation",     "box plots of how busy each CPU and GPU was",
-    ADVICE,        .brief_limit = 8,  new_table,
+    ADVICE,        .report_limit = 8, new_table,
     new_boxes,     .size = "percent", .member = "device"};
 const RlsFigure rls_figure_utilization_time = {"utilization-time",
                                                "Utilisation over time",

@@ -6,7 +6,7 @@ static const char *const panels[] = {"workload", "config", "process", NULL};
 static RlsTable *new_table(RlsDataset *dataset, G_GNUC_UNUSED const RlsFigureOptions *options, GError **error)
 {
     if (!rls_dataset_contains(dataset, "gpu_time"))
-        return rls_figure_lack(error, rls_figure_venn.advice);
+        return rls_figure_fail_empty(error, rls_figure_venn.advice);
     return rls_dataset_new_mean_breakdown(dataset, RLS_KEYS("resource"), error);
 }
 
@@ -37,7 +37,7 @@ static RlsChart *new_chart(RlsTable *rows, const RlsFigureOptions *options, GErr
                         alone = rls_table_where(rows, "resource", RLS_GPU);
     const char *value = options->corrected ? "corrected_seconds" : "seconds";
     if (!rls_figure_has_positive(both, value) && !rls_figure_has_positive(alone, value))
-        return rls_figure_lack(error, rls_figure_venn.advice);
+        return rls_figure_fail_empty(error, rls_figure_venn.advice);
     RlsTable *regions = list_regions(rows, value);
     RlsChart *chart =
         rls_chart_new(rls_scale_new_band(RLS_BANDS_NAMED), rls_scale_new_linear(NULL, RLS_AXIS_SHARE),

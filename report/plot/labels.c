@@ -18,7 +18,8 @@ static void name_workload(RlsPlotRequest *self, const char *workload)
     rls_labels_rename(self->options.labels, workload, labels[self->ticks]);
 }
 
-/* A name may itself hold "=" or ",". So every way to read a flag is offered, and the data decides. */
+/* A name may itself hold "=" or ",". So a flag is split in every possible way, and whichever name occurs in
+ * the data applies. */
 void rls_plot_request_make_labels(RlsPlotRequest *self, const RlsTable *runs)
 {
     RlsLabels *labels = self->options.labels;

@@ -274,7 +274,7 @@ RlsFigureOptions rls_plot_request_get_options(const RlsPlotRequest *self, const 
     RlsFigureOptions options = self->options;
     if (options.by && !(figure->dimensions && g_strv_contains(figure->dimensions, options.by)))
         options.by = NULL;
-    /* Among many figures, these two speak of the breakdown's totals alone. */
+    /* Under "all", these two options apply only to the breakdown. */
     if (self->many && figure != &rls_figure_breakdown)
         options.total = options.log2 = FALSE;
     options.total |= options.log2 && figure == &rls_figure_breakdown;

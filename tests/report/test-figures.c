@@ -507,7 +507,7 @@ static void test_the_baseline_stays_among_the_largest_configs(void)
         add_total(table, "a", name, 1 + i / 100.0, i);
     }
     g_autoptr(RlsPicture) picture =
-        draw(&(Case){"", OVERHEAD, .options.brief = TRUE, .layout.no_legend = TRUE}, table);
+        draw(&(Case){"", OVERHEAD, .options.in_report = TRUE, .layout.no_legend = TRUE}, table);
     assert_shows(picture, (const char *[]){"uninstrumented", "c99", "c77",
                                            "*24 largest of 100 configurations.", NULL});
     g_assert_cmpuint(count_texts(picture, "c*", NULL), ==, 23);
@@ -521,14 +521,15 @@ static void test_no_figure_passes_its_size(gconstpointer figure)
                            {"asked for all", figure, 70, 30, 1, .options.limit = 9000},
                            {"names", figure, 2, 1, 2100, .options.top = 9000},
                            {"facets", figure, 6, 1, 360, .options.facet = "phase"},
-                           {"report", figure, 3, 300, 2, .options.brief = TRUE}};
+                           {"report", figure, 3, 300, 2, .options.in_report = TRUE}};
     for (const Case *test = shapes; test < shapes + G_N_ELEMENTS(shapes); test++) {
         g_autoptr(RlsTable) table = make_table(test);
         g_autoptr(RlsChart) chart = rls_figure_new_chart(figure, table, &test->options, NULL);
         RlsChartSize size = chart ? rls_chart_measure(chart) : (RlsChartSize){0};
-        if (size.bars > (test->options.brief ? 200 : 2000) || size.panels > (test->options.brief ? 24 : 100))
+        if (size.bars > (test->options.in_report ? 200 : 2000) ||
+            size.panels > (test->options.in_report ? 24 : 100))
             g_test_fail_printf("%s: %u bars in %u panels", test->name, size.bars, size.panels);
-        g_assert_true(chart || figure == &rls_figure_venn || test->options.brief);
+        g_assert_true(chart || figure == &rls_figure_venn || test->options.in_report);
     }
 }
 
@@ -558,16 +559,16 @@ static void test_a_report_shows_shares_of_unlike_workloads(void)
     g_autoptr(RlsTable) table = new_table();
     add_piece(table, "a", "Python", 1);
     add_piece(table, "b", "Python", 500);
-    g_autoptr(RlsPicture) picture = draw(&(Case){"", BREAKDOWN, .options.brief = TRUE}, table);
+    g_autoptr(RlsPicture) picture = draw(&(Case){"", BREAKDOWN, .options.in_report = TRUE}, table);
     assert_shows(picture, (const char *[]){"Share of time", NULL});
     set_text(table, "base_workload", "c");
     set_number(table, "base_seconds change_seconds", 500);
     set_number(table, "new_seconds", 1000);
     g_autoptr(RlsTable) alike = rls_table_where(table, "workload", "b");
-    g_autoptr(RlsPicture) change = draw(&(Case){"", &rls_figure_compare, .options.brief = TRUE}, alike);
+    g_autoptr(RlsPicture) change = draw(&(Case){"", &rls_figure_compare, .options.in_report = TRUE}, alike);
     g_assert_nonnull(change);
     set_number(alike, "base_seconds", 5);
-    g_assert_null(draw(&(Case){"", &rls_figure_compare, .options.brief = TRUE}, alike));
+    g_assert_null(draw(&(Case){"", &rls_figure_compare, .options.in_report = TRUE}, alike));
 }
 
 static void test_crowd_stays_on_one_page(void)

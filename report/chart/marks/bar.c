@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Parts a piece of a stack from the one below, so that colour is not all that tells them apart. */
+/* The gap between a piece of a stack and the one below, so that colour is not all that tells them apart. */
 #define SEAM 0.4
 #define EDGE_WIDTH 0.45
 #define OUTLINE_WIDTH 1.4

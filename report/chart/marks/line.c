@@ -21,7 +21,7 @@ static void draw_line(const RlsFrame *frame, const RlsItem *items, guint count)
                    items->fill.hatch};
     rls_picture_add_path(frame->picture, points, count, WIDTH, pen);
     gboolean dotted = fabs(items[count - 1].x.from - items->x.from) >= DOT_PITCH * (count - 1);
-    /* A disc that is not shown still answers the pointer. */
+    /* A disc that is not shown still has its tooltip. */
     for (guint i = 0; i < count && (dotted || items->tip); i++) {
         rls_picture_set_tip(frame->picture, items[i].tip);
         rls_picture_add_dot(frame->picture, points[i], RADIUS, (RlsFill){pen.color, .fade = !dotted});

@@ -11,7 +11,7 @@ static void draw(const RlsFrame *frame, const RlsItem *item)
     const RlsAxisSpan lines[][2] = {{{middle, middle}, item->y},
                                     {{middle - cap, middle + cap}, {item->y.from, item->y.from}},
                                     {{middle - cap, middle + cap}, {item->y.to, item->y.to}}};
-    /* A share written inside the bar gives way. */
+    /* Removes any text inside the bar that the whisker would cross. */
     RlsAxisSpan reach = {item->y.from - MIN(2, MAX(item->y.from, 0)), item->y.to};
     rls_picture_clear_texts(frame->picture,
                             rls_frame_map_box(frame, (RlsAxisSpan){middle - cap, middle + cap}, reach));

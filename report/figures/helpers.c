@@ -1,4 +1,4 @@
-/* Steps that several figures take. */
+/* The functions that several figures share. figure-private.h describes them. */
 #include "report/figures/figure-private.h"
 
 #include <math.h>
@@ -9,7 +9,7 @@
 #define MAX_KEYS 8
 #define USUAL_OPERATIONS 8
 
-gpointer rls_figure_lack(GError **error, const char *advice)
+gpointer rls_figure_fail_empty(GError **error, const char *advice)
 {
     g_set_error_literal(error, RLS_ERROR, RLS_ERROR_EMPTY, advice);
     return NULL;
@@ -41,9 +41,9 @@ gboolean rls_figure_has_positive(const RlsTable *table, const char *column)
 
 guint rls_figure_get_top(const RlsFigureOptions *options, guint usual)
 {
-    return options->top > 0 ? MIN(options->top, RLS_FIGURE_MAX_BARS - 1)
-           : options->brief ? usual * 2 / 3
-                            : usual;
+    return options->top > 0     ? MIN(options->top, RLS_FIGURE_MAX_BARS - 1)
+           : options->in_report ? usual * 2 / 3
+                                : usual;
 }
 
 void rls_figure_join_names(RlsTable *table, const char *as, const char *const *columns)
@@ -60,7 +60,8 @@ void rls_figure_join_names(RlsTable *table, const char *as, const char *const *c
     }
 }
 
-const char *rls_figure_find_twin(const RlsTable *table, const char *column, const char *const *candidates)
+const char *rls_figure_find_equal_column(const RlsTable *table, const char *column,
+                                         const char *const *candidates)
 {
     guint own = rls_table_column(table, column), rows = rls_table_count_rows(table);
     for (; *candidates; candidates++) {

@@ -1,4 +1,4 @@
-#include "report/plot/places.h"
+#include "report/plot/output-paths.h"
 
 #include <stdio.h>
 #include <string.h>
