@@ -4,6 +4,7 @@
 
 #include "common/format.h"
 #include "common/output.h"
+#include "plot_index/export/samples.sql.h"
 #include "plot_index/readers/json-document.h"
 
 /* Viewers need the slices of a row to nest. So each of these kinds has a row of its own, and a slice that
@@ -179,18 +180,12 @@ static void show(gpointer data, const RlsLabel *label, const RlsTimelineTrack *t
 
 static void write_utilization(Writer *self, RlsDb *db, const RlsWindow *window)
 {
-    sqlite3_stmt *row = rls_db_query(
-        db,
-        "WITH starts AS MATERIALIZED (SELECT run_id, min(start_ns) AS origin FROM named_parts"
-        "  WHERE shown AND run_id IN (SELECT run_id FROM chosen) GROUP BY run_id)"
-        " SELECT run, trim(ifnull(u.machine, '') || ' ' || device), time_ns - origin AS since, percent"
-        " FROM chosen JOIN starts USING(run_id) JOIN utilization u USING(part)"
-        " WHERE percent NOT NULL AND since BETWEEN ? AND ? ORDER BY run_id, time_ns",
-        "ii", window->from, window->to);
+    sqlite3_stmt *row = rls_db_query(db, samples_sql, "ii", window->from, window->to);
     while (rls_db_next(db, row)) {
-        begin(self, 'C', rls_db_get_text(row, 1), get_pid(self, rls_db_get_text(row, 0), "utilization"), 0);
-        put_time(self, "ts", rls_db_get_integer(row, 2));
-        fprintf(self->file, ",\"args\":{\"percent\":%.1f}}", sqlite3_column_double(row, 3));
+        begin(self, 'C', rls_db_text(row, "device_name"),
+              get_pid(self, rls_db_text(row, "run"), "utilization"), 0);
+        put_time(self, "ts", rls_db_integer(row, "ns"));
+        fprintf(self->file, ",\"args\":{\"percent\":%.1f}}", rls_db_real(row, "percent"));
     }
 }
 

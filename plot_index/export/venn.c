@@ -6,6 +6,8 @@
 
 #include "common/format.h"
 #include "common/output.h"
+#include "plot_index/export/parts.sql.h"
+#include "plot_index/export/settings.sql.h"
 #include "plot_index/readers/rlscope/venn.h"
 
 enum {
@@ -191,8 +193,8 @@ static json_t *describe(const RlsPart *part, RlsSummary *summary, sqlite3_stmt *
 {
     json_t *metadata =
         json_pack("{s: i, s: s, s: s, s: s}", "version", 1, "machine", part->machine ? part->machine : "",
-                  "process", rls_summary_text(summary, rls_db_get_text(row, 1)), "phase",
-                  rls_summary_text(summary, rls_db_get_text(row, 2)));
+                  "process", rls_summary_text(summary, rls_db_text(row, "process")), "phase",
+                  rls_summary_text(summary, rls_db_text(row, "phase")));
     if (part->start_ns != RLS_UNKNOWN)
         json_object_update_new(metadata, json_pack("{s: I, s: I, s: I, s: I}", "start_time_usec",
                                                    (json_int_t)part->start_ns / 1000, "end_time_usec",
@@ -210,12 +212,9 @@ static gboolean has_corrections(const GArray *cells)
 static gboolean write_settings(RlsDb *db, gint64 run, const char *folder, GError **error)
 {
     g_autoptr(json_t) settings = json_object();
-    sqlite3_stmt *row = rls_db_query(db,
-                                     "SELECT key, value FROM run_metadata WHERE run_id = ?1"
-                                     " UNION SELECT 'workload', workload FROM run_list WHERE id = ?1",
-                                     "i", run);
+    sqlite3_stmt *row = rls_db_query(db, settings_sql, "i", run);
     while (rls_db_next(db, row))
-        json_object_set_new(settings, rls_db_get_text(row, 0), json_string(rls_db_get_text(row, 1)));
+        json_object_set_new(settings, rls_db_text(row, "key"), json_string(rls_db_text(row, "value")));
     g_autofree char *path = g_build_filename(folder, "experiment_config.json", NULL);
     return save_json(path, settings, error);
 }
@@ -226,13 +225,10 @@ static gboolean write_run(RlsDb *db, const RlsSelection *selection, gint64 run, 
 {
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) raw_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    sqlite3_stmt *row = rls_db_query(db,
-                                     "SELECT part, ifnull(process, ''), ifnull(phase, '') FROM chosen"
-                                     " WHERE run_id = ? AND shown AND wall_ns NOT NULL",
-                                     "i", run);
+    sqlite3_stmt *row = rls_db_query(db, parts_sql, "i", run);
     while (rls_db_next(db, row)) {
         g_autoptr(RlsSummary) summary = rls_summary_new();
-        const RlsPart *part = rls_store_load_part(db, rls_db_get_integer(row, 0), summary);
+        const RlsPart *part = rls_store_load_part(db, rls_db_integer(row, "part"), summary);
         const GArray *cells = part->rows[RLS_ROWS_CELLS];
         g_autoptr(json_t) metadata = describe(part, summary, row);
         gboolean corrected = has_corrections(cells);
@@ -273,15 +269,15 @@ gboolean rls_export_venn(RlsDb *db, const RlsSelection *selection, const char *f
     static const char runs[] =
         "SELECT DISTINCT run_id, run FROM chosen WHERE shown AND wall_ns NOT NULL ORDER BY run";
     for (sqlite3_stmt *row = rls_db_query(db, runs, ""); rls_db_next(db, row);) {
-        g_autofree char *target = g_build_filename(folder, rls_db_get_text(row, 1), NULL);
+        g_autofree char *target = g_build_filename(folder, rls_db_text(row, "run"), NULL);
         if (g_file_test(target, G_FILE_TEST_EXISTS))
             return rls_fail(error, "%s: is there already; remove it, or name another folder with --out",
                             target);
     }
     guint count = 0;
     for (sqlite3_stmt *row = rls_db_query(db, runs, ""); rls_db_next(db, row); count++) {
-        g_autofree char *target = g_build_filename(folder, rls_db_get_text(row, 1), NULL);
-        if (!export_run(db, selection, rls_db_get_integer(row, 0), target, error))
+        g_autofree char *target = g_build_filename(folder, rls_db_text(row, "run"), NULL);
+        if (!export_run(db, selection, rls_db_integer(row, "run_id"), target, error))
             return FALSE;
     }
     if (!rls_db_check(db, error))

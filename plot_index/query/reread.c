@@ -4,6 +4,12 @@
 
 #include "common/format.h"
 #include "plot_index/indexer/indexer.h"
+#include "plot_index/query/window-bounds.sql.h"
+#include "plot_index/query/window-finish.sql.h"
+#include "plot_index/query/window-parts.sql.h"
+#include "plot_index/query/window-steps.sql.h"
+#include "plot_index/query/window-units.sql.h"
+#include "plot_index/query/window-whole-step.sql.h"
 #include "plot_index/readers/reader.h"
 #include "plot_index/source/s3/cache.h"
 
@@ -52,14 +58,14 @@ typedef struct {
     GHashTable *views; /* of the unit being read, by dup_key() */
     GStringChunk *texts;
     guint seen;
-} Revisit;
+} Rereading;
 
 static char *dup_key(const char *path, const char *machine, const char *process, const char *phase)
 {
     return g_strjoin("\xff", path, machine ? machine : "", process ? process : "", phase ? phase : "", NULL);
 }
 
-static RlsView *find_view(const Revisit *self, const RlsPart *part)
+static RlsView *find_view(const Rereading *self, const RlsPart *part)
 {
     g_autofree char *key = dup_key(part->path, part->machine, part->process, part->phase);
     return g_hash_table_lookup(self->views, key);
@@ -67,7 +73,7 @@ static RlsView *find_view(const Revisit *self, const RlsPart *part)
 
 static gpointer choose_window(const RlsPart *part, gint64 *from, gint64 *to, gpointer data)
 {
-    Revisit *self = data;
+    Rereading *self = data;
     RlsView *view = find_view(self, part);
     if (!view)
         return NULL;
@@ -81,53 +87,44 @@ static gpointer choose_window(const RlsPart *part, gint64 *from, gint64 *to, gpo
     return first && self->hooks.on_event ? view : NULL;
 }
 
-/* The steps are those of the part's own process or, for one that has none, of its run. */
-static void set_bounds(const Revisit *self, RlsView *view)
+static void set_bounds(const RlsWindow *window, RlsView *view, sqlite3_stmt *row)
 {
-    const RlsWindow *window = self->window;
     view->from_ns = MIN(view->run_start_ns + window->from, RLS_TIME_LIMIT);
     view->to_ns = MIN(view->run_start_ns + window->to, RLS_TIME_LIMIT);
     if (!window->by_steps)
         return;
-    sqlite3_stmt *row = rls_db_query(
-        self->db,
-        "SELECT min(s.start_ns), max(s.start_ns + s.ns) FROM run_parts CROSS JOIN steps s USING(part)"
-        " WHERE run_id = ?1 AND step BETWEEN ?3 AND ?4 AND (process = ?2 OR NOT EXISTS"
-        "  (SELECT 1 FROM run_parts CROSS JOIN steps USING(part) WHERE run_id = ?1 AND process = ?2))",
-        "isii", view->run_id, view->process, window->first_step, window->last_step);
-    while (rls_db_next(self->db, row)) {
-        view->from_ns = MAX(view->from_ns, rls_db_get_integer(row, 0));
-        view->to_ns = CLAMP(rls_db_get_integer(row, 1), view->from_ns, MAX(view->from_ns, view->to_ns));
-    }
+    gint64 first = rls_db_integer(row, "first_step_ns"), last = rls_db_integer(row, "last_step_ns");
+    view->from_ns = MAX(view->from_ns, first);
+    view->to_ns = CLAMP(last, view->from_ns, MAX(view->from_ns, view->to_ns));
 }
 
-static const char *keep(const Revisit *self, sqlite3_stmt *row, int column)
+static const char *keep(const Rereading *self, sqlite3_stmt *row, const char *column)
 {
-    const char *text = rls_db_get_text(row, column);
+    const char *text = rls_db_text(row, column);
     return g_string_chunk_insert_const(self->texts, text ? text : "");
 }
 
-static void load_views(Revisit *self, gint64 unit)
+static void load_views(Rereading *self, gint64 unit)
 {
     g_hash_table_remove_all(self->views);
-    sqlite3_stmt *row = rls_db_query(
-        self->db,
-        "SELECT p.path, p.machine, p.process, p.phase, run, c.process, c.phase, position, run_id, c.start_ns,"
-        " (SELECT min(start_ns) FROM named_parts n WHERE n.run_id = c.run_id AND shown)"
-        " FROM chosen c JOIN parts p ON p.id = part WHERE c.unit = ? AND shown AND c.start_ns NOT NULL",
-        "i", unit);
-    while (rls_db_next(self->db, row)) {
-        RlsView view = {keep(self, row, 4),          keep(self, row, 5),         keep(self, row, 6),
-                        rls_db_get_integer(row, 7),  rls_db_get_integer(row, 8), rls_db_get_integer(row, 9),
-                        rls_db_get_integer(row, 10), .data = self->data};
-        set_bounds(self, &view);
-        char *key = dup_key(rls_db_get_text(row, 0), rls_db_get_text(row, 1), rls_db_get_text(row, 2),
-                            rls_db_get_text(row, 3));
+    for (sqlite3_stmt *row = rls_db_query(self->db, window_parts_sql, "i", unit);
+         rls_db_next(self->db, row);) {
+        RlsView view = {keep(self, row, "run"),
+                        keep(self, row, "process"),
+                        keep(self, row, "phase"),
+                        rls_db_integer(row, "position"),
+                        rls_db_integer(row, "run_id"),
+                        rls_db_integer(row, "start_ns"),
+                        rls_db_integer(row, "run_start_ns"),
+                        .data = self->data};
+        set_bounds(self->window, &view, row);
+        char *key = dup_key(rls_db_text(row, "path"), rls_db_text(row, "machine"),
+                            rls_db_text(row, "stated_process"), rls_db_text(row, "stated_phase"));
         g_hash_table_insert(self->views, key, g_memdup2(&view, sizeof view));
     }
 }
 
-static RlsSummary *read_files(Revisit *self, const char *reader_name, const char *unit_path, GError **error)
+static RlsSummary *read_files(Rereading *self, const char *reader_name, const char *unit_path, GError **error)
 {
     const RlsReader *reader = rls_reader_find(reader_name);
     g_autoptr(GPtrArray) paths = rls_store_list_files(self->db, reader_name, unit_path);
@@ -152,7 +149,7 @@ static RlsSummary *read_files(Revisit *self, const char *reader_name, const char
     return g_steal_pointer(&summary);
 }
 
-static RlsSummary *read_again(Revisit *self, const char *reader_name, const char *unit_path, GError **error)
+static RlsSummary *read_again(Rereading *self, const char *reader_name, const char *unit_path, GError **error)
 {
     rls_s3_cache_begin();
     RlsSummary *summary = read_files(self, reader_name, unit_path, error);
@@ -161,23 +158,19 @@ static RlsSummary *read_again(Revisit *self, const char *reader_name, const char
 }
 
 /* A step that the window cuts would pass for a fast one. Only those at its edges can be cut. */
-static void drop_cut_steps(const Revisit *self, const RlsView *view, const RlsPart *part)
+static void drop_cut_steps(const Rereading *self, const RlsView *view, const RlsPart *part)
 {
     GArray *steps = part->rows[RLS_ROWS_STEPS];
     for (guint i = steps ? steps->len : 0; i-- > 0;) {
         const RlsStep *step = &g_array_index(steps, RlsStep, i);
         if ((step->start_ns == part->start_ns || step->start_ns + step->ns >= part->end_ns) &&
-            !rls_db_run(
-                self->db,
-                "SELECT 1 FROM run_parts CROSS JOIN steps USING(part) WHERE position = ? AND start_ns = "
-                "? AND ns = ?",
-                "iii", view->position, step->start_ns, step->ns))
+            !rls_db_run(self->db, window_whole_step_sql, "iii", view->position, step->start_ns, step->ns))
             g_array_remove_index(steps, i);
     }
 }
 
 /* Puts the narrowed parts in the places of the whole ones. */
-static void replace_parts(const Revisit *self, RlsDb *copy, gint64 unit, const RlsSummary *summary)
+static void replace_parts(const Rereading *self, RlsDb *copy, gint64 unit, const RlsSummary *summary)
 {
     for (guint i = 0; i < summary->parts->len; i++) {
         RlsPart *part = summary->parts->pdata[i];
@@ -195,26 +188,25 @@ static void replace_parts(const Revisit *self, RlsDb *copy, gint64 unit, const R
 }
 
 /* copy may be NULL. */
-static gboolean revisit(Revisit *self, RlsDb *copy, GError **error)
+static gboolean reread(Rereading *self, RlsDb *copy, GError **error)
 {
     g_autoptr(GHashTable) views = self->views =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GStringChunk) texts = self->texts = g_string_chunk_new(1024);
     self->hooks.choose_window = choose_window;
     self->hooks.data = self;
-    sqlite3_stmt *row =
-        rls_db_query(self->db,
-                     "SELECT unit, reader, units.path FROM chosen JOIN units ON units.id = unit"
-                     " WHERE shown AND grade = ? GROUP BY unit ORDER BY min(position)",
-                     "i", (gint64)RLS_GRADE_RAW);
+    rls_db_script(self->db, window_bounds_sql);
+    if (self->window->by_steps)
+        rls_db_run(self->db, window_steps_sql, "ii", self->window->first_step, self->window->last_step);
+    sqlite3_stmt *row = rls_db_query(self->db, window_units_sql, "i", (gint64)RLS_GRADE_RAW);
     while (rls_db_next(self->db, row)) {
-        load_views(self, rls_db_get_integer(row, 0));
+        load_views(self, rls_db_integer(row, "unit"));
         g_autoptr(RlsSummary) summary =
-            read_again(self, rls_db_get_text(row, 1), rls_db_get_text(row, 2), error);
+            read_again(self, rls_db_text(row, "reader"), rls_db_text(row, "path"), error);
         if (!summary)
             return FALSE;
         if (copy)
-            replace_parts(self, copy, rls_db_get_integer(row, 0), summary);
+            replace_parts(self, copy, rls_db_integer(row, "unit"), summary);
     }
     if (!rls_db_check(self->db, error))
         return FALSE;
@@ -233,17 +225,11 @@ RlsDb *rls_reread_narrow(RlsDb *db, const RlsWindow *window, GError **error)
     g_autoptr(RlsDb) copy = rls_db_copy(db, NULL, error);
     if (!copy)
         return NULL;
-    /* A place comes back with its narrowed part. */
+    /* A part is shown again once its narrowed form is in its place. */
     rls_db_script(copy, "PRAGMA temp_store = MEMORY; BEGIN; UPDATE run_parts SET shown = -1 WHERE shown");
-    if (!revisit(&(Revisit){db, window}, copy, error))
+    if (!reread(&(Rereading){db, window}, copy, error))
         return NULL;
-    rls_db_script(copy,
-                  "DELETE FROM run_parts WHERE shown = -1;"
-                  "DELETE FROM run_parts WHERE run_id NOT IN (SELECT run_id FROM run_parts WHERE shown);"
-                  "WITH spans AS MATERIALIZED (SELECT run_id, min(start_ns) AS first, max(end_ns) AS last"
-                  "  FROM named_parts WHERE shown GROUP BY run_id)"
-                  " DELETE FROM utilization WHERE id IN (SELECT id FROM spans JOIN run_parts USING(run_id)"
-                  "  JOIN utilization USING(part) WHERE time_ns NOT BETWEEN first AND last)");
+    rls_db_script(copy, window_finish_sql);
     if (!rls_db_run(copy, "SELECT 1 FROM run_parts LIMIT 1", "") && rls_db_check(copy, NULL)) {
         g_set_error(
             error, RLS_ERROR, RLS_ERROR_EMPTY, "nothing lies in that window; %s",
@@ -258,5 +244,5 @@ RlsDb *rls_reread_narrow(RlsDb *db, const RlsWindow *window, GError **error)
 gboolean rls_reread_events(RlsDb *db, const RlsWindow *window, RlsEventHook show, gpointer data,
                            GError **error)
 {
-    return revisit(&(Revisit){db, window, {.on_event = show}, data}, NULL, error);
+    return reread(&(Rereading){db, window, {.on_event = show}, data}, NULL, error);
 }
