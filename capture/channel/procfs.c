@@ -114,17 +114,24 @@ static const char *find_launched_program(const char *launcher, const char *end)
     return launcher;
 }
 
+/* The code with which multiprocessing starts a worker, its fork server or its resource tracker. */
+static bool is_multiprocessing_start(const char *code)
+{
+    return strstr(code, "from multiprocessing.") &&
+           (strstr(code, " import main") || strstr(code, " import spawn_main"));
+}
+
 void rls_procfs_read_title(pid_t pid, char *title, size_t room)
 {
     char command[1024], option = '\0';
     const char *end = command + rls_procfs_read(pid, "cmdline", command, sizeof command);
     const char *name = get_basename(command);
-    bool is_python = strncmp(name, "python", strlen("python")) == 0;
+    bool is_python = strstr(name, "python") != NULL;
     const char *program = is_python ? find_python_program(skip_word(command), end, &option) : "";
     if (option == 'm' && strcmp(program, "rlscope") == 0)
         program = find_launched_program(program, end);
     if (option == 'c')
-        name = strstr(program, "from multiprocessing.") ? "" : "python -c";
+        name = is_multiprocessing_start(program) ? "" : "python -c";
     else if (*program && strcmp(program, "-") != 0)
         name = get_basename(program);
     snprintf(title, room, "%s", name);

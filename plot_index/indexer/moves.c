@@ -196,7 +196,7 @@ GHashTable *rls_moves_find(RlsDb *db, const char *index, char **paths)
         home ? rls_db_query(
                    db, "SELECT path, (SELECT folder FROM home) AS home FROM roots WHERE path GLOB '/?*'", "")
              : NULL;
-    while (rls_db_next(db, row)) {
+    while (home && rls_db_next(db, row)) {
         const char *path = rls_db_text(row, "path");
         g_autofree char *moved = find_new_path(db, path, rls_db_text(row, "home"), home, &search);
         if (!moved || g_hash_table_contains(taken, moved))

@@ -10,7 +10,7 @@ typedef struct RlsDb RlsDb;
 
 /* path NULL gives an empty database in memory. Errors call the file shown_as. */
 RlsDb *rls_db_open(const char *path, const char *shown_as, gboolean create, GError **error);
-/* Opens path, as above, and puts all of self into it. */
+/* Opens path, as above, and puts all of self into it. self must have no uncommitted change. */
 RlsDb *rls_db_copy(RlsDb *self, const char *path, GError **error);
 /* Rolls back what was not committed. */
 void rls_db_free(RlsDb *self);

@@ -69,6 +69,7 @@ RlsDb *rls_store_open_for_reading(const char *path, GError **error)
         return NULL;
     rls_db_script(copy, "PRAGMA temp_store = MEMORY; BEGIN");
     rls_upgrade_run(copy, get_version(copy));
+    rls_db_script(copy, "COMMIT; BEGIN"); /* rls_db_copy() needs a connection that is not writing */
     return rls_db_check(copy, error) ? g_steal_pointer(&copy) : NULL;
 }
 

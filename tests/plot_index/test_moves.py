@@ -135,5 +135,6 @@ def test_a_version_1_index_does_not_say_where_it_lay(rls):
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(" " * int(stamp.split(":")[1]))
     save_trace(rls.folder / "new.json", [note("step", 0, 1)])
+    assert "is now" in rls("rls-index", "--dry-run", "new.json").stderr
     assert f"/experiments/out is now {rls.folder}/out" in rls("rls-index", "new.json").stderr
     assert len(runs(rls)) == 3

@@ -12,9 +12,11 @@ FIXTURES = Path(__file__).parent / "fixtures"
 VERSION = 2
 
 
-def load(path, fixture):
+def load(path, fixture, traces="/experiments"):
     with closing(sqlite3.connect(path)) as db:
-        db.executescript("PRAGMA synchronous = OFF;" + (FIXTURES / fixture).read_text())
+        db.executescript(
+            "PRAGMA synchronous = OFF;" + (FIXTURES / fixture).read_text().replace("/experiments", traces)
+        )
 
 
 def sql(path, query):
@@ -112,6 +114,16 @@ def test_reading_changes_nothing_and_writing_keeps_a_backup(rls):
     assert dump(backup) == old and backup.stat().st_mode & 0o777 == 0o600
     rls("rls-index", "--recover")
     assert dump(index) == old
+
+
+def test_windows_and_timelines_read_the_traces_of_an_old_index(rls):
+    load(rls.folder / INDEX, "index-v1.sql", str(rls.folder))
+    save_trace(rls.folder / "out/config_trace/ppo/Pong/t.json", [note("update", 0, 100)], rank=0)
+    assert total_by(rls.table("breakdown", "--where", "config=trace", "--to", "30us"), "operation") == {
+        "update": 30
+    }
+    rls("rls-export", "timeline", "--where", "config=trace", "--out", "t.json")
+    assert '"update"' in (rls.folder / "t.json").read_text()
 
 
 def test_the_users_own_tables_and_views_survive(rls):
