@@ -99,6 +99,8 @@ static gboolean plot(Plotter *self, const RlsFigure *figure, GError **error)
     g_autoptr(RlsChart) chart = table ? rls_figure_new_chart(figure, table, &options, error) : NULL;
     g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(File));
     g_array_set_clear_func(files, clear_file);
+    if (request->flags.selection.where && error && g_error_matches(*error, RLS_ERROR, RLS_ERROR_EMPTY))
+        g_prefix_error(error, "--where may leave out too much; of what it keeps: ");
     if (!chart || !add_images(self, figure, chart, files, error))
         return FALSE;
     char *csv_path = rls_plot_choose_csv_path(request, g_array_index(files, File, 0).path, error);

@@ -114,6 +114,11 @@ void rls_indexer_list(RlsIndexer *self, const char *path)
         return;
     }
     if (!root) {
+        if (rls_db_run(self->db, "SELECT 1 FROM roots WHERE path = ?", "s", path)) {
+            g_autoptr(GError) cause = g_steal_pointer(&error);
+            rls_fail(&error, "%s; its runs stay in the index until rls-index --replace PATH... starts afresh",
+                     cause->message);
+        }
         rls_indexer_complain(self, error);
         return;
     }

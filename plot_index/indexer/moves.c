@@ -8,6 +8,7 @@
 #include "plot_index/source/walk.h"
 
 #define SAMPLE_SIZE "16"
+#define COMPARED_BYTES 65536
 
 /* A root and a few of its traces, by which it is recognised elsewhere. */
 typedef struct {
@@ -50,7 +51,7 @@ static char *dup_fields(const char *stamp, Likeness likeness)
     return g_strndup(stamp, (likeness == SAME_SIZE || !*end ? end : strchrnul(end + 1, ':')) - stamp);
 }
 
-/* Whether at least half of the root's sample lies at path. */
+/* Whether most of the root's sample lies at path. */
 static gboolean lies_at(const Root *self, const char *path, Likeness likeness)
 {
     guint found = 0;
@@ -61,7 +62,27 @@ static gboolean lies_at(const Root *self, const char *path, Likeness likeness)
         g_autofree char *then = dup_fields(self->stamps->pdata[i], likeness);
         found += g_strcmp0(now, then) == 0;
     }
-    return found > 0 && 2 * found >= self->tails->len;
+    return 2 * found > self->tails->len;
+}
+
+/* Whether any file of the sample that is still in place, unchanged, begins otherwise than its twin at path.
+ */
+static gboolean differs_from(const Root *self, const char *path)
+{
+    for (guint i = 0; i < self->tails->len; i++) {
+        g_autofree char *own = g_strconcat(self->path, self->tails->pdata[i], NULL),
+                        *twin = g_strconcat(path, self->tails->pdata[i], NULL),
+                        *stamp = rls_walk_dup_stamp(own);
+        if (g_strcmp0(stamp, self->stamps->pdata[i]) != 0)
+            continue;
+        g_autoptr(GMappedFile) a = g_mapped_file_new(own, FALSE, NULL);
+        g_autoptr(GMappedFile) b = g_mapped_file_new(twin, FALSE, NULL);
+        gsize size =
+            a && b ? MIN(MIN(g_mapped_file_get_length(a), g_mapped_file_get_length(b)), COMPARED_BYTES) : 0;
+        if (size > 0 && memcmp(g_mapped_file_get_contents(a), g_mapped_file_get_contents(b), size) != 0)
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static gboolean is_under(const char *path, const char *folder)
@@ -174,7 +195,7 @@ static char *find_new_path(RlsDb *db, const char *path, const char *old_home, co
     g_auto(Root) root = load_root(db, path);
     g_autofree char *copy = follow_index(&root, old_home, home);
     /* Two folders that were both indexed are two, however alike they are. */
-    if (copy &&
+    if (copy && !differs_from(&root, copy) &&
         (!real || !rls_db_run(db, "SELECT 1 FROM files WHERE " RLS_IS_UNDER("path") " LIMIT 1", "s", copy)))
         return g_steal_pointer(&copy);
     return real ? NULL : search_paths(search, &root);

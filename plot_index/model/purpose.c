@@ -14,12 +14,13 @@ static const struct {
     {RLS_LOADING, "data loading|data loader|iterator get next"},
     {RLS_WAITING, "ray get|ray wait|worker idle"},
     {RLS_COMMUNICATING, "^(gloo|nccl)"},
-    /* Parts of an update, in spite of their names. */
-    {NULL, "evaluate (actions|function)"},
+    /* Words that would mislead the rows below. */
+    {NULL, "evaluate (actions|function)|batch norm|state dict|no wait"},
     /* The names that people give. */
-    {RLS_LOADING, DATA "( | .* )?" LOAD "|" LOAD "( | .* )?" DATA "|(get|next) batch"},
+    {RLS_LOADING, DATA "( | .* )?" LOAD "|" LOAD "( | .* )?" DATA "|(get|next|read) " DATA},
+    {RLS_LOADING, "load (images|samples)|data (wait|time)|input pipeline"},
     {RLS_SIMULATING, "simulat(e|ing|ion|or)|(envs?|environment) step|step (envs?|environment)"},
-    {RLS_EVALUATING, "eval|evaluat(e|ing|ion)|validation"},
+    {RLS_EVALUATING, "eval|evaluat(e|ing|ion)|validat(e|ing|ion)|val step"},
     {RLS_COMPILING, "(re)?compil(e|ing|ation)"},
     {RLS_WAITING, "wait|waiting|sleep|idle|barrier"},
 };

@@ -133,7 +133,9 @@ static RlsSummary *read_files(Rereading *self, const char *reader_name, const ch
     for (guint i = 0; paths->pdata[i]; i++) {
         g_autoptr(RlsSource) source = rls_source_open(paths->pdata[i], error);
         if (!source) {
-            g_prefix_error(error, "windows and timelines need the traces themselves: ");
+            g_prefix_error(
+                error,
+                "windows and timelines need the traces themselves, so run rls-index if they have moved: ");
             return NULL;
         }
     }

@@ -123,13 +123,19 @@ static char *dup_metadata_key(RlsDb *db, const char *column)
     return key;
 }
 
+const char *rls_where_skip_prefix(const char *column)
+{
+    while (g_str_has_prefix(column, "process_"))
+        column += strlen("process_");
+    return column;
+}
+
 static gboolean add_condition(char *condition, RlsDb *db, RlsRowFilter *rows, sqlite3_str *sql,
                               GError **error)
 {
     g_autofree char *column = g_ascii_strdown(condition, (gssize)strcspn(condition, "="));
     g_autofree char *key = NULL;
-    /* With metadata of the same name, a process's column is called "process_rank" or the like. */
-    const char *fact = g_str_has_prefix(column, "process_") ? column + strlen("process_") : column;
+    const char *fact = rls_where_skip_prefix(column);
     if (g_strv_contains(run_columns, column))
         sqlite3_str_appendf(sql, " AND run_id IN (SELECT id FROM run_list WHERE matches(%Q, %s))", column,
                             column);

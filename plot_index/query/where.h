@@ -21,6 +21,8 @@ gboolean rls_row_filter_mentions(const RlsRowFilter *self, const char *column);
 /* Whether a value of the column passes the conditions, which may be NULL. A number is given as CSV prints it,
  * and also matches any other spelling of itself. */
 gboolean rls_where_admits(char *const *where, const char *column, const char *value, gboolean is_number);
+/* "rank" for "process_rank", as a process's column is called beside metadata of the same name. */
+const char *rls_where_skip_prefix(const char *column);
 gboolean rls_where_check(char *const *where, GError **error);
 /* Makes the temporary tables "chosen" and "chosen_problems", and leaves the other conditions in rows. */
 gboolean rls_where_choose(char *const *where, RlsDb *db, RlsRowFilter *rows, GError **error);

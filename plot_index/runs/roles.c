@@ -5,6 +5,8 @@
 #include "plot_index/model/times.h"
 
 #define SECOND_NS 1e9
+/* What a launcher may spend on starting up, as by importing a framework. */
+#define LAUNCHER_START_NS (3 * SECOND_NS)
 
 /* The kinds of helper. If a run has nothing else, the earlier kind gives its driver. */
 typedef enum {
@@ -124,39 +126,65 @@ static void link_parents(Process *all, guint count)
     }
 }
 
-/* Brief processes are passing, unless those of one title add up to much of the run, as a pool's do. */
+typedef struct {
+    double brief_ns;          /* of its brief processes together */
+    double shortest_other_ns; /* of its others */
+} TitleTimes;
+
+static TitleTimes *find_times(GHashTable *by_title, const Process *process)
+{
+    const char *title = process->title ? process->title : "";
+    TitleTimes *times = g_hash_table_lookup(by_title, title);
+    if (!times)
+        g_hash_table_insert(by_title, (gpointer)title,
+                            times = g_memdup2(&(TitleTimes){0, G_MAXDOUBLE}, sizeof *times));
+    return times;
+}
+
+/* Brief processes are passing, unless those of one title add up to much of the run, as a pool's do, or one of
+ * that title is only a little longer and is not brief. */
 static void find_passing(Process *all, guint count)
 {
     double longest = 0;
     for (Process *self = all; self < all + count; self++)
         longest = MAX(longest, (double)self->activity.wall_ns);
     double brief = MAX(longest / 100, MIN(SECOND_NS, longest / 4));
-    g_autoptr(GHashTable) sums = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GHashTable) by_title = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     for (Process *self = all; self < all + count; self++) {
-        if (does_job(self) || (double)self->activity.wall_ns >= brief)
-            continue;
-        const char *title = self->title ? self->title : "";
-        double *sum = g_hash_table_lookup(sums, title);
-        if (!sum)
-            g_hash_table_insert(sums, (gpointer)title, sum = g_new0(double, 1));
-        *sum += (double)self->activity.wall_ns;
-        self->helper = PASSING;
+        TitleTimes *times = find_times(by_title, self);
+        double wall = (double)self->activity.wall_ns;
+        if (wall >= brief) {
+            times->shortest_other_ns = MIN(times->shortest_other_ns, wall);
+        } else if (!does_job(self)) {
+            times->brief_ns += wall;
+            self->helper = PASSING;
+        }
     }
-    for (Process *self = all; self < all + count; self++)
-        if (self->helper &&
-            *(double *)g_hash_table_lookup(sums, self->title ? self->title : "") >= longest / 2)
+    for (Process *self = all; self < all + count; self++) {
+        const TitleTimes *times = find_times(by_title, self);
+        if (times->brief_ns >= longest / 2 || 2 * (double)self->activity.wall_ns > times->shortest_other_ns)
             self->helper = NO_HELPER;
+    }
 }
 
-/* It waits for as long as its descendants run, and they do the work. */
+/* It runs a pool of copies of itself, none of which shows more of the job than it does. */
+static gboolean runs_pool(const Process *self)
+{
+    return self->copies > 1 && !self->descendants.does_job;
+}
+
+/* It waits for as long as its descendants run, they do the work, and it does next to nothing before or after.
+ * The last matters because a helper's time is in no total. */
 static gboolean is_launcher(const Process *self)
 {
     double overlap = (double)MIN(self->end_ns, self->descendants.end_ns) - (double)self->descendants.start_ns;
-    double awaited = MIN(overlap, self->descendants.wall_ns), work = (double)self->activity.work_ns;
-    if (awaited <= 0)
+    double awaited = MIN(overlap, self->descendants.wall_ns), wall = (double)self->activity.wall_ns;
+    double work = (double)self->activity.work_ns;
+    if (awaited <= 0 || runs_pool(self) ||
+        MAX(work, wall - overlap) > MAX(CLAMP(awaited, SECOND_NS, LAUNCHER_START_NS), awaited / 100))
         return FALSE;
     if (self->descendants.does_job)
-        return (double)self->activity.wall_ns - work >= 0.9 * awaited;
+        return wall - work >= 0.9 * awaited;
     return (double)self->activity.idle_ns >= 0.9 * awaited &&
            work < MAX(self->descendants.work_ns, awaited / 10);
 }
@@ -170,7 +198,8 @@ static gboolean is_copy(const Process *self)
 /* It is nearly always idle. A copy may be a worker with little to do, and several copies surely are. */
 static gboolean is_daemon(const Process *self, gint64 most_work_ns)
 {
-    if (is_copy(self) && self->parent->copies > 1)
+    gboolean started_the_job = !self->parent && self->descendants.wall_ns > 0;
+    if (started_the_job || runs_pool(self) || (is_copy(self) && self->parent->copies > 1))
         return FALSE;
     return (double)self->activity.idle_ns > (is_copy(self) ? 0.99 : 0.9) * (double)self->activity.wall_ns &&
            self->activity.work_ns < most_work_ns / 4;
@@ -190,9 +219,11 @@ static void add_to_parent(const Process *self)
     parent->descendants.does_job |= does_job(self) || self->descendants.does_job;
 }
 
-/* A child that only loads data or simulates, for a parent that does the job. */
+/* A child that only loads data or simulates, for a parent that does the job, or one of its parent's pool. */
 static gboolean supplies_parent(const Process *self)
 {
+    if (is_copy(self) && runs_pool(self->parent))
+        return TRUE;
     return self->parent && does_job(self->parent) && self->activity.supply_ns > 0 &&
            self->activity.supply_ns == self->activity.operation_ns;
 }

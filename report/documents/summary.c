@@ -7,9 +7,11 @@
 #include "report/documents/pick.h"
 #include "report/documents/reports.h"
 #include "report/tables/reshape.h"
+#include "report/tables/views.h"
 
 #define MOST_SUBJECT_WIDTH 100
 #define MOST_CORRECTIONS 3
+#define MOST_HELPERS 3
 #define GOOD_BIAS_PERCENT 3
 #define QUIET RLS_EMPHASIS_QUIET
 
@@ -37,7 +39,7 @@ typedef struct {
     const SummaryLimits *limits;
     const RlsBreakdowns *breakdowns;
     RlsGallery *gallery;
-    const RlsTable *runs;
+    const RlsTable *runs, *helpers;
     GArray *failed; /* guint: a row of runs for each failed run */
     guint run_count, workload_count;
 } SummaryBuilder;
@@ -258,6 +260,21 @@ static void add_corrections(SummaryBuilder *self, const RlsTable *table)
 
 /* Only for a workload that was run in several configs, failed ones included: its user meant to compare them.
  */
+static void add_helpers(SummaryBuilder *self, G_GNUC_UNUSED const RlsTable *table)
+{
+    guint rows = rls_table_count_rows(self->helpers);
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint row = 0; row < MIN(rows, MOST_HELPERS); row++) {
+        double count = rls_number_at(self->helpers, row, "count");
+        g_string_append_printf(names, count > 1 ? "%s%s (%.0f processes)" : "%s%s", row ? ", " : "",
+                               rls_text_at(self->helpers, row, "name"), count);
+    }
+    if (rows > 0)
+        rls_document_add_note(self->document, QUIET,
+                              "Left out as helpers, which do none of the job's work: %s%s.", names->str,
+                              rows > MOST_HELPERS ? " and others" : "");
+}
+
 static void add_baseline_advice(SummaryBuilder *self, const RlsTable *overhead)
 {
     g_autoptr(GHashTable) compared = g_hash_table_new(g_str_hash, g_str_equal);
@@ -428,6 +445,7 @@ static const struct {
 } sections[] = {
     {add_findings, "findings", "findings", "Findings", TRUE},
     {add_runs, "overhead", "runs", "Runs", TRUE},
+    {add_helpers},
     {add_corrections, "correction"},
     {add_baseline_advice, "overhead"},
     {add_breakdowns, NULL, "breakdowns", "Where the time went", TRUE},
@@ -468,7 +486,10 @@ RlsDocument *rls_report_new_summary(RlsReport *self, RlsMedium medium, GError **
         !(self->gallery = rls_gallery_new(self->dataset, NULL, error)))
         return NULL;
     g_autoptr(GArray) failed = g_array_new(FALSE, FALSE, sizeof(guint));
-    SummaryBuilder builder = {NULL, limits, self->breakdowns, self->gallery, runs, failed};
+    g_autoptr(RlsTable) helpers = rls_dataset_new_helpers(self->dataset, error);
+    if (!helpers)
+        return NULL;
+    SummaryBuilder builder = {NULL, limits, self->breakdowns, self->gallery, runs, helpers, failed};
     g_autoptr(RlsDocument) document = builder.document = start_document(&builder);
     for (guint i = 0; i < G_N_ELEMENTS(sections); i++) {
         const RlsTable *table = NULL;

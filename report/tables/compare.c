@@ -263,6 +263,11 @@ RlsComparison *rls_comparison_new(RlsDataset *base, RlsDataset *new, double thre
     g_autoptr(GArray) after = before ? load_sides(new, error) : NULL;
     if (!after)
         return NULL;
+    if (before->len == 0 || after->len == 0) {
+        rls_fail(error, "only helpers are chosen on the %s side, and they enter no comparison",
+                 before->len ? "new" : "base");
+        return NULL;
+    }
     gboolean by_workload = !has_one_workload(before) || !has_one_workload(after);
     gboolean by_config = before->len != 1 || after->len != 1;
     g_autoptr(GHashTable) unmatched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -30,7 +30,7 @@ void rls_fill_scheduled(RlsDataset *dataset)
         const RlsNode *nodes = (RlsNode *)run->nodes->data;
         gint64 origin = G_MAXINT64;
         for (guint j = 0; j < run->nodes->len; j++)
-            if (nodes[j].start_ns != RLS_UNKNOWN && (nodes[j].chosen || !nodes[j].is_helper))
+            if (nodes[j].start_ns != RLS_UNKNOWN && !nodes[j].is_helper)
                 origin = MIN(origin, nodes[j].start_ns);
         for (guint j = 0; j < run->nodes->len; j++)
             if (nodes[j].chosen)

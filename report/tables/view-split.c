@@ -8,13 +8,13 @@
 /* Gives each chosen part its value in the temporary table "facets". */
 static void list_values(RlsDataset *self, const char *column)
 {
-    gboolean own = rls_db_run(self->db, "SELECT count(*) FROM pragma_table_info('chosen') WHERE name = ?",
-                              "s", column) &&
-                   !rls_db_run(self->db, "SELECT count(*) FROM metadata_columns WHERE name = ?", "s", column);
-    char *value = sqlite3_mprintf(own ? "\"%w\""
-                                      : "(SELECT value FROM run_metadata JOIN metadata_columns USING(key)"
+    gboolean is_metadata =
+        rls_db_run(self->db, "SELECT count(*) FROM metadata_columns WHERE name = ?", "s", column);
+    char *value = is_metadata
+                      ? sqlite3_mprintf("(SELECT value FROM run_metadata JOIN metadata_columns USING(key)"
                                         " WHERE run_id = c.run_id AND name = %Q)",
-                                  column);
+                                        column)
+                      : sqlite3_mprintf("\"%w\"", rls_where_skip_prefix(column));
     g_autofree char *sql = g_strdup_printf("CREATE TEMP TABLE all_chosen AS SELECT * FROM chosen;"
                                            "CREATE TEMP TABLE facets AS SELECT position, shown, "
                                            "ifnull(CAST(%s AS TEXT), '') AS value FROM chosen c",

@@ -9,6 +9,9 @@
 /* Whether any run has that: "gpu_time", or "processes", which typed timings lack. */
 gboolean rls_dataset_contains(RlsDataset *self, const char *what);
 
+/* name, count and seconds of the helpers that last long enough to be missed in a report. */
+RlsTable *rls_dataset_new_helpers(RlsDataset *self, GError **error);
+
 /* kind, operation, kernel, count and seconds; with by_device, device before them. */
 RlsTable *rls_dataset_new_mean_kernels(RlsDataset *self, gboolean by_device, GError **error);
 /* operation, category, function, count, seconds and self_seconds, over all threads. */

@@ -76,6 +76,17 @@ static void test_launchers(void)
     /* The first release recorded neither titles nor, in mode off, any work. */
     CHECK({"helper", "main", NULL, NULL, 0, 5000, UNTRACED},
           {"driver", "worker 1", "main", NULL, 30, 4990, UNTRACED, 4000});
+    /* A parent that first prepares data, or waits for a download, keeps its time in the total. */
+    CHECK({"worker", "main", NULL, "run.py", 0, 4500, 4000},
+          {"driver", "worker 1", "main", "t.py", 4000, 4490, 480, 400});
+    CHECK({"worker", "main", NULL, "run.py", 0, 80000, 20000},
+          {"driver", "worker 1", "main", "t.py", 20000, 79990, 59000, 59000});
+    CHECK({"worker", "main", NULL, "run.py", 0, 80000, 50},
+          {"driver", "worker 1", "main", "t.py", 20000, 79990, 59000, 59000});
+    /* The parent of a pool leads it, however little it works. */
+    CHECK({"driver", "main", NULL, "t.py", 0, 5000, 30},
+          {"worker", "worker 1", "main", "t.py", 30, 4990, 4900},
+          {"worker", "worker 2", "main", "t.py", 35, 4990, 4950});
     /* A parent that works beside its child, or long after it, is no launcher. */
     CHECK({"worker", "main", NULL, "t.py", 0, 5000, 3000},
           {"driver", "worker 1", "main", "t.py", 30, 4990, 4000, 4000});
@@ -107,9 +118,13 @@ static void test_passing_children_and_daemons(void)
     CHECK({"driver", "main", NULL, "t.py", 0, 9000, 9000},
           {"worker", "worker 1", "main", "t.py", 10, 9000, 5},
           {"worker", "worker 2", "main", "t.py", 20, 9000, 5});
+    /* Two like workers, of which one is just brief. */
+    CHECK({"driver", "main", NULL, "t.py", 0, 2750, 2000},
+          {"worker", "worker 1", "main", "t.py", 2000, 2699, 690},
+          {"worker", "worker 2", "main", "t.py", 2010, 2685, 670});
     /* Brief tasks that make up the job. */
-    CHECK({"helper", "main", NULL, "t.py", 0, 2500, 40}, {"worker", "worker 1", "main", "t.py", 40, 640, 580},
-          {"driver", "worker 2", "main", "t.py", 650, 1250, 600},
+    CHECK({"driver", "main", NULL, "t.py", 0, 2500, 40}, {"worker", "worker 1", "main", "t.py", 40, 640, 580},
+          {"worker", "worker 2", "main", "t.py", 650, 1250, 600},
           {"worker", "worker 3", "main", "t.py", 1260, 1860, 590},
           {"worker", "worker 4", "main", "t.py", 1870, 2470, 590});
 }

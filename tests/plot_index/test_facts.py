@@ -8,13 +8,14 @@ INDEX = "plot_index.db"
 PURPOSES = {
     "loading": "load_data data_loading DataLoader train_dataloader_next loadDataset get_batch prefetch-data "
     "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__ IteratorGetNext IteratorGetNextAsOptional "
-    "eval_data_load",
+    "eval_data_load get_data read_data load_images data_wait input_pipeline",
     "simulating": "simulation Simulation env_step env.step envs.step step_env EnvStep",
-    "evaluating": "evaluation evaluate_policy eval validation_step",
+    "evaluating": "evaluation evaluate_policy eval validation_step validate val_step",
     "compiling": "compile torch_compile JITCompilation",
     "waiting": "ray.get ray.wait worker_idle barrier",
     None: "metadata_upload data_upload download_metadata load_metadata load_checkpoint payload_data update "
-    "optimizer.step env_steps_logged retrieval evaluate_actions Torch-Compiled await_nothing",
+    "optimizer.step env_steps_logged retrieval evaluate_actions Torch-Compiled await_nothing "
+    "batch_norm_load_state_dict no_wait_update",
 }
 
 

@@ -138,3 +138,18 @@ def test_a_version_1_index_does_not_say_where_it_lay(rls):
     assert "is now" in rls("rls-index", "--dry-run", "new.json").stderr
     assert f"/experiments/out is now {rls.folder}/out" in rls("rls-index", "new.json").stderr
     assert len(runs(rls)) == 3
+
+
+@pytest.mark.parametrize("length", [20, 1000])
+def test_an_index_moved_alone_takes_no_look_alike_for_traces_that_are_still_there(rls, project, length):
+    """With a length of 20, every file has the size of its namesake."""
+    rls.folder = project / "other"
+    fill(rls.folder / "out", length)
+    shutil.move(project / "old" / INDEX, rls.folder)
+    assert "is now" not in rls("rls-index", "out").stderr
+    assert sorted(int(row["seed"]) for row in rls.table("runs")) == [10] * 3 + [length] * 3
+
+
+def test_a_lost_path_names_the_remedy(rls, project):
+    shutil.rmtree(rls.folder / "out")
+    assert "--replace" in rls("rls-index", status=1).stderr

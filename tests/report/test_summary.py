@@ -264,3 +264,23 @@ def test_statuses(rls):
 def test_help_has_examples_and_the_tables(rls):
     text = rls("rls-report", "--help").stdout
     assert "rls-report --xlsx summary.xlsx" in text and re.search(r"\n  breakdown .* seconds", text)
+
+
+def test_helpers_enter_no_finding_figure_or_comparison_however_they_are_chosen(rls):
+    def part(process, wall, regions):
+        save_overlap(
+            rls.folder / f"run/{process}.overlap_js.json", "ResourceOverlap", regions, wall, process=process
+        )
+
+    part("trainer", 3_000_000, {"CPU": 3_000_000})
+    part("probe", 400_000, {"CPU": 400_000})
+    assert "none of the job's work: probe" in rls("rls-report", "run").stdout
+    only = ["--where", "process=probe"]
+    assert [row["role"] for row in rls.table("runs", "run", *only)] == ["helper"]
+    assert rls.table("findings", "run", *only) == rls.table("totals", "run", *only) == []
+    assert "only helpers" in rls("rls-report", "--compare", "run", "run", *only, status=1).stderr
+    assert "--where" in rls("rls-plot", "breakdown", "run", *only, "--out", "a.svg", status=1).stderr
+    for column in ("process", "role", "title"):
+        rls("rls-plot", "breakdown", "run", "--facet", column, "--out", "f.svg")
+        drawn = (rls.folder / "f.csv").read_text()
+        assert "trainer" in drawn and "probe" not in drawn

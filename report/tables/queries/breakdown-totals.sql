@@ -22,6 +22,7 @@ SELECT bar, workload, config,
     workload || iif(min(config) OVER siblings != max(config) OVER siblings, ' · ' || config, '') || CASE
         WHEN NOT is_single AND role != 'driver' THEN ' · mean of ' || process
         WHEN process != '' AND min(process) OVER siblings != max(process) OVER siblings THEN ' · ' || process
+            || iif(role = 'driver' AND process != 'main', ', the driver', '')
         ELSE '' END AS title,
     bar IN (SELECT bar FROM driving) AS is_driving, ns AS seconds, corrected_ns AS corrected_seconds,
     iif(has_gpu, ifnull(100 * gpu_ns / ns, 0), NULL) AS gpu_percent
