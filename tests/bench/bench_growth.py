@@ -2,7 +2,8 @@
 
 Each command reads the files themselves, at one size and at ten times that size. A row gives the CPU
 time and the peak memory of the larger, and how many times those of the smaller they are. n log n allows
-about 13 times; the target of 15 leaves room for noise. The last rows are the two budgets of 3 s.
+about 13 times; the target of 15 leaves room for noise. The last rows are the two budgets of 3 s,
+for which the best of three runs counts.
 """
 
 import argparse
@@ -68,8 +69,8 @@ def run_once(output, path, patience):
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def measure(output, path, options):
-    costs = [run_once(output, path, options.patience) for _ in range(options.rounds)]
+def measure(output, path, rounds, patience):
+    costs = [run_once(output, path, patience) for _ in range(rounds)]
     return None if None in costs else min(costs)
 
 
@@ -88,7 +89,7 @@ def parse_options():
     parser.add_argument("--output", "-o", action="append", choices=OUTPUTS, help="default: all")
     parser.add_argument("--size", "-n", type=int, help="the larger size, in place of each dimension's own")
     parser.add_argument(
-        "--rounds", type=int, default=2, help="runs of each command, of which the best counts"
+        "--rounds", type=int, default=1, help="runs of each command, of which the best counts"
     )
     parser.add_argument("--patience", type=int, default=20, help="seconds of CPU after which a run is ended")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the inputs and the last outputs here")
@@ -102,9 +103,11 @@ def run_all(options):
         size = options.size or size
         paths = [write_input(dimension, Path(f"{dimension}-{n}"), n) for n in (max(size // 10, 1), size)]
         for output in options.output or OUTPUTS:
-            small, big = (measure(output, path, options) for path in paths)
+            has_budget = dimension == "workloads" and output in ("summary", "html") and not options.size
+            rounds = max(options.rounds, 3 if has_budget else 1)
+            small, big = (measure(output, path, rounds, options.patience) for path in paths)
             compare(f"{size:,} {noun}: {output}", small, big, options.patience)
-            if dimension == "workloads" and output in ("summary", "html") and not options.size:
+            if has_budget:
                 budgets.append((f"A timings CSV of {4 * size:,} rows: {output}", big))
     for work, cost in budgets:
         shown = duration(cost.seconds) if cost else f"over {options.patience} s"

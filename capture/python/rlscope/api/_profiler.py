@@ -317,7 +317,7 @@ class Profiler:
 
 
 class _Setting:
-    """Reads a setting as an attribute of Profiler. A __getattr__() would slow down all its other attributes."""
+    """Reads a setting as an attribute of Profiler. A __getattr__() would slow down its other attributes."""
 
     def __init__(self, name: str) -> None:
         self._name = name
