@@ -42,6 +42,8 @@ typedef struct {
 static RlsTable *make_table(RlsDataset *dataset, gconstpointer data, GError **error)
 {
     const Request *request = data;
+    if (request->figure->needs && !rls_dataset_contains(dataset, request->figure->needs))
+        return rls_figure_fail_empty(error, request->figure->advice);
     g_autoptr(RlsTable) table = request->figure->new_table(dataset, request->options, error);
     if (!table || g_strcmp0(request->figure->member, "process") != 0)
         return g_steal_pointer(&table);

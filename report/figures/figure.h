@@ -52,6 +52,8 @@ typedef struct {
     const char *size;   /* the column that tells which rows are the largest */
     const char *member; /* the column that splits a config into several groups of bars, lines or panels; may
                            be NULL */
+    /* What rls_dataset_contains() must find for the table to be worth making; may be NULL. */
+    const char *needs;
 } RlsFigure;
 
 extern const RlsFigure rls_figure_breakdown, rls_figure_compare, rls_figure_overhead, rls_figure_correction,

@@ -31,4 +31,5 @@ const RlsFigure rls_figure_functions = {"functions",
                                         new_table,
                                         new_chart,
                                         .size = "self_seconds",
-                                        .member = "process"};
+                                        .member = "process",
+                                        .needs = "processes"};

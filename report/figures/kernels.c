@@ -81,4 +81,5 @@ const RlsFigure rls_figure_kernels = {
     new_table,
     new_chart,
     .size = "seconds",
-    .member = "process"};
+    .member = "process",
+    .needs = "processes"};

@@ -69,4 +69,5 @@ const RlsFigure rls_figure_steps = {"steps",
                                     new_table,
                                     new_chart,
                                     .size = "seconds",
-                                    .member = "process"};
+                                    .member = "process",
+                                    .needs = "processes"};

@@ -38,4 +38,5 @@ const RlsFigure rls_figure_transitions = {
     new_table,
     new_chart,
     .size = "count",
-    .member = "process"};
+    .member = "process",
+    .needs = "processes"};

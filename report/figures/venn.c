@@ -5,8 +5,6 @@ static const char *const panels[] = {"workload", "config", "process", NULL};
 
 static RlsTable *new_table(RlsDataset *dataset, G_GNUC_UNUSED const RlsFigureOptions *options, GError **error)
 {
-    if (!rls_dataset_contains(dataset, "gpu_time"))
-        return rls_figure_fail_empty(error, rls_figure_venn.advice);
     return rls_dataset_new_mean_breakdown(dataset, RLS_KEYS("resource"), error);
 }
 
@@ -63,4 +61,5 @@ const RlsFigure rls_figure_venn = {"venn",
                                    new_table,
                                    new_chart,
                                    .size = "seconds",
-                                   .member = "process"};
+                                   .member = "process",
+                                   .needs = "gpu_time"};

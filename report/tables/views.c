@@ -24,10 +24,9 @@ static RlsTable *new_view(RlsDataset *self, const char *name, gboolean flag, GEr
 
 gboolean rls_dataset_contains(RlsDataset *self, const char *what)
 {
-    gboolean found = TRUE; /* after a fault, which the caller's next query reports */
-    for (sqlite3_stmt *row = rls_dataset_query(self, "contents", ""); rls_db_next(self->db, row);)
-        found = rls_db_flag(row, what);
-    return found;
+    const RlsTable *view = rls_dataset_get_view(self, "contents", 0, NULL);
+    /* A fault is left for the caller's next query to report. */
+    return !view || rls_table_get_integer(view, 0, rls_table_column(view, what));
 }
 
 RlsTable *rls_dataset_new_mean_breakdown(RlsDataset *self, const char *const *by, GError **error)

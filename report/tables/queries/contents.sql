@@ -1,3 +1,7 @@
 -- Whether the chosen runs have what a figure needs. Asking is far cheaper than making the figure's table.
-SELECT EXISTS (SELECT 1 FROM chosen CROSS JOIN cells USING (part) WHERE resource GLOB '*GPU') AS gpu_time,
-    EXISTS (SELECT 1 FROM chosen WHERE format != 'timings') AS processes
+--
+-- @column processes  boolean
+-- @column gpu_time   boolean
+SELECT processes,
+    iif(processes, EXISTS (SELECT 1 FROM chosen CROSS JOIN cells USING (part) WHERE resource GLOB '*GPU'), 0) AS gpu_time
+FROM (SELECT EXISTS (SELECT 1 FROM chosen WHERE format != 'timings') AS processes)
