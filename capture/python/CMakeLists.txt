@@ -24,7 +24,9 @@ add_custom_target(rls-python-sources ALL DEPENDS ${copies})
 add_library(rls-python-core MODULE callees.c guards.c hook.c module.c operation.c stack.c thread.c wrapper.c)
 target_sources(rls-python-core PRIVATE call-hook.c function-slot.c function-table.c progress.c)
 target_link_libraries(rls-python-core PRIVATE rlscope Python3::Module Threads::Threads ${CMAKE_DL_LIBS})
-target_compile_options(rls-python-core PRIVATE -ftls-model=initial-exec)
+# A job's own work evicts a hooked call's code from the caches, so the fewer lines and pages it spans the better.
+target_compile_options(rls-python-core PRIVATE -fno-plt -ftls-model=initial-exec $<$<C_COMPILER_ID:GNU>:-flto=auto>)
+target_link_options(rls-python-core PRIVATE $<$<C_COMPILER_ID:GNU>:-flto=auto>)
 set_target_properties(
   rls-python-core
   PROPERTIES PREFIX "" OUTPUT_NAME _core SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package}

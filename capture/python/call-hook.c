@@ -79,7 +79,8 @@ static Py_ssize_t count_values(const RlsArguments *arguments)
 
 /* Debuggers and profilers do not see the callback, and it fails quietly where the job's stack is nearly full.
  */
-static bool call_back(PyObject *callback, PyObject *result, const RlsArguments *arguments)
+__attribute__((cold)) static bool call_back(PyObject *callback, PyObject *result,
+                                            const RlsArguments *arguments)
 {
     if (!Py_IsInitialized()) /* The interpreter is taking our modules apart. */
         return true;
@@ -141,7 +142,7 @@ static inline bool enter_operation(RlsHookedCall *call)
     return true;
 }
 
-static void count_training(int change)
+__attribute__((cold)) static void count_training(int change)
 {
     bool was_training = training;
     training += change;

@@ -45,7 +45,7 @@ static void choose_type(const Entry *entry)
 }
 
 /* What another tool has put in the slot since stays there. */
-static void set_hooked(Entry *entry, bool hooked)
+__attribute__((cold)) static void set_hooked(Entry *entry, bool hooked)
 {
     RlsVectorcall *current = rls_function_get_call(entry->function);
     if (hooked && current == entry->original)
@@ -64,7 +64,8 @@ static void refresh(Entry *entry)
     set_hooked(entry, is_needed);
 }
 
-static PyObject *call_hooked(PyObject *function, PyObject *const *args, size_t count, PyObject *keywords)
+__attribute__((hot)) static PyObject *call_hooked(PyObject *function, PyObject *const *args, size_t count,
+                                                  PyObject *keywords)
 {
     Entry *entry = *find_link(function);
     if (!entry)

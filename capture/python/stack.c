@@ -14,7 +14,8 @@ typedef struct {
 static PyObject *get_loop, *get_greenlet;
 static PyObject *get_task; /* before 3.12, the dictionary that asyncio.current_task() looks in */
 
-static PyObject *find_function(PyObject *modules, const char *module_name, const char *name)
+__attribute__((cold)) static PyObject *find_function(PyObject *modules, const char *module_name,
+                                                     const char *name)
 {
     PyObject *module = PyDict_GetItemString(modules, module_name);
     PyObject *function = module ? PyObject_GetAttrString(module, name) : NULL;
@@ -129,7 +130,7 @@ static inline RlsSpanHandle begin(RlsThread *thread, uint32_t label, uint32_t pa
     return RLS_NO_SPAN;
 }
 
-bool rls_stack_needs(const RlsMark *mark)
+__attribute__((hot)) bool rls_stack_needs(const RlsMark *mark)
 {
     if (!rls_records(RLS_RECORDS_OPERATIONS | RLS_RECORDS_CATEGORIES | RLS_RECORDS_LOOP | RLS_RECORDS_PAUSED))
         return false;
@@ -152,7 +153,7 @@ static inline bool make_room(RlsMarkStack *stack)
     return marks != NULL;
 }
 
-void rls_stack_enter(const RlsMark *mark)
+__attribute__((hot)) void rls_stack_enter(const RlsMark *mark)
 {
     RlsThread *thread = rls_records(RLS_RECORDS_PROGRESS) ? rls_thread_get() : NULL;
     if (!thread)
@@ -193,7 +194,7 @@ static inline RlsOpenMark *find_entry(const RlsMarkStack *stack, const RlsMark *
 }
 
 /* A generator can be finished by another task than the one that started it. */
-static RlsMarkStack *find_stack_with(RlsThread *thread, const RlsMark *mark)
+__attribute__((cold)) static RlsMarkStack *find_stack_with(RlsThread *thread, const RlsMark *mark)
 {
     for (uint32_t i = 0; i < thread->bucket_count; i++)
         for (RlsMarkStack *stack = thread->buckets[i]; stack; stack = stack->next)
@@ -202,7 +203,7 @@ static RlsMarkStack *find_stack_with(RlsThread *thread, const RlsMark *mark)
     return &thread->own;
 }
 
-void rls_stack_exit(const RlsMark *mark)
+__attribute__((hot)) void rls_stack_exit(const RlsMark *mark)
 {
     RlsThread *thread = rls_thread_self;
     if (!thread)
@@ -227,7 +228,7 @@ void rls_stack_exit(const RlsMark *mark)
         rlscope_binding_mark_loop();
 }
 
-uint32_t rls_stack_get_operation(void)
+__attribute__((hot)) uint32_t rls_stack_get_operation(void)
 {
     RlsThread *thread = rls_thread_self;
     if (!thread)

@@ -123,7 +123,7 @@ int rlscope_pop_category(void)
     return pop(RLS_STACK_CATEGORIES);
 }
 
-RlsSpanHandle rlscope_binding_begin(uint32_t label)
+__attribute__((hot)) RlsSpanHandle rlscope_binding_begin(uint32_t label)
 {
     RlsTrack *track = get_track();
     if (!track)
@@ -139,7 +139,7 @@ RlsSpanHandle rlscope_binding_begin(uint32_t label)
 }
 
 /* A forked child may hold a handle of its parent's. */
-void rlscope_binding_end(RlsSpanHandle span)
+__attribute__((hot)) void rlscope_binding_end(RlsSpanHandle span)
 {
     RlsTrack *track = rls_current_track;
     if (!track || span < RLS_STACK_SLOTS || span >= track->slot_count || !track->slots[span].label)

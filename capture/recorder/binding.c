@@ -67,7 +67,7 @@ void rlscope_binding_yield_signal(int number)
     rls_sampler_yield_signal(number);
 }
 
-void rlscope_binding_override_category(uint32_t label)
+__attribute__((hot)) void rlscope_binding_override_category(uint32_t label)
 {
     rls_sampler_category_override = label;
 }
