@@ -210,6 +210,7 @@ static RlsExit report_on(RlsSelection *selection, char **paths)
 {
     g_autoptr(GError) error = NULL;
     summary |= markdown || !(html_path || pdf_path || xlsx_path || json_path || table_name);
+    selection->is_for_report = TRUE;
     selection->quiet = summary || g_strcmp0(table_name, "problems") == 0;
     g_autoptr(RlsDataset) dataset = rls_dataset_open(selection, paths, &error);
     if (!dataset || (table_name && !print_table(dataset, &error)))

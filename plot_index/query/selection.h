@@ -6,15 +6,16 @@
 
 /* The fields are the flags that rls-plot, rls-report and rls-export share. */
 typedef struct {
-    char *index;         /* NULL: $RLS_INDEX, else ./plot_index.db */
-    GStrv where;         /* COLUMN=GLOB */
-    char *baseline;      /* a config; NULL: the one named uninstrumented */
-    gboolean all_phases; /* let startup and shutdown into totals and means */
-    char *from, *to;     /* times since each run's start, such as "1.5s" */
-    char *steps;         /* "FIRST-LAST" */
-    gboolean strict;     /* any problem makes the status 1 */
-    gboolean quiet;      /* the command lists the problems itself, so reading paths prints no warnings */
-    const char *table;   /* the one table that the command prints, or NULL */
+    char *index;            /* NULL: $RLS_INDEX, else ./plot_index.db */
+    GStrv where;            /* COLUMN=GLOB */
+    char *baseline;         /* a config; NULL: the one named uninstrumented */
+    gboolean all_phases;    /* let startup and shutdown into totals and means */
+    char *from, *to;        /* times since each run's start, such as "1.5s" */
+    char *steps;            /* "FIRST-LAST" */
+    gboolean strict;        /* any problem makes the status 1 */
+    gboolean quiet;         /* the command lists the problems itself, so reading paths prints no warnings */
+    const char *table;      /* the one table that the command prints, or NULL */
+    gboolean is_for_report; /* typed timings then have no breakdown, as it would say nothing */
 } RlsSelection;
 
 /* The flags that fill self, for RlsCommand.shared_options. The caller frees the array. */

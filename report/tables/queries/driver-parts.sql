@@ -6,7 +6,7 @@ CREATE TEMP TABLE driver_parts AS
 WITH candidates AS MATERIALIZED (
     SELECT * FROM counted
     WHERE run_id IN (SELECT run_id FROM chosen c WHERE config GLOB 'calibration_*'
-        OR EXISTS (SELECT 1 FROM cells WHERE part = c.part AND corrected_ns NOT NULL))),
+        OR format != 'timings' AND EXISTS (SELECT 1 FROM cells WHERE part = c.part AND corrected_ns NOT NULL))),
 drivers AS (
     SELECT run_id, machine, process FROM candidates WHERE position IN (
         SELECT ifnull(min(position) FILTER (WHERE role IN ('driver', 'rank')), min(position))

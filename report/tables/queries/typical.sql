@@ -9,12 +9,14 @@
 -- of that. Untraced runs, such as baselines, are left out unless all are untraced.
 CREATE TEMP TABLE traced_runs AS
 SELECT DISTINCT run_id FROM counted CROSS JOIN cells USING (part)
-WHERE config NOT GLOB 'calibration_*' AND (operation != '(none)' OR category != 'Untraced' OR resource GLOB '*GPU');
+WHERE format != 'timings' AND config NOT GLOB 'calibration_*'
+    AND (operation != '(none)' OR category != 'Untraced' OR resource GLOB '*GPU');
 
 CREATE TEMP VIEW typical_candidates AS
 SELECT *, iif(role IN ('driver', 'rank'), '', ifnull(title, '')) AS shared_title
 FROM counted
-WHERE NOT EXISTS (SELECT 1 FROM traced_runs) OR run_id IN traced_runs;
+WHERE (format != 'timings' OR NOT (SELECT is_for_report FROM options))
+    AND (NOT EXISTS (SELECT 1 FROM traced_runs) OR run_id IN traced_runs);
 
 CREATE TEMP TABLE bars(bar INTEGER PRIMARY KEY, workload, config, role, shared_title, repetitions, is_single, process);
 INSERT INTO bars
