@@ -34,7 +34,7 @@ void rls_dataset_satisfy(RlsDataset *self, const RlsQuery *query);
 /* Drops those tables, for when "chosen" changes. */
 void rls_dataset_drop_prepared(RlsDataset *self);
 /* The rows of a started query, as a table of the columns that it declares. Seconds arrive as nanoseconds. */
-RlsTable *rls_dataset_read_rows(RlsDataset *self, const RlsQuery *query, sqlite3_stmt *rows);
+RlsTable *rls_dataset_read_rows(RlsDataset *dataset, const RlsQuery *query, sqlite3_stmt *rows);
 /* The table of a query of report/tables/queries, with the bits of flags as its values ?1, ?2 and ?3. The
  * dataset keeps it. */
 const RlsTable *rls_dataset_get_view(RlsDataset *self, const char *name, guint flags, GError **error);

@@ -47,12 +47,14 @@ static double incomplete_beta(double x, double a, double b, double log_beta)
 static double student_95(double freedom)
 {
     double half = freedom / 2, log_beta = lgamma(0.5) + lgamma(half) - lgamma(half + 0.5), t = NORMAL_95;
-    for (double step = 1; step > 1e-7; t += step) {
+    double step = 1;
+    while (step > 1e-7) {
         double x = t * t / (freedom + t * t);
         double within = x < 0.5 ? incomplete_beta(x, 0.5, half, log_beta)
                                 : 1 - incomplete_beta(1 - x, half, 0.5, log_beta);
         double density = exp((half + 0.5) * log1p(-x) - log_beta) / sqrt(freedom);
         step = (0.95 - within) / (2 * density);
+        t += step;
     }
     return t;
 }
