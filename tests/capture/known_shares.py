@@ -1,4 +1,4 @@
-"""A job that measures its own shares of Python, `a @ b` in NumPy, a C simulator and sleep, and prints them.
+"""A job that measures its own shares of Python, a NumPy product, a C simulator and sleep, and prints them.
 
     known_shares.py SIMULATOR_LIBRARY SLEEP_COST OPERATION_MICROSECONDS SECONDS [torch]
 
@@ -46,8 +46,9 @@ def interpret(count):
 
 
 def multiply(size):
-    a, b = np.ones((size, 48)), np.ones((48, 48))
-    return lambda: a @ b
+    """It allocates nothing, as an allocator's work differs from call to call."""
+    a, b, product = np.ones((size, 48)), np.ones((48, 48)), np.ones((size, 48))
+    return lambda: np.matmul(a, b, product)
 
 
 def fit(work, size=16):
