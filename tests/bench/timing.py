@@ -83,6 +83,6 @@ def budget(work, ours, target, met):
 
 def duration(seconds):
     for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
-        if seconds >= size:
-            return f"{seconds / size:.3g} {unit}"
+        if seconds >= 0.9995 * size:
+            return f"{max(seconds / size, 1):.3g} {unit}"
     return f"{seconds * 1e9:.3g} ns"
