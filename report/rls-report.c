@@ -58,7 +58,8 @@ static gboolean save_xlsx(RlsReport *report, GError **error)
 static gboolean save_json(RlsReport *report, GError **error)
 {
     g_autoptr(GPtrArray) tables = g_ptr_array_new();
-    return rls_report_list_tables(report, tables, error) && rls_tables_save_json(tables, json_path, error);
+    return rls_report_list_tables(report, FALSE, tables, error) &&
+           rls_tables_save_json(tables, json_path, error);
 }
 
 static const struct {

@@ -26,6 +26,10 @@ typedef enum {
     RLS_ROWS_UTILIZATION,
     RLS_ROWS_COSTS,
     RLS_ROWS_METADATA,
+    RLS_ROWS_STACK_PLACES,
+    RLS_ROWS_STACK_NODES,
+    RLS_ROWS_STACK_TIMES,
+    RLS_ROWS_CPU_LOADS,
     RLS_N_ROWS,
 } RlsRows;
 
@@ -78,6 +82,48 @@ typedef struct {
     const char *kind;
     double ns;
 } RlsCost;
+
+/* The next three hold a part's stacks as a call tree, and model/stacks.h makes them. Places and nodes are
+ * numbered from 1 within the part, and the index finds them by (part, place) and (part, node). */
+
+/* A row of the table stack_places: a line of code, a native function, or a remark. */
+typedef struct {
+    gint64 place;
+    const char *origin;   /* RLS_OWN_CODE, RLS_LIBRARY_CODE, RLS_NATIVE_CODE or RLS_REMARK */
+    const char *function; /* the qualified name; NULL for native code without a symbol */
+    const char *file;     /* as recorded; the library of native code; NULL for a remark */
+    gint64 line, first_line, line_hash;
+    const char
+        *frame; /* as a stack shows it: "step (/work/train.py:10)", "sgemm (libblas.so)", "libblas.so" */
+    const char *name; /* as a sentence calls it: "Remember.step", "copy.deepcopy", "sgemm", "libblas.so" */
+} RlsPlaceRow;
+
+/* A row of stack_nodes: a place, called from the node caller, whose number is lower. A root's caller is 0. */
+typedef struct {
+    gint64 node, caller, place;
+} RlsNodeRow;
+
+/* A row of stack_times: the time that a thread spent with node as its innermost frame. */
+typedef struct {
+    const char *thread, *operation, *category;
+    const char *wait;   /* the cause, or NULL while the thread ran */
+    const char *holder; /* the thread that held the GIL meanwhile, or NULL */
+    gint64 node;        /* 0 if the stack is not known */
+    gint64 is_lead;     /* the rows of the lead thread add up to the time of the part's operations */
+    gint64 ns, samples;
+    /* These two are places, or unknown: the innermost own line, and what it called. The callee is the first
+     * public function below that line, so that a decorator's wrapper does not stand for what it wraps. */
+    gint64 own, callee;
+} RlsTimeRow;
+
+/* A row of cpu_loads: what the process asked of the processors during ns, and what it was allowed. */
+typedef struct {
+    gint64 ns;
+    gint64 cpu_ns, ready_ns; /* that all its threads ran, and that they waited for a core */
+    gint64 throttled_ns;     /* that its cgroup was stopped for having used up its quota */
+    gint64 cores, busy_threads;
+    double quota_cores;
+} RlsCpuLoad;
 
 /* A run shows only its parts of the highest grade, so the same time is never read twice. The artifacts and
  * utilisation of the others still count. */

@@ -7,8 +7,9 @@ static int category_rank(const char *category)
     enum {
         USER = 3
     };
-    static const char *const order[] = {RLS_CUDA,   RLS_BACKEND, RLS_SIMULATOR, [USER + 1] = RLS_GPU_WAIT,
-                                        RLS_NATIVE, RLS_PYTHON,  RLS_BLOCKED,   RLS_UNTRACED};
+    static const char *const order[] = {RLS_CUDA,    RLS_BACKEND, RLS_SIMULATOR, [USER + 1] = RLS_GPU_WAIT,
+                                        RLS_NATIVE,  RLS_SYSTEM,  RLS_GC,        RLS_PYTHON,
+                                        RLS_BLOCKED, RLS_UNTRACED};
     for (int i = 0; i < (int)G_N_ELEMENTS(order); i++)
         if (g_strcmp0(order[i], category) == 0)
             return i;

@@ -1,4 +1,4 @@
-/* The fixed names of operations, categories, resources, phases and roles. */
+/* The fixed names of operations, categories, resources, waits, phases and roles. */
 #pragma once
 
 #include <glib.h>
@@ -10,6 +10,8 @@
 #define RLS_SIMULATOR "Simulator"
 #define RLS_GPU_WAIT "GPU wait"
 #define RLS_NATIVE "Native"
+#define RLS_SYSTEM "System"
+#define RLS_GC "GC"
 #define RLS_PYTHON "Python"
 #define RLS_BLOCKED "Blocked"
 #define RLS_UNTRACED "Untraced"
@@ -19,6 +21,23 @@
 #define RLS_GPU "GPU"
 #define RLS_IDLE "Idle"
 #define RLS_UNKNOWN_RESOURCE "Unknown"
+
+/* The causes of a wait. */
+#define RLS_WAIT_CPU "cpu"
+#define RLS_WAIT_GIL "gil"
+#define RLS_WAIT_LOCK "lock"
+#define RLS_WAIT_DISK "disk"
+#define RLS_WAIT_PIPE "pipe"
+#define RLS_WAIT_SLEEP "sleep"
+#define RLS_WAIT_CHILD "child"
+#define RLS_WAIT_COLLECTIVE "collective"
+#define RLS_WAIT_UNKNOWN "unknown"
+
+/* The origins of a place in the code. */
+#define RLS_OWN_CODE "own"
+#define RLS_LIBRARY_CODE "library"
+#define RLS_NATIVE_CODE "native"
+#define RLS_REMARK "remark"
 
 #define RLS_STARTUP "startup"
 #define RLS_TRAINING "training"

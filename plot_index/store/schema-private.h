@@ -22,6 +22,7 @@ typedef struct {
     const char *name, *owner;
     gsize size;
     const RlsStoredField *fields; /* ends with a NULL name */
+    gboolean is_numbered;         /* rows are looked up by their owner and their first field */
 } RlsStoredTable;
 
 extern const RlsStoredTable rls_part_table, rls_problem_table, rls_metadata_table, rls_dependency_table,

@@ -11,6 +11,8 @@
                     double: RLS_STORED_REAL), offsetof(Type, member)}
 #define FIELD(Type, member) FIELD_AS(#member, Type, member)
 #define TABLE(table, owner, Type, ...) {table, owner, sizeof(Type), (const RlsStoredField[]){__VA_ARGS__, {NULL}}}
+#define NUMBERED_TABLE(table, owner, Type, ...) \
+    {table, owner, sizeof(Type), (const RlsStoredField[]){__VA_ARGS__, {NULL}}, TRUE}
 
 /* Any change to these is a new RLS_INDEX_VERSION, with a step in upgrade.c. */
 #define F(name) FIELD(RlsPart, name)
@@ -72,6 +74,22 @@ const RlsStoredTable rls_row_tables[RLS_N_ROWS] = {
 #define F(name) FIELD(RlsMetadata, name)
     [RLS_ROWS_METADATA] = TABLE("part_metadata", "part", RlsMetadata, F(key), F(value)),
 #undef F
+#define F(name) FIELD(RlsPlaceRow, name)
+    [RLS_ROWS_STACK_PLACES] = NUMBERED_TABLE("stack_places", "part", RlsPlaceRow,
+        F(place), F(origin), F(function), F(file), F(line), F(first_line), F(line_hash), F(frame), F(name)),
+#undef F
+#define F(name) FIELD(RlsNodeRow, name)
+    [RLS_ROWS_STACK_NODES] = NUMBERED_TABLE("stack_nodes", "part", RlsNodeRow, F(node), F(caller), F(place)),
+#undef F
+#define F(name) FIELD(RlsTimeRow, name)
+    [RLS_ROWS_STACK_TIMES] = TABLE("stack_times", "part", RlsTimeRow,
+        F(thread), F(operation), F(category), F(wait), F(holder), F(node), F(is_lead), F(ns), F(samples),
+        F(own), F(callee)),
+#undef F
+#define F(name) FIELD(RlsCpuLoad, name)
+    [RLS_ROWS_CPU_LOADS] = TABLE("cpu_loads", "part", RlsCpuLoad,
+        F(ns), F(cpu_ns), F(ready_ns), F(throttled_ns), F(cores), F(busy_threads), F(quota_cores)),
+#undef F
 };
 
 #define F(name) FIELD(RlsRun, name)
@@ -93,9 +111,11 @@ static void create_table(RlsDb *db, const RlsStoredTable *table)
                     table->owner);
     for (const RlsStoredField *field = table->fields; field->name; field++)
         g_string_append_printf(sql, ", %s %s", field->name, types[field->type]);
-    g_string_append_printf(sql, "); CREATE INDEX %s_by_%s ON %s(%s);", table->name, table->owner, table->name,
+    g_string_append_printf(sql, "); CREATE INDEX %s_by_%s ON %s(%s", table->name, table->owner, table->name,
                            table->owner);
-    rls_db_script(db, sql->str);
+    if (table->is_numbered)
+        g_string_append_printf(sql, ", %s", table->fields[0].name);
+    rls_db_script(db, g_string_append(sql, ");")->str);
 }
 
 void rls_schema_create(RlsDb *db)

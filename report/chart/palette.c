@@ -26,7 +26,9 @@ typedef struct {
 } Known;
 
 static const Known known[] = {
-    {"category", RLS_PYTHON, -6, RLS_BLUE, TRUE, .hatch = RLS_HATCH_FALLING},
+    {"category", RLS_PYTHON, -8, RLS_BLUE, TRUE, .hatch = RLS_HATCH_FALLING},
+    {"category", RLS_GC, -7, RLS_PINK},
+    {"category", RLS_SYSTEM, -6, RLS_SAND},
     {"category", RLS_BACKEND, -5, RLS_AMBER, TRUE, .hatch = RLS_HATCH_DOTS},
     {"category", RLS_SIMULATOR, -4, RLS_TEAL, TRUE, .hatch = RLS_HATCH_CROSSED},
     {"category", RLS_NATIVE, -3, RLS_SKY, TRUE, .hatch = RLS_HATCH_LEVEL},

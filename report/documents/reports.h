@@ -25,8 +25,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RlsReport, rls_report_clear)
 
 /* The report must outlive the document. */
 RlsDocument *rls_report_new_summary(RlsReport *self, RlsMedium medium, GError **error);
-/* Appends every table of the dataset. */
-gboolean rls_report_list_tables(const RlsReport *self, GPtrArray *tables, GError **error);
+/* Appends every table of the dataset: see rls_dataset_get_abridged_table(). */
+gboolean rls_report_list_tables(const RlsReport *self, gboolean abridged, GPtrArray *tables, GError **error);
 
 /* threshold is NaN when there is none. */
 RlsDocument *rls_comparison_new_document(const RlsComparison *comparison, double threshold);

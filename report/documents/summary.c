@@ -499,15 +499,16 @@ RlsDocument *rls_report_new_summary(RlsReport *self, RlsMedium medium, GError **
             rls_document_add_section(document, sections[i].id, sections[i].title);
         sections[i].add(&builder, table);
     }
-    if (limits->has_tables && !rls_report_list_tables(self, document->tables, error))
+    if (limits->has_tables && !rls_report_list_tables(self, TRUE, document->tables, error))
         return NULL;
     return g_steal_pointer(&document);
 }
 
-gboolean rls_report_list_tables(const RlsReport *self, GPtrArray *tables, GError **error)
+gboolean rls_report_list_tables(const RlsReport *self, gboolean abridged, GPtrArray *tables, GError **error)
 {
     for (const char *const *name = rls_dataset_list_tables(); *name; name++) {
-        const RlsTable *table = rls_dataset_get_table(self->dataset, *name, error);
+        const RlsTable *table = abridged ? rls_dataset_get_abridged_table(self->dataset, *name, error)
+                                         : rls_dataset_get_table(self->dataset, *name, error);
         if (!table)
             return FALSE;
         g_ptr_array_add(tables, (gpointer)rls_dataset_select_rows(self->dataset, table));

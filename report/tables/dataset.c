@@ -180,7 +180,7 @@ static gboolean check_baseline(RlsDataset *self, const RlsQuery *query, GError *
            rls_fail(error, "no finished run has the config '%s': %s", self->selection->baseline, advice);
 }
 
-const RlsTable *rls_dataset_get_table(RlsDataset *self, const char *name, GError **error)
+static const RlsTable *get_table(RlsDataset *self, const char *name, gboolean abridged, GError **error)
 {
     const RlsQuery *query = rls_queries_find(RLS_QUERIES_DECLARED, name);
     if (!query || !query->sql) {
@@ -188,16 +188,29 @@ const RlsTable *rls_dataset_get_table(RlsDataset *self, const char *name, GError
         g_set_error(error, RLS_ERROR, RLS_ERROR_USAGE, "there is no table '%s'; choose from %s", name, known);
         return NULL;
     }
-    if (!g_hash_table_contains(self->results.tables, name)) {
+    abridged &= query->can_abridge;
+    g_autofree char *key = g_strconcat(abridged ? "abridged " : "", name, NULL);
+    if (!g_hash_table_contains(self->results.tables, key)) {
         rls_dataset_satisfy(self, query);
         if (!check_baseline(self, query, error))
             return NULL;
-        g_autoptr(RlsTable) all = rls_dataset_read_rows(self, query, rls_db_query(self->db, query->sql, ""));
+        sqlite3_stmt *rows =
+            rls_db_query(self->db, query->sql, query->can_abridge ? "i" : "", (gint64)abridged);
+        g_autoptr(RlsTable) all = rls_dataset_read_rows(self, query, rows);
         if (!rls_db_check(self->db, error))
             return NULL;
         RlsTable *selected = query->is_whole ? NULL : select_rows(self, all, FALSE);
-        g_hash_table_insert(self->results.tables, g_strdup(name),
-                            selected ? selected : g_steal_pointer(&all));
+        g_hash_table_insert(self->results.tables, g_strdup(key), selected ? selected : g_steal_pointer(&all));
     }
-    return g_hash_table_lookup(self->results.tables, name);
+    return g_hash_table_lookup(self->results.tables, key);
+}
+
+const RlsTable *rls_dataset_get_table(RlsDataset *self, const char *name, GError **error)
+{
+    return get_table(self, name, FALSE, error);
+}
+
+const RlsTable *rls_dataset_get_abridged_table(RlsDataset *self, const char *name, GError **error)
+{
+    return get_table(self, name, TRUE, error);
 }

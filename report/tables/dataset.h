@@ -20,6 +20,9 @@ int rls_dataset_get_status(RlsDataset *self);
 const char *const *rls_dataset_list_tables(void);
 /* Made on first use and owned by the dataset. Each is declared in report/tables/declared. */
 const RlsTable *rls_dataset_get_table(RlsDataset *self, const char *name, GError **error);
+/* The same for a page or a workbook, in which a table that is declared @abridged adds up its smallest rows.
+ */
+const RlsTable *rls_dataset_get_abridged_table(RlsDataset *self, const char *name, GError **error);
 
 /* For printing or saving a table: those of its rows that every condition of --where keeps. A table from
  * rls_dataset_get_table() may hold more, so that a report keeps its findings, problems and totals. The result

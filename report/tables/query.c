@@ -60,6 +60,8 @@ static void read_tag(RlsQuery *self, char *line)
         self->order = (int)strtol(line, NULL, 10);
     } else if (g_str_equal(tag, "@whole")) {
         self->is_whole = TRUE;
+    } else if (g_str_equal(tag, "@abridged")) {
+        self->can_abridge = TRUE;
     } else {
         g_error("%s.sql: there is no tag %s", self->name, tag);
     }

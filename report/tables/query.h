@@ -27,6 +27,7 @@ typedef struct {
     guint part_columns;   /* how many of the first columns name a part: 0 without @part */
     guint metadata_place; /* the column before which the metadata goes; 0 without @metadata */
     gboolean is_whole;    /* reports and figures read all its rows, whatever --where says of its columns */
+    gboolean can_abridge; /* its ?1 asks for fewer rows, for a page or a workbook */
 } RlsQuery;
 
 /* A folder's RlsQuery, by their order. They live as long as the program. */

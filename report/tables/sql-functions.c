@@ -75,6 +75,21 @@ FUNCTION(short_path)
     give_text(context, g_strdup(rls_shorten_path(text_of(values[0]))));
 }
 
+FUNCTION(stack_text)
+{
+    RlsDataset *dataset = sqlite3_user_data(context);
+    g_autoptr(GPtrArray) frames = g_ptr_array_new_with_free_func(g_free);
+    sqlite3_stmt *row =
+        rls_dataset_query(dataset, "stack-frames", "ii", (gint64)sqlite3_value_int64(values[0]),
+                          (gint64)sqlite3_value_int64(values[1]));
+    while (rls_db_next(dataset->db, row))
+        g_ptr_array_add(frames, g_strdup(rls_db_text(row, "frame")));
+    GString *text = g_string_new(NULL);
+    for (guint i = frames->len; i-- > 0;)
+        g_string_append(g_string_append(text, frames->pdata[i] ? frames->pdata[i] : ""), i ? ";" : "");
+    give_text(context, g_string_free(text, !frames->len));
+}
+
 /* SQLite turns NaN into NULL. */
 FUNCTION(welch_margin)
 {
@@ -153,6 +168,7 @@ static const struct {
     {"counted", 2, counted},           /* (count, noun): "12,500 kernels" */
     {"quoted", 1, quoted},             /* (name): in quotation marks, and shortened for a sentence */
     {"short_path", 1, short_path},     /* (path): from the current folder */
+    {"stack_text", 2, stack_text},     /* (part, node): its frames from the root on, joined by ";" */
     {"welch_margin", 4, welch_margin}, /* (count, stddev, count, stddev): see rls_sample_get_margin() */
     {"stddev", -1, add_to_deviation,
      give_deviation}, /* (x), or (x, n) as if there were zeros up to n values */
