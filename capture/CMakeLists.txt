@@ -12,6 +12,7 @@ add_library(rls-trace-proto STATIC ${generated}/trace.pb-c.c)
 target_include_directories(rls-trace-proto SYSTEM PUBLIC ${generated})
 target_link_libraries(rls-trace-proto PUBLIC PkgConfig::PROTOBUF_C)
 
+add_subdirectory(cpython)
 add_subdirectory(channel)
 add_subdirectory(recorder)
 add_subdirectory(cuda)

@@ -9,7 +9,8 @@
 #include "capture/channel/environment.h"
 #include "capture/channel/socket.h"
 #include "capture/cluster/host-clocks.h"
-#include "capture/collector/call-frames.h"
+#include "capture/collector/code-files.h"
+#include "capture/collector/places.h"
 #include "capture/collector/server.h"
 #include "common/cli.h"
 
@@ -98,7 +99,8 @@ static void serve(void)
     if (!is_watch_done || !is_written)
         _exit(RLS_EXIT_FAILED); /* a thread hangs */
     rls_run_folder_free(run.folder);
-    rls_call_frames_forget();
+    rls_code_files_forget();
+    rls_places_forget();
 }
 
 int main(G_GNUC_UNUSED int argc, char **argv)

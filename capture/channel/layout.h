@@ -11,6 +11,7 @@
 #include "capture/channel/procfs.h"
 #include "capture/channel/ring.h"
 #include "capture/channel/vocabulary.h"
+#include "capture/cpython/code.h"
 
 /* A thread's events. Each is an RlsEventHead and then rls_event_count_values() words. */
 
@@ -52,16 +53,24 @@ typedef struct {
  * reading tells how long the thread has waited since the one before. */
 
 typedef enum {
-    RLS_READING_FIRST, /* of a thread. In place of a label, its system id */
+    RLS_READING_FIRST, /* of a thread: an RlsFirstRecord */
     RLS_READING_PLAIN,
     RLS_READING_SAMPLE, /* starts an RlsSampleRecord. Its label overrides Python and Native */
     RLS_READING_LAST,
+    /* These two are no readings, and come before the sample that needs them. */
+    RLS_READING_PLACE, /* an RlsPlaceRecord. In place of a label, its slot */
+    RLS_READING_STACK, /* an RlsStackRecord. In place of a label, the count; of the flags, whether it has a
+                          gap */
 } RlsReadingKind;
 
 enum {
     RLS_READING_IS_HELPER = 1 << 0, /* the thread has not called the library, and has no track */
     RLS_READING_HAS_TIMER = 1 << 1,
     RLS_READING_IS_PAUSED = 1 << 2,
+    RLS_READING_HAS_STACK = 1 << 3,
+    RLS_READING_LACKS_STACK = 1 << 4,   /* the thread has a Python stack, which could not be read */
+    RLS_READING_IS_COLLECTING = 1 << 5, /* a thread of the interpreter is collecting garbage */
+    RLS_READING_IS_IN_KERNEL = 1 << 6,  /* the sample fell in a system call */
 };
 
 typedef struct {
@@ -88,9 +97,37 @@ typedef struct {
     uint64_t stack[RLS_MAX_STACK_WORDS];
 } RlsSampleRecord;
 
+#define RLS_PLACE_SLOTS 4096
+
 typedef struct {
-    _Atomic uint32_t track;  /* its number in the trace: 0 for the main thread */
-    _Atomic uint32_t stride; /* set by the collector: periods from one sample to the next; 0 means 1 */
+    RlsRecordHead head;
+    RlsPythonPlace place;
+} RlsPlaceRecord;
+
+typedef struct {
+    RlsRecordHead head;
+    uint16_t slots[RLS_MAX_FRAMES]; /* the innermost first */
+} RlsStackRecord;
+
+#define RLS_SHOWN_NAME_BYTES 64
+
+typedef struct {
+    _Atomic int32_t tid; /* 0 if there is none */
+    uint32_t is_helper;
+    _Atomic uint64_t state; /* its PyThreadState, or 0 */
+    char name[RLS_SHOWN_NAME_BYTES];
+} RlsThreadIdentity;
+
+typedef struct {
+    RlsClockReading reading;
+    RlsThreadIdentity thread;
+    int64_t ready_ns; /* that it had spent in run queues */
+} RlsFirstRecord;
+
+typedef struct {
+    RlsThreadIdentity thread; /* that has the area now, for the collector to read while it waits */
+    _Atomic uint32_t track;   /* its number in the trace: 0 for the main thread */
+    _Atomic uint32_t stride;  /* set by the collector: periods from one sample to the next; 0 means 1 */
     RLS_RING_STORAGE(1 << 16) events;
     RLS_RING_STORAGE(1 << 15) readings;
 } RlsThreadArea;
@@ -152,6 +189,14 @@ static inline bool rls_address_filter_has(const RlsAddressFilter *self, uint64_t
     return atomic_load_explicit(&self->bits[bit / 64], memory_order_relaxed) >> bit % 64 & 1;
 }
 
+/* Unwinding needs only return addresses and saved frame pointers. Without a filter, any address will do. */
+static inline bool rls_stack_word_is_wanted(uint64_t word, uint64_t place, const RlsAddressFilter *code)
+{
+    const uint64_t lowest_code = 1 << 16, largest_frame = 1 << 20;
+    return word >= lowest_code && !(word >> RLS_ADDRESS_BITS) &&
+           (!code || (word % 16 == 0 && word - place < largest_frame) || rls_address_filter_has(code, word));
+}
+
 #define RLS_MAX_ANCESTORS 32
 
 /* What the collector names a process by. */
@@ -188,6 +233,8 @@ typedef struct {
     _Atomic uint32_t flushes_asked;
     _Atomic uint32_t definition_words;
     atomic_bool has_gpu_plugin;
+    RlsInterpreter interpreter;
+    _Atomic uint32_t freed_code[RLS_CODE_CLASSES];
 
     /* Written by the collector. */
     pthread_mutex_t presence;      /* robust, and always held, so the kernel marks it if the collector dies */

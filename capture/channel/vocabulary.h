@@ -13,6 +13,7 @@ typedef enum {
     RLS_MODE_OFF,
     RLS_MODE_SAMPLE,
     RLS_MODE_TRACE,
+    RLS_MODE_ATTACH, /* the process is read from outside, and has no recorder */
 } RlsMode;
 
 static inline const char *rls_mode_get_name(RlsMode mode)
@@ -20,6 +21,7 @@ static inline const char *rls_mode_get_name(RlsMode mode)
     return mode == RLS_MODE_OFF      ? "off"
            : mode == RLS_MODE_SAMPLE ? "sample"
            : mode == RLS_MODE_TRACE  ? "trace"
+           : mode == RLS_MODE_ATTACH ? "attach"
                                      : (const char *)0;
 }
 
@@ -47,6 +49,8 @@ enum {
     RLS_CUDA_LABEL,
     RLS_BLOCKED_LABEL,
     RLS_UNTRACED_LABEL,
+    RLS_SYSTEM_LABEL,
+    RLS_GC_LABEL,
     RLS_FIXED_LABELS,
 };
 
@@ -66,6 +70,8 @@ static const RlsLabelText rls_fixed_labels[RLS_FIXED_LABELS] = {
     [RLS_CUDA_LABEL] = {RLS_KIND_CALL, "CUDA", ""},
     [RLS_BLOCKED_LABEL] = {RLS_KIND_CALL, "Blocked", ""},
     [RLS_UNTRACED_LABEL] = {RLS_KIND_CALL, "Untraced", ""},
+    [RLS_SYSTEM_LABEL] = {RLS_KIND_CALL, "System", ""},
+    [RLS_GC_LABEL] = {RLS_KIND_CALL, "GC", ""},
 };
 
 /* What was dropped or is in doubt. Each becomes a row of the table of problems. */

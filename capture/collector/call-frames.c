@@ -1,14 +1,9 @@
 #include "capture/collector/call-frames.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <fcntl.h>
-#include <gelf.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#define MAX_FILES 1024
-#define MAX_FRAMES (1 << 18)
+#include "capture/collector/code-files.h"
 
 /* As DWARF numbers them. */
 #if defined(__x86_64__)
@@ -18,67 +13,6 @@
 #define FRAME_POINTER 29
 #define STACK_POINTER 31
 #endif
-
-typedef struct {
-    Elf *elf;
-    Dwarf_CFI *frames;
-    GHashTable *known; /* offset in the file to RlsCallFrame */
-} CodeFile;
-
-static GHashTable *files; /* by inode and path */
-static guint frame_count;
-
-static void code_file_free(gpointer data)
-{
-    CodeFile *file = data;
-    dwarf_cfi_end(file->frames);
-    elf_end(file->elf);
-    g_hash_table_unref(file->known);
-    g_free(file);
-}
-
-static CodeFile *code_file_new(const char *path, pid_t pid)
-{
-    CodeFile *file = g_new0(CodeFile, 1);
-    file->known = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autofree char *in_root = g_strdup_printf("/proc/%d/root%s", pid, path);
-    int fd = open(g_file_test(in_root, G_FILE_TEST_IS_REGULAR) ? in_root : path,
-                  O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return file;
-    elf_version(EV_CURRENT);
-    file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    file->frames = file->elf ? dwarf_getcfi_elf(file->elf) : NULL;
-    elf_cntl(file->elf, ELF_C_FDDONE);
-    close(fd);
-    return file;
-}
-
-static CodeFile *find_file(const RlsLibrary *library, pid_t pid)
-{
-    if (files && (g_hash_table_size(files) >= MAX_FILES || frame_count >= MAX_FRAMES))
-        rls_call_frames_forget();
-    files = files ? files : g_hash_table_new_full(g_str_hash, g_str_equal, g_free, code_file_free);
-    char key[PATH_MAX + 32];
-    g_snprintf(key, sizeof key, "%" G_GUINT64_FORMAT "%s", library->inode, library->path);
-    CodeFile *file = g_hash_table_lookup(files, key);
-    if (!file)
-        g_hash_table_insert(files, g_strdup(key), file = code_file_new(library->path, pid));
-    return file;
-}
-
-static gboolean find_link_address(Elf *elf, guint64 offset, Dwarf_Addr *address)
-{
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-        if (segment.p_type == PT_LOAD && offset >= segment.p_offset &&
-            offset - segment.p_offset < segment.p_filesz) {
-            *address = offset - segment.p_offset + segment.p_vaddr;
-            return TRUE;
-        }
-    }
-    return FALSE;
-}
 
 static gboolean read_frame_address(Dwarf_Frame *frame, RlsCallFrame *result)
 {
@@ -108,12 +42,12 @@ static gint64 read_saved_offset(Dwarf_Frame *frame, int number, gboolean *is_und
                : 0;
 }
 
-static RlsCallFrame read_frame(const CodeFile *file, guint64 offset)
+static RlsCallFrame read_frame(const RlsCodeFile *file, guint64 offset)
 {
     RlsCallFrame result = {0};
     Dwarf_Addr address;
     Dwarf_Frame *frame;
-    if (!find_link_address(file->elf, offset, &address) ||
+    if (!rls_code_file_find_address(file, offset, &address) ||
         dwarf_cfi_addrframe(file->frames, address, &frame) != 0)
         return result;
     result.is_known = read_frame_address(frame, &result);
@@ -127,22 +61,15 @@ static RlsCallFrame read_frame(const CodeFile *file, guint64 offset)
 
 RlsCallFrame rls_call_frames_find(const RlsLibrary *library, guint64 address, pid_t pid)
 {
-    CodeFile *file = *library->path == '/' ? find_file(library, pid) : NULL;
-    if (!file || !file->frames)
+    RlsCodeFile *file = rls_code_file_find(library, pid);
+    if (!file->frames)
         return (RlsCallFrame){0};
-    guint64 offset = address - library->start + library->offset;
-    RlsCallFrame *frame = g_hash_table_lookup(file->known, GSIZE_TO_POINTER(offset));
+    guint64 offset = rls_library_get_offset(library, address);
+    RlsCallFrame *frame = g_hash_table_lookup(file->call_frames, GSIZE_TO_POINTER(offset));
     if (!frame) {
         frame = g_new(RlsCallFrame, 1);
         *frame = read_frame(file, offset);
-        g_hash_table_insert(file->known, GSIZE_TO_POINTER(offset), frame);
-        frame_count++;
+        rls_code_file_remember(file->call_frames, offset, frame);
     }
     return *frame;
-}
-
-void rls_call_frames_forget(void)
-{
-    g_clear_pointer(&files, g_hash_table_unref);
-    frame_count = 0;
 }

@@ -1,5 +1,4 @@
-/* Where a function keeps its caller's registers, from the .eh_frame of its library. Files are opened on first
- * use, and shared by all processes. */
+/* Where a function keeps its caller's registers, from the .eh_frame of its library. */
 #pragma once
 
 #include <glib.h>
@@ -19,4 +18,3 @@ typedef struct {
 
 /* For the instruction at this address. pid tells whose view of the file system has the library. */
 RlsCallFrame rls_call_frames_find(const RlsLibrary *library, guint64 address, pid_t pid);
-void rls_call_frames_forget(void);

@@ -63,6 +63,7 @@ void rls_code_map_refresh(RlsCodeMap *self)
 void rls_code_map_begin_pass(RlsCodeMap *self)
 {
     self->is_fresh = FALSE;
+    self->interpreter = self->area->interpreter;
 }
 
 void rls_code_map_doubt(RlsCodeMap *self)
@@ -87,8 +88,24 @@ gboolean rls_code_map_is_current(const RlsCodeMap *self)
     return self->maps < 0 || has_mappings(self->maps);
 }
 
+gsize rls_code_map_read_some(const RlsCodeMap *self, guint64 address, gpointer buffer, gsize size)
+{
+    gssize count =
+        self->memory >= 0 && address <= G_MAXINT64 ? pread(self->memory, buffer, size, (off_t)address) : 0;
+    return MAX(count, 0);
+}
+
 gboolean rls_code_map_read_memory(const RlsCodeMap *self, guint64 address, gpointer buffer, gsize size)
 {
-    return self->memory >= 0 && address <= G_MAXINT64 &&
-           pread(self->memory, buffer, size, (off_t)address) == (gssize)size;
+    return rls_code_map_read_some(self, address, buffer, size) == size;
+}
+
+static bool read_memory(void *self, uint64_t address, void *buffer, size_t size)
+{
+    return rls_code_map_read_memory(self, address, buffer, size);
+}
+
+RlsMemory rls_code_map_get_memory(RlsCodeMap *self)
+{
+    return (RlsMemory){read_memory, self};
 }

@@ -9,6 +9,7 @@
 
 typedef struct {
     RlsLibraries libraries;
+    RlsInterpreter interpreter; /* a copy, made at the start of a pass */
     RlsProcessArea *area;
     pid_t pid;
     int maps, memory; /* the process's files in /proc, or -1 */
@@ -30,3 +31,6 @@ const RlsLibrary *rls_code_map_find(RlsCodeMap *self, guint64 address);
 /* FALSE once the process has called exec() or ended. */
 gboolean rls_code_map_is_current(const RlsCodeMap *self);
 gboolean rls_code_map_read_memory(const RlsCodeMap *self, guint64 address, gpointer buffer, gsize size);
+/* Returns how many bytes it read before it met some that are not mapped. */
+gsize rls_code_map_read_some(const RlsCodeMap *self, guint64 address, gpointer buffer, gsize size);
+RlsMemory rls_code_map_get_memory(RlsCodeMap *self);

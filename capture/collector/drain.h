@@ -13,7 +13,7 @@ typedef struct {
     pid_t pid;           /* 0 if /proc does not show its threads as it knows them */
     gboolean is_cut;     /* the file ends here */
     gboolean is_gone;    /* and so has the process */
-    gboolean has_gpu;
+    gboolean has_gpu, is_sampled;
     gint64 process_cpu_ns; /* 0 if unknown */
 
     gboolean has_new_operation; /* set by the pass */

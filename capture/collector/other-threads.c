@@ -69,7 +69,7 @@ static void add_work(RlsOtherThreads *self, guint32 label, gint64 cpu_ns)
 /* Returns the CPU time that it has used since the last scan. */
 static gint64 read_thread(RlsOtherThreads *self, const RlsDrain *drain, pid_t tid, OtherThread *thread)
 {
-    gint64 cpu_ns = rls_thread_read_cpu(drain->pid, tid), used_ns = cpu_ns - thread->cpu_ns;
+    gint64 cpu_ns = rls_thread_read_times(drain->pid, tid).cpu_ns, used_ns = cpu_ns - thread->cpu_ns;
     if (used_ns <= 0)
         return 0;
     thread->cpu_ns = cpu_ns;
@@ -84,13 +84,12 @@ static gint64 read_thread(RlsOtherThreads *self, const RlsDrain *drain, pid_t ti
 
 static gint64 scan_threads(RlsOtherThreads *self, const RlsDrain *drain)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", drain->pid);
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    g_autoptr(GArray) tids = rls_thread_list(drain->pid);
     g_autoptr(GHashTable) before = self->threads;
     self->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     gint64 used_ns = 0;
-    for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        pid_t tid = (pid_t)g_ascii_strtoll(name, NULL, 10);
+    for (guint i = 0; i < tids->len; i++) {
+        pid_t tid = g_array_index(tids, pid_t, i);
         gpointer key = GINT_TO_POINTER(tid), thread = NULL;
         if (g_hash_table_contains(self->sampled->threads, key))
             continue;

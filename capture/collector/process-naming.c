@@ -217,6 +217,7 @@ RlsTraceFile *rls_process_naming_open_file(RlsProcessNaming *self, const RlsColl
     header.phase = *self->phase ? self->phase : DEFAULT_PHASE;
     header.automatic_phases = !*self->phase;
     header.mode = (char *)rls_mode_get_name(self->greeting->mode);
+    header.has_stacks = self->greeting->mode == RLS_MODE_SAMPLE || self->greeting->mode == RLS_MODE_ATTACH;
     header.pid = self->greeting->lineage.id.pid;
     header.parent_process = self->parent;
     header.title = self->title;

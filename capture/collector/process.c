@@ -9,12 +9,15 @@
 
 #include "capture/collector/events.h"
 #include "capture/collector/gpu-spans.h"
+#include "capture/collector/load.h"
 #include "capture/collector/notes.h"
 #include "capture/collector/other-threads.h"
+#include "capture/collector/waits.h"
 #include "common/format.h"
 
 #define CONTROL_HEAD_WORDS RLS_WORDS(offsetof(RlsControlRecord, payload))
 #define ALL_LATER_FLUSHES (1U << 30)
+#define RENEWAL_NS (60 * RLS_CLOCK_SECOND)
 #define MAX_GPU_SPANS 65536 /* in one pass */
 
 typedef struct {
@@ -36,6 +39,9 @@ struct RlsCollectedProcess {
     RlsCodeMap code;
     RlsSampledThreads sampled;
     RlsOtherThreads *others;
+    RlsRemoteStacks *stacks;
+    RlsWaitSampler *waits;
+    RlsLoadMeter load;
 
     RlsProcessNaming naming;
     RlsTraceFile *file; /* NULL once the trace has ended */
@@ -44,6 +50,7 @@ struct RlsCollectedProcess {
     gint *error;
     RlsInstant drained;    /* with ns on the run's clock */
     gint64 earlier_cpu_ns; /* of the process before this file, in mode off */
+    gint64 renewed_ns;     /* when the stacks were last defined afresh */
     guint32 flush;
     gboolean has_news, has_stopped, has_used_gpu;
 };
@@ -111,18 +118,15 @@ static void note_lost_time(RlsCollectedProcess *self)
                                       lost));
 }
 
-static gint64 read_process_cpu(pid_t pid)
-{
-    clockid_t clock;
-    return pid && clock_getcpuclockid(pid, &clock) == 0 ? rls_clock_read(clock) : 0;
-}
-
 /* A process that is soon killed leaves no later chance to read its maps. */
 static void take_first_look(RlsCollectedProcess *self)
 {
-    RlsDrain drain = {.to = self->drained, .pid = self->pid, .process_cpu_ns = read_process_cpu(self->pid)};
+    RlsDrain drain = {
+        .to = self->drained, .pid = self->pid, .process_cpu_ns = rls_process_read_cpu(self->pid)};
     rls_other_threads_drain(self->others, &drain, NULL);
     rls_code_map_refresh(&self->code);
+    rls_load_meter_read(&self->load, self->pid, self->drained.ns, &(Rls__Trace__Load)RLS__TRACE__LOAD__INIT,
+                        TRUE);
 }
 
 RlsCollectedProcess *rls_collected_process_new(const RlsCollectedRun *run, RlsProcessNames *names, pid_t pid,
@@ -144,6 +148,8 @@ RlsCollectedProcess *rls_collected_process_new(const RlsCollectedRun *run, RlsPr
     self->gpu_spans = g_array_new(FALSE, FALSE, sizeof(RlsGpuSpan));
     self->sampled.threads = g_hash_table_new(NULL, NULL);
     self->others = rls_other_threads_new(&self->sampled);
+    self->stacks = rls_remote_stacks_new(&self->code, self->area->freed_code);
+    self->waits = rls_wait_sampler_new(&self->code, self->stacks);
     self->error = g_atomic_rc_box_new0(gint);
     self->drained = to_run_time(self, self->greeting.start);
     rls_trace_labels_init(&self->labels);
@@ -175,6 +181,9 @@ void rls_collected_process_free(RlsCollectedProcess *self)
     g_array_unref(self->gpu_spans);
     g_hash_table_unref(self->sampled.threads);
     rls_other_threads_free(self->others);
+    rls_wait_sampler_free(self->waits);
+    rls_remote_stacks_free(self->stacks);
+    rls_load_meter_clear(&self->load);
     g_atomic_rc_box_release(self->error);
     rls_trace_labels_clear(&self->labels);
     rls_process_naming_clear(&self->naming);
@@ -243,6 +252,24 @@ static void drain_other_threads(RlsCollectedProcess *self, const RlsDrain *drain
     self->area->skips_process_clock = rls_other_threads_are_idle(self->others);
 }
 
+static void read_load(RlsCollectedProcess *self, const RlsDrain *drain)
+{
+    Rls__Trace__Load unwanted = RLS__TRACE__LOAD__INIT;
+    if (!drain->is_gone)
+        rls_load_meter_read(&self->load, self->pid, drain->to.ns,
+                            drain->to.ns < self->run->window_start_ns ? &unwanted : &self->file->load,
+                            drain->is_cut);
+}
+
+/* Nothing is written before the window, and after an error of the disk any frame may be missing. */
+static void renew_stacks(RlsCollectedProcess *self, gint64 ns)
+{
+    gboolean is_needed = ns <= self->run->window_start_ns ||
+                         (g_atomic_int_get(self->error) && ns - self->renewed_ns > RENEWAL_NS);
+    self->renewed_ns = is_needed ? ns : self->renewed_ns;
+    rls_stack_table_renew(self->file->stacks, is_needed);
+}
+
 /* drain needs only its end and what kind of end that is. */
 static void drain_threads(RlsCollectedProcess *self, RlsDrain drain, gboolean with_others)
 {
@@ -255,16 +282,21 @@ static void drain_threads(RlsCollectedProcess *self, RlsDrain drain, gboolean wi
     drain.from = self->drained;
     drain.process = self->naming.process;
     drain.pid = self->pid;
+    drain.is_sampled = is_sampled;
     drain.has_gpu = self->has_used_gpu |= self->area->has_gpu_plugin;
-    drain.process_cpu_ns = is_sampled && !drain.is_gone ? read_process_cpu(self->pid) : 0;
+    drain.process_cpu_ns = is_sampled && !drain.is_gone ? rls_process_read_cpu(self->pid) : 0;
     for (guint i = 0; i < self->threads->len; i++) {
         Thread *thread = &g_array_index(self->threads, Thread, i);
         rls_event_reader_drain(thread->events, &drain);
-        if (is_sampled)
+        if (self->greeting.mode != RLS_MODE_OFF)
             rls_reading_reader_drain(thread->readings, &drain, rls_event_reader_get_track(thread->events));
     }
-    if (is_sampled && with_others)
+    if (is_sampled && with_others) {
         drain_other_threads(self, &drain);
+        rls_wait_sampler_drain(self->waits, &drain);
+        read_load(self, &drain);
+    }
+    renew_stacks(self, drain.to.ns);
     rls_gpu_spans_write(self->gpu_spans, self->file, &self->labels, drain.to.ns);
     self->has_news |= drain.has_new_operation;
     self->drained = drain.to;
@@ -277,7 +309,7 @@ static void write_status(RlsCollectedProcess *self, RlsTraceFile *file, Rls__Tra
         self->area->notes[RLS_NOTE_LOST_SAMPLES] ? 0 : self->sampled.silent_seconds;
     /* Other modes show when the process works. Without that, only its CPU time tells a launcher from the job.
      */
-    gint64 cpu_ns = self->greeting.mode == RLS_MODE_OFF ? read_process_cpu(self->pid) : 0;
+    gint64 cpu_ns = self->greeting.mode == RLS_MODE_OFF ? rls_process_read_cpu(self->pid) : 0;
     file->milestones.cpu_ns = MAX(cpu_ns - self->earlier_cpu_ns, 0);
     self->earlier_cpu_ns = end ? cpu_ns : self->earlier_cpu_ns;
     rls_notes_write_status(&self->notes, self->area, file, self->drained.ns, end);
@@ -451,6 +483,27 @@ void rls_collected_process_drain(RlsCollectedProcess *self, RlsMoment moment, Rl
         rls_reading_reader_pace(g_array_index(self->threads, Thread, i).readings,
                                 self->has_news || now.ns < self->run->window_start_ns);
     self->has_news = FALSE;
+}
+
+gint64 rls_collected_process_look(RlsCollectedProcess *self)
+{
+    gint64 ns = rls_collected_run_now(self->run);
+    if (!self->file || self->greeting.mode != RLS_MODE_SAMPLE || !self->pid)
+        return G_MAXINT64;
+    if (ns < self->run->window_start_ns || rls_collected_run_is_past_window(self->run, ns))
+        return RLS_SLOW_LOOK_NS;
+    self->code.interpreter = self->area->interpreter;
+    g_autoptr(GArray) watched = g_array_new(FALSE, FALSE, sizeof(RlsWatchedThread));
+    for (guint i = 0; i < self->threads->len; i++) {
+        const RlsThreadArea *area = g_array_index(self->threads, Thread, i).area;
+        RlsWatchedThread thread = {area->thread.tid, area->thread.is_helper != 0, area->track,
+                                   area->thread.state};
+        memcpy(thread.name, area->thread.name, sizeof thread.name - 1);
+        if (thread.tid > 0)
+            g_array_append_val(watched, thread);
+    }
+    return rls_wait_sampler_look(self->waits, watched, ns) || !watched->len ? RLS_FAST_LOOK_NS
+                                                                            : RLS_SLOW_LOOK_NS;
 }
 
 gboolean rls_collected_process_is_recording(const RlsCollectedProcess *self)

@@ -1,7 +1,9 @@
 #include "capture/collector/readings.h"
 
+#include "capture/collector/ready-time.h"
+#include "capture/collector/samples.h"
 #include "capture/collector/thread-info.h"
-#include "capture/collector/unwind.h"
+#include "capture/collector/wait-causes.h"
 #include "capture/collector/wakeup-cost.h"
 
 #define READING_WORDS RLS_WORDS(sizeof(RlsClockReading))
@@ -20,6 +22,8 @@
 #define SETTLE_WORK_FACTOR 10
 /* Waits are noticed only at readings, and with less work than this there may have been none. */
 #define SETTLE_LEAST_WORK_NS (50 * RLS_CLOCK_MILLISECOND)
+/* A count of waits that is known only not to be 0. */
+#define SOME_WAITS G_MAXUINT32
 /* Clocks beyond this are damage. */
 #define MAX_NS (G_MAXINT64 / 4)
 
@@ -35,6 +39,7 @@ typedef struct {
     gint64 ticked_ns, ticked_cpu_ns;
     gint64 news_cpu_ns, paced_cpu_ns;
     RlsWakeupCost wakeup;
+    char name[RLS_SHOWN_NAME_BYTES];
 } Thread;
 
 struct RlsReadingReader {
@@ -44,14 +49,20 @@ struct RlsReadingReader {
     gint64 absent_ns; /* when the track's last thread ended, or 0 */
     gint64 first_ns;  /* since when the track has been watched in this pass, or 0 */
     GArray *rows, *helper_rows, *points;
+    RlsSampleReader *samples;
+    RlsReadyTime ready;
 };
 
 RlsReadingReader *rls_reading_reader_new(RlsThreadArea *area, RlsSampledThreads *sampled)
 {
     RlsReadingReader *self = g_new(RlsReadingReader, 1);
-    *self = (RlsReadingReader){area, sampled, .rows = g_array_new(FALSE, FALSE, sizeof(RlsTraceRow)),
+    *self = (RlsReadingReader){area,
+                               sampled,
+                               .rows = g_array_new(FALSE, FALSE, sizeof(RlsTraceRow)),
                                .helper_rows = g_array_new(FALSE, FALSE, sizeof(RlsTraceRow)),
-                               .points = g_array_new(FALSE, FALSE, sizeof(RlsTimingPoint))};
+                               .points = g_array_new(FALSE, FALSE, sizeof(RlsTimingPoint)),
+                               .samples = rls_sample_reader_new()};
+    rls_ready_time_init(&self->ready);
     return self;
 }
 
@@ -60,43 +71,42 @@ void rls_reading_reader_free(RlsReadingReader *self)
     g_array_unref(self->rows);
     g_array_unref(self->helper_rows);
     g_array_unref(self->points);
+    rls_sample_reader_free(self->samples);
+    rls_ready_time_clear(&self->ready);
     g_free(self);
 }
 
-Rls__Trace__Track rls_helper_track(pid_t tid)
-{
-    Rls__Trace__Track track = RLS__TRACE__TRACK__INIT;
-    track.kind = RLS__TRACE__TRACK__KIND__HELPER;
-    track.id = G_GUINT64_CONSTANT(1) << 32 | (guint32)tid;
-    track.system_id = (guint32)tid;
-    return track;
-}
-
-static void add_row(RlsReadingReader *self, const RlsDrain *drain, guint32 label, gint64 ns, gint64 weight_ns)
+static RlsTraceRow *add_row(RlsReadingReader *self, const RlsDrain *drain, guint32 label, gint64 ns,
+                            gint64 weight_ns)
 {
     RlsTraceRow row = {rls_trace_labels_get(drain->labels, label, RLS_NATIVE_LABEL), ns, weight_ns};
-    g_array_append_val(self->thread.is_helper ? self->helper_rows : self->rows, row);
+    GArray *rows = g_array_append_val(self->thread.is_helper ? self->helper_rows : self->rows, row);
+    return &g_array_index(rows, RlsTraceRow, rows->len - 1);
 }
 
 static void write_helper_rows(RlsReadingReader *self, const RlsDrain *drain)
 {
     Rls__Trace__Track track = rls_helper_track(self->thread.tid);
+    track.name = self->thread.name;
     rls_trace_file_add_samples(drain->file, &track, (RlsStretch){drain->from.ns, drain->to.ns},
                                self->helper_rows);
 }
 
 /* The time off the CPU since the last reading is put just before this one. Returns how much that was. */
-static gint64 add_wait(RlsReadingReader *self, const RlsDrain *drain, gint64 ns, gint64 cpu_ns,
-                       gint64 wakeup_ns)
+static gint64 add_wait(RlsReadingReader *self, const RlsDrain *drain, gint64 ns, gint64 cpu_ns, guint32 waits)
 {
     Thread *thread = &self->thread;
+    gint64 wakeup_ns = waits == SOME_WAITS ? 0 : waits * thread->wakeup.each_ns;
     if (thread->is_helper || ns <= thread->until_ns)
         return 0;
     gint64 idle_ns = ns - cpu_ns, wait_ns = MIN(idle_ns - thread->idle_ns + wakeup_ns, ns - thread->until_ns);
     thread->until_ns = ns;
     if (wait_ns < RLS_LEAST_WAIT_NS)
         return 0;
-    add_row(self, drain, RLS_BLOCKED_LABEL, ns - wait_ns, wait_ns);
+    if (drain->is_sampled || waits)
+        add_row(self, drain, RLS_BLOCKED_LABEL, ns - wait_ns, wait_ns);
+    if (drain->is_sampled)
+        rls_ready_time_add(&self->ready, (RlsStretch){ns - wait_ns, ns}, waits != 0);
     thread->idle_ns = idle_ns;
     return wait_ns;
 }
@@ -114,7 +124,7 @@ static void advance_cpu(RlsReadingReader *self, const RlsDrain *drain, gint64 ns
     self->sampled->cpu_ns += cpu_ns - thread->cpu_ns;
     thread->cpu_ns = cpu_ns;
     gint64 unsampled_ns = cpu_ns - thread->sampled_cpu_ns;
-    if (ns < drain->file->run->window_start_ns) {
+    if (ns < drain->file->run->window_start_ns || !drain->is_sampled) {
         thread->sampled_cpu_ns = cpu_ns;
     } else if (!thread->is_helper && unsampled_ns > UNSAMPLED_NS + 2 * get_stride_ns(self, drain)) {
         self->sampled->silent_seconds += thread->has_timer ? unsampled_ns / RLS_CLOCK_SECOND : 0;
@@ -145,34 +155,24 @@ static void end_thread(RlsReadingReader *self, const RlsDrain *drain, gint64 ns)
 }
 
 /* Between two threads their track is off the CPU, so the others' samples count even if it leads. */
-static void begin_thread(RlsReadingReader *self, const RlsDrain *drain, const RlsClockReading *first,
+static void begin_thread(RlsReadingReader *self, const RlsDrain *drain, const RlsFirstRecord *first,
                          gint64 ns)
 {
     end_thread(self, drain, self->thread.until_ns);
-    gint64 cpu_ns = first->cpu_ns;
-    self->thread = (Thread){(pid_t)first->head.label, (first->head.flags & RLS_READING_IS_HELPER) != 0,
-                            .cpu_ns = cpu_ns,         .sampled_cpu_ns = cpu_ns,
-                            .until_ns = ns,           .idle_ns = ns - cpu_ns,
-                            .news_cpu_ns = cpu_ns,    .paced_cpu_ns = cpu_ns};
+    gint64 cpu_ns = first->reading.cpu_ns;
+    self->thread = (Thread){
+        first->thread.tid, first->thread.is_helper != 0, .cpu_ns = cpu_ns,      .sampled_cpu_ns = cpu_ns,
+        .until_ns = ns,    .idle_ns = ns - cpu_ns,       .news_cpu_ns = cpu_ns, .paced_cpu_ns = cpu_ns};
+    memcpy(self->thread.name, first->thread.name, sizeof self->thread.name - 1);
     g_hash_table_add(self->sampled->threads, GINT_TO_POINTER(self->thread.tid));
     self->area->stride = 1;
-    if (self->thread.is_helper)
+    if (self->thread.is_helper || !drain->is_sampled)
         return;
+    self->ready.counted_ns = first->ready_ns;
     gint64 absent_ns = MAX(self->absent_ns, drain->file->start_ns);
     if (self->absent_ns && ns > absent_ns)
         add_row(self, drain, RLS_BLOCKED_LABEL, absent_ns, ns - absent_ns);
     self->first_ns = self->first_ns ? self->first_ns : ns;
-}
-
-static guint32 categorise(const RlsDrain *drain, const RlsSampleRecord *record)
-{
-    const RlsRecordHead *head = &record->reading.head;
-    if (head->flags & RLS_READING_IS_PAUSED)
-        return RLS_UNTRACED_LABEL;
-    guint32 label = rls_unwind_categorise(drain->code, record, head->words - SAMPLE_WORDS);
-    gboolean is_overridden = head->label != RLS_NO_LABEL && head->label != RLS_PYTHON_LABEL &&
-                             (label == RLS_PYTHON_LABEL || label == RLS_NATIVE_LABEL);
-    return is_overridden ? head->label : label;
 }
 
 /* The lead's samples only divide a measured time, but a helper's are the time. On a busy machine a thread can
@@ -183,8 +183,12 @@ static void add_sample(RlsReadingReader *self, const RlsDrain *drain, const RlsS
     Thread *thread = &self->thread;
     gint64 cpu_ns = record->reading.cpu_ns, unsampled_ns = cpu_ns - thread->sampled_cpu_ns;
     gint64 periods = thread->is_helper ? unsampled_ns / RLS_SAMPLE_PERIOD_NS : record->reading.periods;
-    if (periods > 0)
-        add_row(self, drain, categorise(drain, record), ns, periods * RLS_SAMPLE_PERIOD_NS);
+    if (periods > 0) {
+        const GPtrArray *stack;
+        guint32 label = rls_sample_reader_read(self->samples, drain->code, record, &stack);
+        add_row(self, drain, label, ns, periods * RLS_SAMPLE_PERIOD_NS)->stack =
+            rls_stack_table_number(drain->file->stacks, stack);
+    }
     /* After a loss, the time of the lost samples is still to be accounted for. */
     gboolean follows_loss = unsampled_ns - periods * RLS_SAMPLE_PERIOD_NS > UNSAMPLED_NS;
     thread->sampled_cpu_ns = thread->is_helper || follows_loss
@@ -196,55 +200,68 @@ static void add_sample(RlsReadingReader *self, const RlsDrain *drain, const RlsS
     }
 }
 
-static void take_record(RlsReadingReader *self, const RlsDrain *drain, const RlsSampleRecord *record,
-                        gint64 ns)
+static void take_reading(RlsReadingReader *self, const RlsDrain *drain, const RlsReadingRecord *record,
+                         gint64 ns)
 {
     const RlsClockReading *reading = &record->reading;
     Thread *thread = &self->thread;
     if (reading->head.kind == RLS_READING_FIRST)
-        begin_thread(self, drain, reading, ns);
+        begin_thread(self, drain, &record->first, ns);
     if (!thread->tid)
         return;
     thread->read_ns = ns;
     thread->has_timer = (reading->head.flags & RLS_READING_HAS_TIMER) != 0;
-    gint64 wait_ns = add_wait(self, drain, ns, reading->cpu_ns, reading->waits * thread->wakeup.each_ns);
+    gint64 wait_ns = add_wait(self, drain, ns, reading->cpu_ns, reading->waits);
     thread->idle_ns = MIN(thread->idle_ns, ns - reading->cpu_ns); /* the two clocks drift */
     thread->waits += reading->waits;
     thread->waited_ns += reading->waits ? wait_ns : 0;
     if (reading->head.kind == RLS_READING_SAMPLE && reading->head.words >= SAMPLE_WORDS)
-        add_sample(self, drain, record, ns);
+        add_sample(self, drain, &record->sample, ns);
     advance_cpu(self, drain, ns, reading->cpu_ns);
     add_point(self, ns, wait_ns, reading->process_cpu_ns);
     if (reading->head.kind == RLS_READING_LAST)
         end_thread(self, drain, ns);
 }
 
+static gboolean is_reading(const RlsReadingRecord *record)
+{
+    return record->head.kind <= RLS_READING_LAST;
+}
+
 /* Returns its length, or 0 if the ring is damaged there. */
-static guint peek_record(RlsRing ring, guint64 at, guint64 end, RlsSampleRecord *record)
+static guint peek_record(RlsRing ring, guint64 at, guint64 end, RlsReadingRecord *record)
 {
     const RlsClockReading *reading = &record->reading;
     rls_ring_peek(ring, at, record, 1);
-    RlsRecordHead head = reading->head;
-    if (head.words < READING_WORDS || head.words > end - at || end - at > ring.size)
+    RlsRecordHead head = record->head;
+    guint most = RLS_WORDS(is_reading(record) ? sizeof record->sample : sizeof *record);
+    if (head.words < (is_reading(record) ? READING_WORDS : 1) || head.words > end - at ||
+        end - at > ring.size)
         return 0;
-    rls_ring_peek(ring, at, record, MIN(head.words, RLS_WORDS(sizeof *record)));
-    record->reading.head.words = MIN(head.words, RLS_WORDS(sizeof *record));
-    return (guint64)reading->ns < MAX_NS && (guint64)reading->cpu_ns <= (guint64)reading->ns ? head.words : 0;
+    rls_ring_peek(ring, at, record, MIN(head.words, most));
+    record->head = (RlsRecordHead){head.kind, head.flags, MIN(head.words, most), head.label};
+    return !is_reading(record) ||
+                   ((guint64)reading->ns < MAX_NS && (guint64)reading->cpu_ns <= (guint64)reading->ns)
+               ? head.words
+               : 0;
 }
 
 /* A thread that waits makes no readings, so it is read from outside. If its process is gone, the silence of
  * its timer tells. */
-static void add_present_wait(RlsReadingReader *self, const RlsDrain *drain)
+static void add_present_wait(RlsReadingReader *self, const RlsDrain *drain, gint64 cpu_ns)
 {
     Thread *thread = &self->thread;
     if (drain->to.ns - thread->read_ns < (drain->is_cut ? RLS_SAMPLE_PERIOD_NS : RECENT_NS))
         return;
-    gint64 cpu_ns = drain->pid && !drain->is_gone ? rls_thread_read_cpu(drain->pid, thread->tid) : -1;
     if (cpu_ns < 0 && !(drain->is_gone && thread->has_timer))
         return;
     gint64 ns = drain->to.ns - (drain->is_cut ? 0 : LAG_NS);
+    /* Of a thread that runs, its next reading tells better whether the time was a wait of its own choice. */
+    if (!drain->is_cut && !thread->is_helper && drain->to.ns - thread->until_ns < UNSAMPLED_NS &&
+        !rls_thread_is_waiting(drain->pid, thread->tid))
+        return;
     cpu_ns = MAX(thread->cpu_ns, cpu_ns < 0 ? thread->sampled_cpu_ns + get_stride_ns(self, drain) : cpu_ns);
-    gint64 wait_ns = add_wait(self, drain, ns, cpu_ns, 0);
+    gint64 wait_ns = add_wait(self, drain, ns, cpu_ns, SOME_WAITS);
     advance_cpu(self, drain, ns, cpu_ns);
     if (!thread->is_helper)
         add_point(self, ns, wait_ns, drain->process_cpu_ns);
@@ -256,27 +273,35 @@ void rls_reading_reader_drain(RlsReadingReader *self, const RlsDrain *drain, Rls
     self->first_ns = thread->tid && !thread->is_helper ? drain->from.ns : 0;
     RlsRing ring = RLS_RING(self->area->readings);
     guint64 end = rls_ring_get_head(ring), at = rls_ring_get_tail(ring);
-    RlsSampleRecord record;
+    RlsReadingRecord record = {0};
     while (at != end) {
         guint words = peek_record(ring, at, end, &record);
-        gint64 ns = words ? record.reading.ns + drain->file->run->epoch_offset_ns : 0;
+        gint64 ns = words && is_reading(&record) ? record.reading.ns + drain->file->run->epoch_offset_ns : 0;
         if (ns > drain->to.ns)
             break;
-        if (words)
-            take_record(self, drain, &record, ns);
+        if (words && is_reading(&record))
+            take_reading(self, drain, &record, ns);
+        else if (words)
+            rls_sample_reader_define(self->samples, &record);
         at = words ? at + words : end;
     }
     rls_ring_release(ring, at);
     /* The wait that the next reading finds may have begun before the end of the pass. */
+    RlsThreadTimes times = thread->tid && drain->is_sampled && drain->pid && !drain->is_gone
+                               ? rls_thread_read_times(drain->pid, thread->tid)
+                               : (RlsThreadTimes){-1, -1};
     if (thread->tid && at == end)
-        add_present_wait(self, drain);
+        add_present_wait(self, drain, times.cpu_ns);
     else if (thread->tid && drain->is_cut && record.reading.head.kind != RLS_READING_FIRST)
-        add_wait(self, drain, drain->to.ns, record.reading.cpu_ns, 0);
+        add_wait(self, drain, drain->to.ns, record.reading.cpu_ns, record.reading.waits ? SOME_WAITS : 0);
 
     write_helper_rows(self, drain);
     gboolean is_present = thread->tid && !thread->is_helper;
     RlsStretch stretch = {self->first_ns, is_present ? drain->to.ns : MAX(self->absent_ns, self->first_ns)};
-    rls_trace_file_add_samples(drain->file, track, stretch, self->rows);
+    rls_trace_file_add_samples(drain->file, track,
+                               drain->is_sampled ? stretch : (RlsStretch){drain->from.ns, drain->to.ns},
+                               self->rows);
+    rls_ready_time_write(&self->ready, drain, track, thread->is_helper ? -1 : times.ready_ns);
 }
 
 void rls_reading_reader_pace(RlsReadingReader *self, gboolean has_news)
@@ -315,8 +340,8 @@ gint64 rls_reading_reader_find_last_ns(const RlsReadingReader *self)
     RlsRing ring = RLS_RING(self->area->readings);
     guint64 end = rls_ring_get_head(ring), at = rls_ring_get_tail(ring);
     gint64 last_ns = 0;
-    RlsSampleRecord record;
+    RlsReadingRecord record;
     for (guint words; at != end && (words = peek_record(ring, at, end, &record)); at += words)
-        last_ns = record.reading.ns;
+        last_ns = is_reading(&record) ? record.reading.ns : last_ns;
     return last_ns;
 }

@@ -1,5 +1,6 @@
-/* Reads a thread's ring of clock readings and samples. It writes the samples with their categories, and the
- * waits between the readings as Blocked. It also sets the thread's rate. */
+/* Reads a thread's ring of clock readings and samples. It writes the samples with their categories and
+ * stacks, and the waits between the readings as Blocked. It also sets the thread's rate. In mode trace there
+ * are no samples, and only waits of the thread's own choice are written. */
 #pragma once
 
 #include "capture/channel/layout.h"
@@ -30,6 +31,3 @@ const GArray *rls_reading_reader_get_points(const RlsReadingReader *self);
 void rls_reading_reader_forget_points(RlsReadingReader *self);
 /* On CLOCK_MONOTONIC, of the last reading that is still in the ring; or 0. */
 gint64 rls_reading_reader_find_last_ns(const RlsReadingReader *self);
-
-/* The track of a thread that never called the library. */
-Rls__Trace__Track rls_helper_track(pid_t tid);

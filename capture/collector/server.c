@@ -12,6 +12,9 @@
 #include "capture/collector/process.h"
 
 #define TICK_NS (RLS_CLOCK_SECOND / 2)
+/* Looking at waiting threads may take this part of a core. */
+#define LOOKING_PART 25
+#define FIRST_LOOK_NS (10 * RLS_CLOCK_MILLISECOND)
 
 /* A process that keeps the collector alive. */
 typedef struct {
@@ -51,6 +54,7 @@ typedef struct {
     RlsSocketAddress address;
     GPtrArray *members, *clients;
     gint64 ticked_ns;
+    gint64 look_due_ns, look_cost_ns;
     gboolean lacks_descriptors; /* so connections wait for the next tick */
 } Server;
 
@@ -99,6 +103,7 @@ static void add_process(Server *self, const Client *client, guint64 subject, con
     Member *member = add_member(self, client->pid, greeting->lineage.id.start_ticks);
     member->collected = collected;
     member->subject = subject;
+    self->look_due_ns = MIN(self->look_due_ns, rls_clock_read(CLOCK_MONOTONIC) + FIRST_LOOK_NS);
     rls_host_watch_add_recorder(self->watch, client->pid, &greeting->lineage);
 }
 
@@ -354,9 +359,30 @@ static void answer(Server *self)
         stop_listening(self);
 }
 
+/* Looks come at chance moments, so that no loop can hide from them. One that was costly for once, as it had
+ * to read a library's symbols, does not delay the next. */
+static void look_at_waits(Server *self)
+{
+    if (rls_clock_read(CLOCK_MONOTONIC) < self->look_due_ns)
+        return;
+    gint64 began_ns = rls_clock_read(CLOCK_THREAD_CPUTIME_ID), pause_ns = TICK_NS;
+    for (guint i = 0; i < self->members->len; i++) {
+        const Member *member = self->members->pdata[i];
+        gint64 wanted_ns =
+            member->collected && !member->has_ended ? rls_collected_process_look(member->collected) : TICK_NS;
+        pause_ns = MIN(pause_ns, wanted_ns);
+    }
+    gint64 cost_ns = rls_clock_read(CLOCK_THREAD_CPUTIME_ID) - began_ns;
+    pause_ns = MAX(pause_ns, LOOKING_PART * MIN(cost_ns, self->look_cost_ns));
+    self->look_cost_ns = cost_ns;
+    self->look_due_ns =
+        rls_clock_read(CLOCK_MONOTONIC) + (gint64)((double)pause_ns * g_random_double_range(0.5, 1.5));
+}
+
 static int count_sleep_ms(const Server *self)
 {
-    gint64 now_ns = rls_clock_read(CLOCK_MONOTONIC), due_ns = self->ticked_ns + TICK_NS;
+    gint64 now_ns = rls_clock_read(CLOCK_MONOTONIC),
+           due_ns = MIN(self->ticked_ns + TICK_NS, self->look_due_ns);
     gint64 window_end_ns = self->run->window_end_ns - self->run->epoch_offset_ns;
     if (self->run->window_end_ns && window_end_ns > now_ns)
         due_ns = MIN(due_ns, window_end_ns);
@@ -412,6 +438,7 @@ void rls_server_run(const RlsCollectedRun *run, RlsHostWatch *watch, int listene
     getsockname(listener, (struct sockaddr *)&self.address.name, &self.address.size);
     while (self.listener >= 0 || self.members->len || has_work(&self)) {
         sleep_until_due(&self);
+        look_at_waits(&self);
         drain(&self);
         answer(&self);
     }

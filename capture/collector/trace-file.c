@@ -52,6 +52,7 @@ static GBytes *pack_frame(const Rls__Trace__Batch *batch, const Rls__Trace__Even
 static void add_frame(RlsTraceFile *self, Rls__Trace__Batch *batch, const Rls__Trace__Events *events)
 {
     batch->sequence = ++self->sequence;
+    batch->stacks = rls_stack_table_take_news(self->stacks);
     rls_run_file_append(self->output, pack_frame(batch, events));
 }
 
@@ -66,14 +67,27 @@ RlsTraceFile *rls_trace_file_claim(const RlsCollectedRun *run, const char *name,
     first.written_ns = start_ns;
     first.header = header;
     RlsRunFile *output = rls_run_folder_claim(run->folder, name, pack_frame(&first, NULL), error);
-    return output ? g_memdup2(&(RlsTraceFile){run, output, .start_ns = start_ns}, sizeof(RlsTraceFile))
-                  : NULL;
+    if (!output)
+        return NULL;
+    RlsTraceFile self = {run, output, .start_ns = start_ns, .load = RLS__TRACE__LOAD__INIT,
+                         rls_stack_table_new()};
+    return g_memdup2(&self, sizeof self);
 }
 
 void rls_trace_file_free(RlsTraceFile *self)
 {
     rls_run_file_close(self->output);
+    rls_stack_table_free(self->stacks);
     g_free(self);
+}
+
+Rls__Trace__Track rls_helper_track(pid_t tid)
+{
+    Rls__Trace__Track track = RLS__TRACE__TRACK__INIT;
+    track.kind = RLS__TRACE__TRACK__KIND__HELPER;
+    track.id = G_GUINT64_CONSTANT(1) << 32 | (guint32)tid;
+    track.system_id = (guint32)tid;
+    return track;
 }
 
 /* A frame lists the labels that it uses, and its columns hold their places. */
@@ -189,7 +203,51 @@ void rls_trace_file_add_samples(RlsTraceFile *self, Rls__Trace__Track *track, Rl
         samples.label = columns.labels;
         samples.time_delta_ns = columns.deltas;
         samples.weight_ns = columns.lengths;
+        samples.stack = add_column(&frame, rows->len, sizeof *samples.stack);
+        for (guint i = 0; i < rows->len; i++) {
+            samples.stack[i] = g_array_index(rows, RlsTraceRow, i).stack;
+            samples.n_stack = samples.stack[i] ? rows->len : samples.n_stack;
+        }
         frame.events.samples = &samples;
+        frame_end(self, &frame);
+    }
+    g_array_set_size(rows, 0);
+}
+
+static guint32 place_holder(Rls__Trace__Waits *waits, Rls__Trace__Track *holder)
+{
+    gsize place = 0;
+    while (place < waits->n_holders && waits->holders[place]->id != holder->id)
+        place++;
+    waits->holders[place] = holder;
+    waits->n_holders = MAX(waits->n_holders, place + 1);
+    return place + 1;
+}
+
+void rls_trace_file_add_waits(RlsTraceFile *self, Rls__Trace__Track *track, RlsStretch stretch, GArray *rows)
+{
+    if (rows->len && stretch.to_ns > self->run->window_start_ns) {
+        Frame frame = frame_begin(track, stretch);
+        Rls__Trace__Waits waits = RLS__TRACE__WAITS__INIT;
+        waits.n_cause = waits.n_time_delta_ns = waits.n_weight_us = waits.n_stack = rows->len;
+        waits.cause = add_column(&frame, rows->len, sizeof *waits.cause);
+        waits.time_delta_ns = add_column(&frame, rows->len, sizeof *waits.time_delta_ns);
+        waits.weight_us = add_column(&frame, rows->len, sizeof *waits.weight_us);
+        waits.stack = add_column(&frame, rows->len, sizeof *waits.stack);
+        waits.holder = add_column(&frame, rows->len, sizeof *waits.holder);
+        waits.holders = add_column(&frame, rows->len, sizeof *waits.holders);
+        for (guint i = 0; i < rows->len; i++) {
+            RlsWaitRow *row = &g_array_index(rows, RlsWaitRow, i);
+            waits.cause[i] = row->cause;
+            waits.time_delta_ns[i] = row->ns - (i ? row[-1].ns : 0);
+            waits.weight_us[i] = (row->weight_ns + 500) / 1000;
+            waits.stack[i] = row->stack;
+            waits.holder[i] = row->has_holder ? place_holder(&waits, &row->holder) : 0;
+            frame.batch.start_ns = MIN(frame.batch.start_ns, row->ns);
+            frame.batch.end_ns = MAX(frame.batch.end_ns, row->ns);
+        }
+        waits.n_holder = waits.n_holders ? rows->len : 0;
+        frame.events.waits = &waits;
         frame_end(self, &frame);
     }
     g_array_set_size(rows, 0);
@@ -237,6 +295,7 @@ void rls_trace_file_add_status(RlsTraceFile *self, gint64 now_ns, Rls__Trace__St
     status->first_operation_ns = milestones->first_operation_ns;
     status->last_operation_ns = milestones->last_operation_ns;
     status->cpu_ns = milestones->cpu_ns;
+    status->load = self->load.cores ? &self->load : NULL;
     status->reported = milestones->has_reported && !milestones->has_pushed ? &milestones->reported : NULL;
     Rls__Trace__Batch batch = RLS__TRACE__BATCH__INIT;
     batch.written_ns = now_ns;

@@ -3,6 +3,7 @@
 
 #include "capture/collector/labels.h"
 #include "capture/collector/run.h"
+#include "capture/collector/stack-table.h"
 
 /* What the rows so far say of the process as a whole. Times are 0 until known. */
 typedef struct {
@@ -19,6 +20,8 @@ typedef struct {
     guint64 sequence;
     gint64 start_ns;
     RlsMilestones milestones;
+    Rls__Trace__Load load;
+    RlsStackTable *stacks;
 } RlsTraceFile;
 
 /* A span, a sample or an amount. */
@@ -26,8 +29,16 @@ typedef struct {
     RlsTraceLabel *label;
     gint64 start_ns, length_ns;
     guint32 correlation;
-    gboolean is_open;
+    guint32 is_open : 1, stack : 31;
 } RlsTraceRow;
+
+typedef struct {
+    Rls__Trace__Waits__Cause cause;
+    gint64 ns, weight_ns;
+    guint32 stack;
+    gboolean has_holder;
+    Rls__Trace__Track holder;
+} RlsWaitRow;
 
 /* The stretch that a frame covers, even where it has no row. */
 typedef struct {
@@ -41,11 +52,16 @@ RlsTraceFile *rls_trace_file_claim(const RlsCollectedRun *run, const char *name,
                                    gint64 start_ns, gint *error);
 void rls_trace_file_free(RlsTraceFile *self);
 
-/* These three write nothing before the window. rows and counts hold RlsTraceRow, and are emptied. */
+/* The track of a thread that never called the library. */
+Rls__Trace__Track rls_helper_track(pid_t tid);
+
+/* These four write nothing before the window. rows and counts hold RlsTraceRow, and are emptied. */
 void rls_trace_file_add_spans(RlsTraceFile *self, Rls__Trace__Track *track, RlsStretch stretch, GArray *rows,
                               GArray *counts);
 void rls_trace_file_add_samples(RlsTraceFile *self, Rls__Trace__Track *track, RlsStretch stretch,
                                 GArray *rows);
+/* Of RlsWaitRow. */
+void rls_trace_file_add_waits(RlsTraceFile *self, Rls__Trace__Track *track, RlsStretch stretch, GArray *rows);
 /* Spans of a GPU plug-in, which may belong to an earlier file. */
 void rls_trace_file_add_late_spans(RlsTraceFile *self, Rls__Trace__Track *track, gint64 now_ns, GArray *rows);
 

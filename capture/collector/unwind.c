@@ -22,7 +22,8 @@ typedef struct {
 
 typedef enum {
     STEP_DONE,
-    STEP_END,     /* of the stack, or of the copy */
+    STEP_OUTERMOST,
+    STEP_END,     /* of the copy */
     STEP_UNKNOWN, /* no table tells */
     STEP_BROKEN,  /* where the table points, there is no return address */
 } Step;
@@ -62,7 +63,7 @@ static Step step_out(const Stack *stack, Frame *frame)
     if (!rule.is_known || (rule.uses_frame_pointer && frame->frame_pointer < frame->stack_pointer))
         return STEP_UNKNOWN;
     if (rule.is_outermost)
-        return STEP_END;
+        return STEP_OUTERMOST;
     guint64 caller = (rule.uses_frame_pointer ? frame->frame_pointer : frame->stack_pointer) + rule.offset;
     caller = rule.is_indirect ? read_word(stack, caller) : caller;
     if (caller < frame->stack_pointer || (!rule.return_address_offset && !frame->is_interrupted))
@@ -121,24 +122,43 @@ static guint32 search_stack(const Stack *stack, Frame from, gboolean is_in_kerne
     return best.label ? best.label : RLS_NATIVE_LABEL;
 }
 
-guint32 rls_unwind_categorise(RlsCodeMap *code, const RlsSampleRecord *record, gsize count)
+guint32 rls_unwind(RlsCodeMap *code, const RlsSampleRecord *record, gsize count, RlsNativeStack *native)
 {
     Stack stack = {code, record, count, record->stack_pointer & ~(guint64)(sizeof(guint64) - 1), G_MAXUINT64};
     if (count == RLS_MAX_STACK_WORDS)
         stack.end = get_place(&stack, count - 1) + sizeof(guint64);
     Frame frame = {record->address, record->stack_pointer, record->frame_pointer, TRUE};
     gboolean is_in_kernels = FALSE;
+    guint32 label = RLS_NO_LABEL;
     Step step = STEP_DONE;
-    for (guint steps = 0; step == STEP_DONE && steps < RLS_MAX_STACK_WORDS; steps++) {
+    native->count = native->is_whole = 0;
+    while (step == STEP_DONE && native->count < RLS_MAX_STACK_WORDS) {
         const RlsLibrary *library = rls_code_map_find(code, frame.address);
-        if (library && library->kind == RLS_LIBRARY_OWNED)
-            return library->label;
         if (!library && frame.is_interrupted)
             return RLS_NATIVE_LABEL;
+        if (library)
+            native->addresses[native->count++] = frame.address - !frame.is_interrupted;
+        if (library && library->kind == RLS_LIBRARY_OWNED && !label)
+            label = library->label;
+        if (label && code->interpreter.runtime)
+            return label;
         is_in_kernels |= library && library->kind == RLS_LIBRARY_KERNELS;
         step = step_out(&stack, &frame);
     }
+    native->is_whole = step == STEP_OUTERMOST;
     if (step == STEP_BROKEN) /* the caller may be too new for the process to have known it as code */
         rls_code_map_doubt(code);
-    return search_stack(&stack, frame, is_in_kernels);
+    return label ? label : search_stack(&stack, frame, is_in_kernels);
+}
+
+/* The words are chosen as the recorder chooses them. */
+void rls_unwind_waiting(RlsCodeMap *code, guint64 address, guint64 stack_pointer, const guint64 *words,
+                        gsize count, RlsNativeStack *native)
+{
+    RlsSampleRecord record = {.address = address, .stack_pointer = stack_pointer};
+    gsize kept = 0;
+    for (gsize i = 0; i < count && kept < RLS_MAX_STACK_WORDS; i++)
+        if (rls_stack_word_is_wanted(words[i], stack_pointer + i * sizeof *words, &code->area->code))
+            record.stack[kept++] = (guint64)i << RLS_ADDRESS_BITS | words[i];
+    rls_unwind(code, &record, kept, native);
 }

@@ -40,6 +40,8 @@ static const char *const waits[] = {
     "sigtimedwait",
     "input",
     "flock",
+    "fsync",
+    "fdatasync",
     "_SSLSocket.read",
     "_ThreadHandle.join",
 };

@@ -69,6 +69,11 @@ void rls_hook_follow_override(void);
 void rls_hook_check(void);
 bool rls_hook_set_functions_active(bool active);
 
+/* interpreter.c */
+
+/* Lets the sampler read Python's stacks, if the mode is "sample". Once is enough; more does no harm. */
+void rls_interpreter_expose(void);
+
 /* guards.c */
 
 /* Guards os._exit() and signal.signal(). Once is enough; more does no harm. */

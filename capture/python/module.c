@@ -82,6 +82,7 @@ static PyObject *core_start(PyObject *Py_UNUSED(module), PyObject *args, PyObjec
     if (errno)
         return PyErr_SetFromErrnoWithFilenameObject(PyExc_OSError, directory);
     rls_guards_install();
+    rls_interpreter_expose();
     rls_hook_restart();
     Py_RETURN_TRUE;
 }
@@ -162,10 +163,19 @@ static PyObject *core_resume(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(no
     Py_RETURN_NONE;
 }
 
-static PyObject *core_adopt_thread(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
+static PyObject *core_adopt_thread(PyObject *Py_UNUSED(module), PyObject *name)
 {
-    rlscope_binding_adopt_thread();
+    TEXT text = {0};
+    if (!to_text(name, &text))
+        return NULL;
+    rlscope_binding_adopt_thread(text.chars ? text.chars : "");
     rls_hook_add_thread();
+    Py_RETURN_NONE;
+}
+
+static PyObject *core_admit_collector(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
+{
+    rlscope_binding_admit_collector();
     Py_RETURN_NONE;
 }
 
@@ -237,6 +247,8 @@ static PyObject *after_fork(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(non
     if (is_about_to_exec())
         Py_RETURN_NONE;
     rlscope_binding_attach();
+    rlscope_binding_admit_collector();
+    rls_interpreter_expose();
     rls_hook_sync();
     rls_functions_refresh();
     Py_RETURN_NONE;
@@ -287,6 +299,7 @@ static bool follow_process(void)
         rls_guards_install();
     rlscope_binding_on_window(on_window);
     rlscope_binding_attach();
+    rls_interpreter_expose();
     rls_hook_sync();
     return true;
 }
@@ -305,7 +318,8 @@ static PyMethodDef functions[] = {
     {"record_event", core_record_event, METH_VARARGS},
     {"pause", core_pause, METH_NOARGS},
     {"resume", core_resume, METH_NOARGS},
-    {"adopt_thread", core_adopt_thread, METH_NOARGS},
+    {"adopt_thread", core_adopt_thread, METH_O},
+    {"admit_collector", core_admit_collector, METH_NOARGS},
     {"is_enabled", core_is_enabled, METH_NOARGS},
     {"current_operation", core_current_operation, METH_NOARGS},
     {"add_library", core_add_library, METH_VARARGS},

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "capture/channel/vocabulary.h"
+#include "capture/cpython/interpreter.h"
 
 /* What the process records at this moment. */
 enum {
@@ -46,7 +47,14 @@ void rlscope_binding_stop(void);
 void rlscope_binding_attach(void);
 /* Samples the calling thread, which may never open an operation. Without this, the work of such a thread
  * counts as that of the library that started it. */
-void rlscope_binding_adopt_thread(void);
+void rlscope_binding_adopt_thread(const char *name);
+/* Under Yama, lets the collector see which system call a thread waits in. A process can admit only one other,
+ * so this is for its very start, before the job can have made a choice of its own. */
+void rlscope_binding_admit_collector(void);
+/* From now on samples have Python stacks. get_thread_state is called by a signal handler. */
+void rlscope_binding_set_interpreter(const RlsInterpreter *interpreter, void *(*get_thread_state)(void));
+/* Each code object must then be reported here once it has been freed. */
+void rlscope_binding_forget_code(const void *code);
 /* In mode "trace", this is called once when a window opens, perhaps by a signal handler. It is to have
  * rlscope_binding_get_mode() called soon, which brings rlscope_binding_records up to date. */
 void rlscope_binding_on_window(void (*opened)(void));

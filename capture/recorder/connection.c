@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -15,6 +16,7 @@
 
 #include "capture/channel/environment.h"
 #include "capture/channel/spawn.h"
+#include "capture/recorder/binding.h"
 
 #define ROOM_PATIENCE_NS RLS_CLOCK_SECOND
 #define ROOM_POLL_NS 100000
@@ -218,6 +220,15 @@ int rls_connection_open(const RlsGreeting *greeting)
     int error = greet(fd, size, greeting);
     close(fd);
     return error;
+}
+
+void rlscope_binding_admit_collector(void)
+{
+    int saved_errno = errno;
+    if (connection.is_open && connection.was_peer_collector && connection.peer > 0 &&
+        rls_connection_area->greeting.mode == RLS_MODE_SAMPLE)
+        prctl(PR_SET_PTRACER, (unsigned long)connection.peer);
+    errno = saved_errno;
 }
 
 void rls_connection_close(void)

@@ -1,6 +1,7 @@
 #include "capture/recorder/sampler.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/single_threaded.h>
 #include <ucontext.h>
@@ -100,7 +101,8 @@ static void take_reading(RlsTrack *track, RlsClockReading *reading, RlsReadingKi
         self->waits = usage->ru_nvcsw;
         self->preemptions = usage->ru_nivcsw;
     }
-    if (!__libc_single_threaded && !rls_connection_area->skips_process_clock)
+    if (!__libc_single_threaded && !rls_connection_area->skips_process_clock &&
+        rls_session.settings.mode == RLS_MODE_SAMPLE)
         reading->process_cpu_ns = rls_clock_read(CLOCK_PROCESS_CPUTIME_ID);
 }
 
@@ -150,7 +152,12 @@ static void write_sample(RlsTrack *track, const ucontext_t *context)
     record->reading.periods = self->stride + count_overrun(self, record->reading.cpu_ns);
     record->reading.head.words = RLS_WORDS(offsetof(RlsSampleRecord, stack)) + rls_stack_scan(self, context);
     record->reading.head.label = rls_sampler_category_override;
-    record->reading.head.flags |= rls_records(RLS_RECORDS_PAUSED) ? RLS_READING_IS_PAUSED : 0;
+    RlsOwnMemory memory = {track->tid, record->stack_pointer, self->stack_end};
+    if (record->stack_pointer < self->stack_start)
+        memory.stack_end = 0;
+    record->reading.head.flags |= rls_records(RLS_RECORDS_PAUSED)
+                                      ? RLS_READING_IS_PAUSED
+                                      : rls_python_stacks_write(&self->python, track->area, memory);
     if (!write_reading(track, &record->reading))
         rls_connection_note(RLS_NOTE_LOST_SAMPLES, 1);
 }
@@ -264,24 +271,39 @@ static bool start_timer(RlsTrack *track)
     return sampler_signal && rls_signal_stack_install(&track->sampler.signal_stack) && create_timer(track);
 }
 
+/* The second of the scheduler's three counts. */
+static int64_t read_ready_time(void)
+{
+    char text[64];
+    const char *space =
+        rls_read_text("/proc/thread-self/schedstat", text, sizeof text) ? strchr(text, ' ') : NULL;
+    return space ? strtoll(space, NULL, 10) : 0;
+}
+
 void rls_sampler_start(RlsTrack *track)
 {
     track->sampler.lacks_room = false;
-    if (!rls_sampler_is_wanted())
+    RlsMode mode = rls_session.settings.mode;
+    if (mode == RLS_MODE_OFF || !rls_session_is_active())
         return;
     RlsThreadSampler *self = &track->sampler;
-    bool has_timer = start_timer(track);
-    if (rls_session.settings.mode != RLS_MODE_SAMPLE || (track->is_helper && !has_timer))
+    bool has_timer = rls_sampler_is_wanted() && start_timer(track);
+    if (track->is_helper && !has_timer)
         return;
-    if (!has_timer && sampler_signal)
+    if (mode == RLS_MODE_SAMPLE && !has_timer && sampler_signal)
         rls_connection_note(RLS_NOTE_UNSAMPLED_THREADS, 1);
-    rls_stack_scan_prepare(self);
+    if (mode == RLS_MODE_SAMPLE)
+        rls_stack_scan_prepare(self);
     self->alert_until_ns = self->watchful_until_ns = 0;
-    RlsClockReading first;
-    take_reading(track, &first, RLS_READING_FIRST, NULL);
-    first.head.label = track->tid;
-    self->sampled_cpu_ns = first.cpu_ns;
-    self->is_started = write_reading(track, &first);
+    RlsFirstRecord first = {.thread = {track->tid, track->is_helper, rls_python_stacks_announce()}};
+    memcpy(first.thread.name, track->shown_name, sizeof first.thread.name);
+    track->area->thread = first.thread;
+    if (mode == RLS_MODE_SAMPLE && !track->is_helper)
+        first.ready_ns = read_ready_time();
+    take_reading(track, &first.reading, RLS_READING_FIRST, NULL);
+    first.reading.head.words = RLS_WORDS(sizeof first);
+    self->sampled_cpu_ns = first.reading.cpu_ns;
+    self->is_started = rls_ring_write(RLS_RING(track->area->readings), &first, first.reading.head.words);
     self->lacks_room = !self->is_started;
     if (self->lacks_room)
         rls_connection_note(RLS_NOTE_LOST_SAMPLES, 1);
@@ -303,6 +325,7 @@ void rls_sampler_finish(RlsTrack *track, bool is_connected)
     rls_signal_stack_remove(self->signal_stack);
     sampled_track = NULL;
     if (self->is_started && is_connected) {
+        track->area->thread.tid = 0;
         RlsClockReading last;
         take_reading(track, &last, RLS_READING_LAST, NULL);
         write_reading(track, &last);

@@ -12,10 +12,9 @@
 #define MAX_DEPTH_BYTES (96 << 10)
 /* The main thread's stack may be stated as far larger than what the kernel keeps free for it. */
 #define MAX_STACK_BYTES (64 << 20)
-#define MAX_FRAME_BYTES (1 << 20)
 /* So many words are kept even if they point at no known code, as the caller's library may be new. */
 #define UNFILTERED_WORDS 12
-#define LOWEST_CODE (1 << 16)
+#define SVC_0 0xd4000001 /* AArch64's system call */
 
 void rls_stack_scan_prepare(RlsThreadSampler *sampler)
 {
@@ -44,7 +43,6 @@ static const uintptr_t *borrow(RlsThreadSampler *sampler, uintptr_t from, uintpt
                : NULL;
 }
 
-/* Unwinding needs only return addresses and saved frame pointers. */
 __attribute__((no_sanitize("address", "thread"))) static size_t copy_stack(RlsThreadSampler *sampler,
                                                                            size_t unfiltered)
 {
@@ -57,10 +55,7 @@ __attribute__((no_sanitize("address", "thread"))) static size_t copy_stack(RlsTh
         const uintptr_t *words = borrow(sampler, from, &to);
         for (uintptr_t place = from; words && place < to; place += sizeof *words) {
             uintptr_t word = *words++;
-            if (word < LOWEST_CODE || word >> RLS_ADDRESS_BITS)
-                continue;
-            bool is_frame = word % 16 == 0 && word - place < MAX_FRAME_BYTES;
-            if (count >= unfiltered && !is_frame && !rls_address_filter_has(code, word))
+            if (!rls_stack_word_is_wanted(word, place, count < unfiltered ? NULL : code))
                 continue;
             kept[count++] = (uint64_t)((place - top) / sizeof word) << RLS_ADDRESS_BITS | word;
             if (count == RLS_MAX_STACK_WORDS)
@@ -80,17 +75,23 @@ size_t rls_stack_scan(RlsThreadSampler *sampler, const ucontext_t *context)
     record->address = registers->gregs[REG_RIP];
     record->stack_pointer = registers->gregs[REG_RSP];
     record->frame_pointer = registers->gregs[REG_RBP];
+    /* A system call leaves its return address in this register. One that is to restart is two bytes back. */
+    bool is_in_kernel = (uint64_t)registers->gregs[REG_RCX] - record->address <= 2;
 #elif defined(__aarch64__)
     record->address = registers->pc;
     record->stack_pointer = registers->sp;
     record->frame_pointer = registers->regs[29];
     record->link = registers->regs[30];
+    bool is_in_kernel = record->address % CHUNK_BYTES && ((const uint32_t *)record->address)[-1] == SVC_0;
 #else
 #error "the sampler knows only x86-64 and AArch64"
 #endif
+    record->reading.head.flags |= is_in_kernel ? RLS_READING_IS_IN_KERNEL : 0;
     const RlsProcessArea *area = rls_connection_area;
     if (!rls_address_filter_has(&area->code, record->address))
         return copy_stack(sampler, RLS_MAX_STACK_WORDS / 2);
-    return rls_address_filter_has(&area->shared_code, record->address) ? copy_stack(sampler, UNFILTERED_WORDS)
-                                                                       : 0;
+    /* Without Python, the native stack is the only one. */
+    bool needs_callers =
+        !rls_python_stacks_exist() || rls_address_filter_has(&area->shared_code, record->address);
+    return needs_callers ? copy_stack(sampler, UNFILTERED_WORDS) : 0;
 }

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -118,8 +119,10 @@ static void detach(RlsTrack *track)
         give_back(track);
 }
 
-static RlsTrack *attach(bool is_helper)
+/* helper_name is NULL unless the thread is a helper. */
+static RlsTrack *attach(const char *helper_name)
 {
+    bool is_helper = helper_name != NULL;
     pid_t tid = gettid();
     bool is_main = tid == rls_session.pid && !is_helper;
     char name[RLS_THREAD_NAME_BYTES];
@@ -141,6 +144,7 @@ static RlsTrack *attach(bool is_helper)
     }
     track->tid = tid;
     track->is_helper = is_helper;
+    snprintf(track->shown_name, sizeof track->shown_name, "%s", is_helper ? helper_name : track->name);
     track->uses_tsc = rls_session.settings.uses_tsc;
     rls_track_interrupt(track);
     rls_track_connect(track);
@@ -161,7 +165,7 @@ RlsTrack *rls_threads_attach(void)
     RlsTrack *as_helper = pthread_getspecific(threads.key);
     if (as_helper)
         detach(as_helper);
-    return rls_current_track = attach(false);
+    return rls_current_track = attach(NULL);
 }
 
 void rlscope_binding_attach(void)
@@ -171,12 +175,12 @@ void rlscope_binding_attach(void)
         rls_track_checkpoint(track);
 }
 
-void rlscope_binding_adopt_thread(void)
+void rlscope_binding_adopt_thread(const char *name)
 {
     RLS_LOCKED;
     if (rls_session_is_active() && rls_session.settings.mode == RLS_MODE_SAMPLE &&
         !pthread_getspecific(threads.key))
-        attach(true);
+        attach(name);
 }
 
 static void on_thread_exit(void *track)

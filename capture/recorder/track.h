@@ -4,6 +4,7 @@
 
 #include "capture/channel/layout.h"
 #include "capture/recorder/binding.h"
+#include "capture/recorder/python-stacks.h"
 
 #define RLS_LABEL_CACHE 64
 #define RLS_SCAN_CHUNK_WORDS 512
@@ -37,8 +38,9 @@ typedef struct {
     uint32_t stride, random;
     int64_t sampled_cpu_ns, off_cpu_ns, alert_until_ns, watchful_until_ns;
     long waits, preemptions; /* as of the last reading that found a wait */
-    RlsSampleRecord record;  /* these two spare the handler's stack, which may be the job's and small */
+    RlsSampleRecord record;  /* these three spare the handler's stack, which may be the job's and small */
     uintptr_t chunk[RLS_SCAN_CHUNK_WORDS];
+    RlsPythonSampler python;
 } RlsThreadSampler;
 
 typedef struct RlsTrack RlsTrack;
@@ -66,6 +68,7 @@ struct RlsTrack {
     bool is_helper;  /* the thread has not called the library, and is only sampled */
     uint32_t number; /* in the trace. 0 for the main thread, and for a track that only helpers have used */
     char name[RLS_THREAD_NAME_BYTES];
+    char shown_name[RLS_SHOWN_NAME_BYTES]; /* of a helper, the one that Python gave it */
 
     RlsThreadSampler sampler;
 };

@@ -14,7 +14,7 @@ static struct {
 } shared;
 
 static struct {
-    guint64 spans, waits;
+    guint64 spans, waits, ready;
 } seen;
 
 /* The readers write here in place of a file. */
@@ -33,6 +33,18 @@ void rls_trace_file_add_samples(RlsTraceFile *self G_GNUC_UNUSED, Rls__Trace__Tr
     for (guint i = 0; i < rows->len; i++)
         seen.waits += g_array_index(rows, RlsTraceRow, i).length_ns;
     g_array_set_size(rows, 0);
+}
+
+void rls_trace_file_add_waits(RlsTraceFile *self G_GNUC_UNUSED, Rls__Trace__Track *track G_GNUC_UNUSED,
+                              RlsStretch stretch G_GNUC_UNUSED, GArray *rows)
+{
+    for (guint i = 0; i < rows->len; i++)
+        seen.ready += g_array_index(rows, RlsWaitRow, i).weight_ns;
+}
+
+Rls__Trace__Track rls_helper_track(pid_t tid G_GNUC_UNUSED)
+{
+    return (Rls__Trace__Track)RLS__TRACE__TRACK__INIT;
 }
 
 void rls_trace_file_note_operation(RlsTraceFile *self G_GNUC_UNUSED, gint64 start_ns, gint64 end_ns)
@@ -71,11 +83,10 @@ static void *record(void *unused)
         rls_track_write(track, (RlsEventHead){i, RLS_OTHER_OPERATION, RLS_EVENT_BEGIN, i % 7}, NULL);
         rls_track_write(track, (RlsEventHead){i, RLS_NO_LABEL, RLS_EVENT_PROGRESS}, (gint64[]){i, SPANS});
         rls_track_write(track, (RlsEventHead){i, RLS_NO_LABEL, RLS_EVENT_END, i % 7}, NULL);
-        RlsClockReading reading = {
-            {i ? RLS_READING_PLAIN : RLS_READING_FIRST, 0, RLS_WORDS(sizeof reading), 1},
-            20000 * i,
-            10000 * i};
-        while (i <= READINGS && !rls_ring_write(readings, &reading, reading.head.words))
+        guint words = i ? RLS_WORDS(sizeof(RlsClockReading)) : RLS_WORDS(sizeof(RlsFirstRecord));
+        RlsFirstRecord first = {{{i ? RLS_READING_PLAIN : RLS_READING_FIRST, 0, words}, 20000 * i, 10000 * i},
+                                {1}};
+        while (i <= READINGS && !rls_ring_write(readings, &first, words))
             sched_yield();
     }
     shared.is_done = TRUE;
@@ -92,7 +103,7 @@ static void test_thread_area(void)
     RlsEventReader *events = rls_event_reader_new(shared.area);
     RlsReadingReader *readings = rls_reading_reader_new(shared.area, &sampled);
     RlsDrain drain = {&(RlsTraceFile){&(RlsCollectedRun){0}}, &labels, &(RlsCodeMap){.area = process},
-                      .to = {SPANS, G_MAXINT64 / 8}};
+                      .to = {SPANS, G_MAXINT64 / 8}, .is_sampled = TRUE};
     pthread_t writer;
     pthread_create(&writer, NULL, record, NULL);
     for (gboolean is_last = FALSE; !is_last; sched_yield()) {
@@ -103,6 +114,7 @@ static void test_thread_area(void)
     pthread_join(writer, NULL);
     g_assert_cmpuint(seen.spans, ==, SPANS);
     g_assert_cmpuint(seen.waits, ==, (guint64)READINGS * 10000);
+    g_assert_cmpuint(seen.ready, ==, seen.waits);
 }
 
 static RLS_RING_STORAGE(64) small;

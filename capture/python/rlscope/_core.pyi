@@ -54,7 +54,10 @@ def pause() -> None:
     """Until resume(), no thread records operations, categories or samples. Phases and progress go on."""
 
 def resume() -> None: ...
-def adopt_thread() -> None:
+def admit_collector() -> None:
+    """Lets the collector see what threads wait for under Yama. Only before any of the job's code has run."""
+
+def adopt_thread(name: str | None) -> None:
     """Has the calling thread sampled or traced from now on, whether or not it opens an operation."""
 
 def is_enabled() -> bool:

@@ -6,8 +6,8 @@ from rlscope import _core, _hooks
 from rlscope._imports import when_imported
 
 
-def _adopt(_thread: object) -> None:
-    _core.adopt_thread()
+def _adopt(thread: object) -> None:
+    _core.adopt_thread(getattr(thread, "_name", None))
 
 
 _hook = _core.watching_hook(before=_hooks.guarded(_adopt))

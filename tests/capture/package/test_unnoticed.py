@@ -174,7 +174,7 @@ def test_a_new_thread_is_adopted_before_it_runs(job, library):
 import threading
 from rlscope import _core
 calls = []
-_core.adopt_thread = lambda: calls.append(threading.get_ident())
+_core.adopt_thread = lambda name: calls.append(threading.get_ident())
 thread = threading.Thread(target=lambda: print(calls == [threading.get_ident()]))
 thread.start(), thread.join()
 """

@@ -29,9 +29,10 @@ def _start(parent):
     """Imports the package that this file belongs to, whatever the interpreter has installed."""
     sys.path.insert(0, parent)
     try:
-        from rlscope import _start
+        from rlscope import _core, _start
     finally:
         del sys.path[0]
+    _core.admit_collector()
     _start.enter_process()
 
 

@@ -1,0 +1,148 @@
+#include "capture/collector/remote-stacks.h"
+
+#include "capture/collector/native-stacks.h"
+
+#define NATIVE_WORDS 1024
+#define WHOLE_NATIVE_WORDS 8192
+#define MAX_KNOWN 16384
+#define TRIES 4
+
+typedef struct {
+    RlsPythonFrame frame;
+    guint32 freed;
+    RlsSampledPlace *place; /* NULL if it is not shown */
+} Known;
+
+struct RlsRemoteStacks {
+    RlsCodeMap *code;
+    const _Atomic uint32_t *freed_code;
+    GHashTable *known; /* a set of Known. Without freed_code, only of the stack at hand */
+};
+
+/* Large, and needed for one reading at a time. */
+static RlsPythonStack readings[2];
+
+static guint hash_frame(gconstpointer data)
+{
+    const RlsPythonFrame *frame = data;
+    return (guint)(frame->code >> 4) * 31 + (guint)frame->offset;
+}
+
+static gboolean are_same_frame(gconstpointer a, gconstpointer b)
+{
+    return memcmp(a, b, sizeof(RlsPythonFrame)) == 0;
+}
+
+static void known_free(gpointer data)
+{
+    rls_place_unref(((Known *)data)->place);
+    g_free(data);
+}
+
+RlsRemoteStacks *rls_remote_stacks_new(RlsCodeMap *code, const _Atomic uint32_t *freed_code)
+{
+    RlsRemoteStacks self = {code, freed_code,
+                            g_hash_table_new_full(hash_frame, are_same_frame, known_free, NULL)};
+    return g_memdup2(&self, sizeof self);
+}
+
+void rls_remote_stacks_free(RlsRemoteStacks *self)
+{
+    g_hash_table_unref(self->known);
+    g_free(self);
+}
+
+static gboolean walk(const RlsRemoteStacks *self, RlsPythonStack *python, guint64 state)
+{
+    return rls_python_stack_read(python, &self->code->interpreter, rls_code_map_get_memory(self->code),
+                                 state);
+}
+
+static guint32 count_freed(const RlsRemoteStacks *self, guint64 code)
+{
+    return self->freed_code ? self->freed_code[rls_code_get_class(code)] : 0;
+}
+
+static const Known *name_frame(RlsRemoteStacks *self, RlsPythonStack *python, guint index)
+{
+    RlsPythonFrame frame = python->frames[index];
+    guint32 freed = count_freed(self, frame.code);
+    Known *known = g_hash_table_lookup(self->known, &frame);
+    if (known && known->freed == freed)
+        return known;
+    RlsPythonPlace place;
+    if (!rls_python_place_read(&place, &self->code->interpreter, rls_code_map_get_memory(self->code), python,
+                               index))
+        return NULL;
+    known = g_memdup2(&(Known){frame, freed, rls_place_new_python(&place)}, sizeof *known);
+    g_hash_table_add(self->known, known);
+    return known;
+}
+
+/* The innermost code is the likeliest to be freed soon, so it is named first. */
+static GPtrArray *name_frames(RlsRemoteStacks *self, RlsPythonStack *python, guint innermost)
+{
+    if (!self->freed_code || g_hash_table_size(self->known) > MAX_KNOWN)
+        g_hash_table_remove_all(self->known);
+    RlsSampledPlace *places[RLS_MAX_FRAMES] = {0};
+    g_autoptr(GPtrArray) held = rls_call_stack_new();
+    for (guint i = innermost; i < python->count; i++) {
+        const Known *known = name_frame(self, python, i);
+        if (!known)
+            return NULL;
+        rls_call_stack_push(held, places[i] = known->place);
+    }
+    GPtrArray *stack = rls_call_stack_new();
+    rls_call_stack_push_python(stack, places, python->count, python->has_gap);
+    return stack;
+}
+
+GPtrArray *rls_remote_stacks_read_waiting(RlsRemoteStacks *self, guint64 state, const RlsThreadWait *wait,
+                                          RlsThreadTurns turns)
+{
+    static guint64 words[WHOLE_NATIVE_WORDS];
+    RlsCodeMap *code = self->code;
+    RlsPythonStack *python = readings;
+    python->count = python->has_gap = 0;
+    gsize wanted = code->interpreter.runtime ? NATIVE_WORDS : WHOLE_NATIVE_WORDS;
+    gsize count =
+        wait->address && wait->cause != RLS__TRACE__WAITS__CAUSE__GIL
+            ? rls_code_map_read_some(code, wait->stack_pointer, words, wanted * sizeof *words) / sizeof *words
+            : 0;
+    if ((state && !walk(self, python, state)) || rls_thread_read_turns(turns.file) != turns.count)
+        return NULL;
+    GPtrArray *stack = name_frames(self, python, 0);
+    RlsNativeStack native;
+    if (stack && count) {
+        rls_unwind_waiting(code, wait->address, wait->stack_pointer, words, count, &native);
+        rls_call_stack_push_native(stack, code, &native);
+    }
+    return stack;
+}
+
+/* How many of the first's innermost frames are in doubt. The innermost of all may have moved on by some
+ * lines. */
+static guint count_doubted(const RlsPythonStack *first, const RlsPythonStack *second)
+{
+    guint i = first->count, j = second->count;
+    for (; i && j && are_same_frame(&first->frames[i - 1], &second->frames[j - 1]); i--)
+        j--;
+    return i && j && first->frames[i - 1].code == second->frames[j - 1].code ? i - 1 : i;
+}
+
+/* Trying again until two readings agree would favour the calls that last long. So the first that is whole
+ * stands, and loses the frames that the next does not bear out. */
+GPtrArray *rls_remote_stacks_read_running(RlsRemoteStacks *self, guint64 state)
+{
+    guint count = 0;
+    for (guint tries = 0; count < 2 && tries < 2 * TRIES; tries++)
+        count += walk(self, &readings[count], state);
+    if (count < 2)
+        return NULL;
+    guint doubted = count_doubted(&readings[0], &readings[1]);
+    GPtrArray *stack = !doubted || doubted < readings->count ? name_frames(self, readings, doubted) : NULL;
+    if (stack && (doubted || !stack->len))
+        rls_call_stack_push(stack,
+                            rls_place_get_remark(doubted ? RLS_REMARK_UNREAD : RLS_REMARK_INTERPRETER));
+    return stack;
+}
