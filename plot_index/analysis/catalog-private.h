@@ -19,7 +19,7 @@ typedef struct {
     guint32 *slots;        /* for each track, its index in its process's array */
     GPtrArray *processes;  /* for each process, a GArray of its tracks' numbers */
     GPtrArray *categories; /* names, sorted by rls_category_compare(): Blocked and Untraced are last */
-    guint8 gpu_wait, blocked, untraced;
+    guint8 cuda, gpu_wait, blocked, untraced;
     guint32 no_operation, backward; /* labels */
 } RlsCatalog;
 
@@ -28,6 +28,11 @@ gboolean rls_catalog_init(RlsCatalog *self, RlsSummary *summary, GArray *labels,
                           GError **error);
 void rls_catalog_clear(RlsCatalog *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RlsCatalog, rls_catalog_clear)
+
+static inline gboolean rls_catalog_is_gpu_call(const RlsCatalog *self, guint category)
+{
+    return category == self->cuda || category == self->gpu_wait;
+}
 
 static inline RlsRole rls_catalog_get_role(const RlsCatalog *self, const RlsEvent *event)
 {

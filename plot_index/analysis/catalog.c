@@ -28,6 +28,7 @@ static gboolean list_categories(RlsCatalog *self, guint labels, GError **error)
                             RLS_MAX_CATEGORIES);
     }
     g_ptr_array_sort(self->categories, compare_categories);
+    self->cuda = find_category(self, RLS_CUDA); /* past the last, if there is none */
     self->gpu_wait = find_category(self, RLS_GPU_WAIT);
     self->blocked = find_category(self, RLS_BLOCKED);
     self->untraced = find_category(self, RLS_UNTRACED);

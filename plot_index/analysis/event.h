@@ -11,6 +11,8 @@ typedef struct {
     guint32 order; /* place in the file: of two equal intervals, the later is the inner */
 } RlsEvent;
 
+/* Samples and waits need no order, so in a timeline with stacks that field holds their stack instead. */
+
 /* Operations of coroutines need not nest with the others on their track, so their link names their parent: it
  * is 1 + the parent's label, or RLS_NO_PARENT. */
 #define RLS_NO_PARENT G_MAXUINT32
@@ -26,6 +28,9 @@ typedef enum {
      * sample stands for, or the link if that is not 0. A thread that must never lead gives its samples no
      * length. A Blocked sample is exact instead: it takes the Untraced time of its own interval. */
     RLS_ROLE_SAMPLE,
+    /* The thread was off the CPU at start, for the cause that is the label's name. The event has no length,
+     * and stands for link microseconds. It changes no cell. */
+    RLS_ROLE_WAIT,
     /* GPU work, from here on. */
     RLS_ROLE_KERNEL,
     RLS_ROLE_COLLECTIVE,
@@ -41,6 +46,8 @@ typedef enum {
     RLS_LABEL_ASYNC_COPY = 1 << 4, /* the same, if its copy is pageable */
     RLS_LABEL_PAGEABLE = 1 << 5,   /* such a copy */
     RLS_LABEL_STATES_PARENT = 1 << 6, /* an operation: see RLS_NO_PARENT */
+    /* A Blocked sample that also takes the time of activities, other than calls to the GPU. */
+    RLS_LABEL_INTERRUPTS = 1 << 7,
 } RlsLabelFlags;
 
 /* What the events of one name mean. */
@@ -50,6 +57,7 @@ typedef struct {
     guint flags;
     const char *category; /* of an activity or a sample */
     gint64 step;          /* the number of a step; RLS_UNKNOWN counts from 0 */
+    const char *holder;   /* of a wait for the GIL: the thread that held it, or NULL */
 } RlsLabel;
 
 /* A thread, a task or a GPU stream. */
@@ -58,6 +66,7 @@ typedef struct {
     guint process;    /* counted from 0 */
     RlsRole role;     /* if this is GPU work, every event of the track counts as GPU work */
     gboolean ignored;
+    gboolean works_for_lead; /* its stacks belong to the lead's operation */
 } RlsTimelineTrack;
 
 static inline gboolean rls_role_is_gpu(RlsRole role)

@@ -49,6 +49,8 @@ static void add_gpu_work(RlsPrepass *self, RlsPrepassTrack *stream, const RlsEve
 void rls_prepass_add(RlsPrepass *self, const RlsEvent *event, RlsRole role, gint64 start, gint64 end)
 {
     RlsPrepassTrack *track = &self->tracks[self->catalog->slots[event->track]];
+    if (role == RLS_ROLE_WAIT)
+        return;
     if (self->events < 2)
         self->starts[self->events] = start;
     self->events++;

@@ -3,11 +3,12 @@
 #pragma once
 
 #include "plot_index/analysis/prepass-private.h"
+#include "plot_index/analysis/timeline.h"
 
 typedef struct RlsSweep RlsSweep;
 
-/* prepass is finished, and outlives the sweep. */
-RlsSweep *rls_sweep_new(const RlsPrepass *prepass);
+/* prepass is finished, and outlives the sweep. So does sink, which is NULL for a timeline without stacks. */
+RlsSweep *rls_sweep_new(const RlsPrepass *prepass, const RlsStackSink *sink);
 void rls_sweep_free(RlsSweep *self);
 
 /* start and end are the event's, cut to the part. */

@@ -1,5 +1,6 @@
 #include "plot_index/analysis/bit-set.h"
 #include "plot_index/analysis/launches-private.h"
+#include "plot_index/analysis/stack-totals-private.h"
 #include "plot_index/analysis/sweep-private.h"
 #include "plot_index/analysis/timeline.h"
 
@@ -27,12 +28,14 @@ enum {
 
 typedef struct {
     Stack operations, activities;
-    gint64 due;  /* when the first of the two tops ends */
+    gint64 due;  /* when the first of the two tops, or its interruption, ends */
     guint place; /* in the heap, counted from 1; 0 while nothing is open */
     guint category[2], claim;
     RlsOperationCells *cells;
     gboolean only_waits;
-    gint64 blocked_until; /* by its latest Blocked sample */
+    gint64 blocked_until;     /* by its latest Blocked sample */
+    gint64 interrupted_until; /* see RLS_LABEL_INTERRUPTS; G_MAXINT64 while it is not */
+    const char *name;
 } Thread;
 
 typedef struct {
@@ -46,6 +49,8 @@ struct RlsSweep {
     RlsPart *part;
     RlsTotals totals;
     RlsLaunches *launches;
+    const RlsStackSink *stack_sink;
+    RlsStackTotals *stacks; /* NULL without a sink */
 
     Thread *threads; /* by rank */
     Thread **heap;   /* the threads with something open, soonest due first, from place 1 */
@@ -68,7 +73,7 @@ struct RlsSweep {
     gint64 partial_overlaps;
 };
 
-RlsSweep *rls_sweep_new(const RlsPrepass *prepass)
+RlsSweep *rls_sweep_new(const RlsPrepass *prepass, const RlsStackSink *sink)
 {
     const RlsCatalog *catalog = prepass->catalog;
     guint threads = MAX(prepass->n_tracks, 1);
@@ -77,6 +82,8 @@ RlsSweep *rls_sweep_new(const RlsPrepass *prepass)
                        catalog,
                        prepass->part,
                        .launches = rls_launches_new(catalog),
+                       .stack_sink = sink,
+                       .stacks = sink ? rls_stack_totals_new(catalog) : NULL,
                        .threads = g_new(Thread, threads),
                        .heap = g_new(Thread *, threads + 1),
                        .steps = g_sequence_new(g_free),
@@ -89,12 +96,18 @@ RlsSweep *rls_sweep_new(const RlsPrepass *prepass)
     rls_totals_init(&self->totals, catalog);
     self->no_operation = rls_totals_get_cells(&self->totals, catalog->no_operation);
     for (guint i = 0; i < threads; i++)
-        self->threads[i] =
-            (Thread){{.due = G_MAXINT64},        {.due = G_MAXINT64},
-                     .blocked_until = self->now, .category = {catalog->untraced, catalog->untraced},
-                     .claim = CLAIM_NONE,        .cells = self->no_operation};
-    for (guint i = 0; i < prepass->n_tracks; i++)
-        self->threads[prepass->tracks[i].rank].only_waits = prepass->tracks[i].only_waits;
+        self->threads[i] = (Thread){{.due = G_MAXINT64},
+                                    {.due = G_MAXINT64},
+                                    .blocked_until = self->now,
+                                    .category = {catalog->untraced, catalog->untraced},
+                                    .claim = CLAIM_NONE,
+                                    .cells = self->no_operation,
+                                    .interrupted_until = G_MAXINT64};
+    for (guint i = 0; i < prepass->n_tracks; i++) {
+        Thread *thread = &self->threads[prepass->tracks[i].rank];
+        thread->only_waits = prepass->tracks[i].only_waits;
+        thread->name = catalog->tracks[prepass->tracks[i].track].name;
+    }
     self->lead = self->threads;
     self->untraced = catalog->untraced;
     for (guint i = 0; i < 2; i++) {
@@ -118,6 +131,7 @@ void rls_sweep_free(RlsSweep *self)
     g_sequence_free(self->steps);
     g_free(self->heap);
     g_free(self->threads);
+    g_clear_pointer(&self->stacks, rls_stack_totals_free);
     rls_launches_free(self->launches);
     rls_totals_clear(&self->totals);
     g_free(self);
@@ -220,6 +234,17 @@ static inline Thread *find_lead(const RlsSweep *self)
     return &self->threads[rls_bit_set_get_least(&self->claims[claim])];
 }
 
+static inline guint get_stated_category(const RlsSweep *self, const Thread *thread, guint gpu)
+{
+    const Frame *top = top_of(&thread->activities);
+    return top ? top->category[gpu] : self->untraced;
+}
+
+static inline gboolean is_interrupted(const Thread *thread)
+{
+    return G_UNLIKELY(thread->interrupted_until != G_MAXINT64);
+}
+
 /* After a stack has changed, these three bring the thread and the sweep up to date. */
 static inline void update_operation(RlsSweep *self, Thread *thread)
 {
@@ -241,6 +266,8 @@ static inline void update_activity(RlsSweep *self, Thread *thread)
     thread->activities.due = top ? top->end : G_MAXINT64;
     for (guint gpu = 0; gpu < 2; gpu++) {
         guint before = thread->category[gpu], after = top ? top->category[gpu] : self->untraced;
+        if (is_interrupted(thread) && !rls_catalog_is_gpu_call(self->catalog, after))
+            after = self->catalog->blocked;
         thread->category[gpu] = after;
         self->thread_counts[gpu][before]--;
         self->thread_counts[gpu][after]++;
@@ -249,7 +276,7 @@ static inline void update_activity(RlsSweep *self, Thread *thread)
 
 static inline void update_due(RlsSweep *self, Thread *thread)
 {
-    thread->due = MIN(thread->operations.due, thread->activities.due);
+    thread->due = MIN(MIN(thread->operations.due, thread->activities.due), thread->interrupted_until);
     reschedule(self, thread);
 }
 
@@ -271,10 +298,24 @@ static inline const Thread *owner_of(const RlsSweep *self, const Thread *thread)
 
 /* Time */
 
+/* Notes what the lead itself did, for its stacks. A call to the GPU is no wait, even off the CPU. */
+static void charge_lead(const RlsSweep *self, const Thread *lead, guint gpu, gint64 from, gint64 to)
+{
+    guint activity = lead->category[gpu];
+    gint64 woken = activity == self->catalog->blocked                 ? to
+                   : rls_catalog_is_gpu_call(self->catalog, activity) ? from
+                                                                      : CLAMP(lead->blocked_until, from, to);
+    lead->cells->by_category[activity].waiting_ns += woken - from;
+    lead->cells->by_category[activity].running_ns += to - woken;
+    lead->cells->lead_name = lead->name;
+}
+
 /* Adds a stretch of time to its cell. If the lead is not seen to work, the first category of any thread
  * counts. */
 static inline void charge(RlsSweep *self, const Thread *lead, guint gpu, gint64 from, gint64 to)
 {
+    if (self->stacks)
+        charge_lead(self, lead, gpu, from, to);
     guint category = lead->category[gpu];
     if (category + 1 >= self->untraced /* or Blocked */ || lead->only_waits)
         for (category = 0; !self->thread_counts[gpu][category];)
@@ -285,6 +326,9 @@ static inline void charge(RlsSweep *self, const Thread *lead, guint gpu, gint64 
         from = MIN(lead->blocked_until, to);
     }
     cells->by_category[category].ns[gpu] += to - from;
+    /* Transitions stand for calls and returns, and an interruption is neither. */
+    if (is_interrupted(lead) && get_stated_category(self, lead, gpu) != self->catalog->blocked)
+        category = get_stated_category(self, lead, gpu);
     if (category != self->last_category && self->last_category != G_MAXUINT)
         rls_totals_count_transition(&self->totals, &cells->by_category[category], self->last_category);
     self->last_category = category;
@@ -310,6 +354,10 @@ static inline void run_threads(RlsSweep *self, gint64 time)
     while (self->open_threads && self->heap[1]->due <= time) {
         Thread *thread = self->heap[1];
         pass(self, thread->due);
+        if (G_UNLIKELY(thread->interrupted_until <= self->now)) {
+            thread->interrupted_until = G_MAXINT64;
+            update_activity(self, thread);
+        }
         if (thread->activities.due <= self->now) {
             pop_ended(&thread->activities, self->now);
             update_activity(self, thread);
@@ -423,15 +471,36 @@ static inline void begin_activity(RlsSweep *self, Thread *thread, const RlsEvent
     update_due(self, thread);
 }
 
+static void take_stack(RlsSweep *self, const Thread *thread, const RlsEvent *event)
+{
+    const Thread *owner = self->catalog->tracks[event->track].works_for_lead ? self->lead : thread;
+    RlsSighting sighting = {owner->cells, thread->category[self->gpu_until > self->now],
+                            thread == self->lead};
+    rls_stack_totals_add(self->stacks, &sighting, event);
+}
+
+static void take_blocked_sample(RlsSweep *self, Thread *thread, const RlsEvent *event)
+{
+    thread->blocked_until = MAX(thread->blocked_until, event->end);
+    if (!(self->catalog->infos[event->label].flags & RLS_LABEL_INTERRUPTS) ||
+        thread->blocked_until <= self->now)
+        return;
+    thread->interrupted_until = thread->blocked_until;
+    update_activity(self, thread);
+    update_due(self, thread);
+}
+
 /* A sample counts only where no interval gives the category exactly, and that of another thread only while
  * the lead is Blocked. Time in which several other threads work counts once. */
 static void take_sample(RlsSweep *self, Thread *thread, const RlsEvent *event)
 {
     guint category = self->catalog->infos[event->label].category;
     if (category == self->catalog->blocked) {
-        thread->blocked_until = MAX(thread->blocked_until, event->end);
+        take_blocked_sample(self, thread, event);
         return;
     }
+    if (self->stacks)
+        take_stack(self, thread, event);
     if (thread->activities.depth)
         return;
     const Thread *lead = self->lead;
@@ -478,6 +547,8 @@ void rls_sweep_add(RlsSweep *self, const RlsEvent *event, RlsRole role, gint64 s
         begin_step(self, event, end);
     } else if (role == RLS_ROLE_SAMPLE) {
         take_sample(self, thread, event);
+    } else if (role == RLS_ROLE_WAIT && self->stacks) {
+        take_stack(self, thread, event);
     } else if (rls_role_is_gpu(role)) {
         begin_gpu_work(self, track, event, role, end);
     }
@@ -499,6 +570,8 @@ void rls_sweep_finish(RlsSweep *self)
         part->steps = steps->len;
     rls_launches_write(self->launches, part);
     rls_totals_write(&self->totals, part);
+    if (self->stacks)
+        rls_stack_totals_write(self->stacks, &self->totals, self->stack_sink);
     for (guint i = 0; steps && i < steps->len && part->gpu_busy_ns == RLS_UNKNOWN; i++)
         g_array_index(steps, RlsStep, i).gpu_busy_ns = RLS_UNKNOWN;
     if (self->partial_overlaps > 0)

@@ -27,6 +27,7 @@ struct RlsTimeline {
     RlsSorter *sorter;
     GError *fault;
     RlsCatalog catalog;
+    RlsStackSink stack_sink;
     Window **first_windows; /* by process */
 };
 
@@ -111,6 +112,11 @@ gboolean rls_timeline_has_failed(const RlsTimeline *self)
     return self->fault || self->summary->excess;
 }
 
+void rls_timeline_set_stack_sink(RlsTimeline *self, const RlsStackSink *sink)
+{
+    self->stack_sink = *sink;
+}
+
 void rls_timeline_add_part(RlsTimeline *self, guint process, RlsPart *part)
 {
     Window window = {process, part, part->start_ns, part->end_ns == RLS_UNKNOWN ? G_MAXINT64 : part->end_ns};
@@ -138,13 +144,16 @@ static void open_windows(RlsTimeline *self)
 __attribute__((noinline)) static void dispatch_one(const RlsTimeline *self, Window *window,
                                                    const RlsEvent *event, RlsRole role)
 {
-    gint64 reach = role == RLS_ROLE_SAMPLE ? event->start : event->end;
+    /* A sample belongs to its instant, unless it is a measured wait. */
+    gboolean is_instant =
+        role == RLS_ROLE_SAMPLE && self->catalog.infos[event->label].category != self->catalog.blocked;
+    gint64 reach = is_instant ? event->start : event->end;
     for (; window; window = window->next) {
         gint64 start = MAX(event->start, window->from), end = MIN(event->end, window->to);
         if (start > end || (event->start < window->from && reach <= window->from) ||
             (event->start == window->to && window->cut))
             continue;
-        if (window->view && window->sweep)
+        if (window->view && window->sweep && role != RLS_ROLE_WAIT)
             self->summary->hooks->on_event(window->view, &self->catalog.labels[event->label],
                                            &self->catalog.tracks[event->track], role,
                                            &(RlsEvent){start, end, event->label, event->track, event->link});
@@ -243,7 +252,7 @@ static gboolean summarise(RlsTimeline *self, GError **error)
         if (!window->part)
             continue;
         window->to = window->part->end_ns;
-        window->sweep = rls_sweep_new(&window->prepass);
+        window->sweep = rls_sweep_new(&window->prepass, self->stack_sink.add ? &self->stack_sink : NULL);
     }
     if (!rls_sorter_each(self->sorter, dispatch, self, error))
         return FALSE;

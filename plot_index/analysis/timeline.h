@@ -9,7 +9,7 @@
 
 #include "common/message.h"
 #include "plot_index/analysis/event.h"
-#include "plot_index/model/summary.h"
+#include "plot_index/model/stacks.h"
 
 #define RLS_MAX_LABELS 2000000
 #define RLS_MAX_TRACKS 200000
@@ -36,6 +36,15 @@ RlsTimelineTrack *rls_timeline_get_track(RlsTimeline *self, guint32 track);
 void rls_timeline_add(RlsTimeline *self, const RlsEvent *event);
 /* TRUE once a limit was passed or the disk is full: stop reading, and summarising gives the error. */
 gboolean rls_timeline_has_failed(const RlsTimeline *self);
+
+/* Receives the time of each stack, when a part is complete. The texts last as long as the summary. */
+typedef struct {
+    void (*add)(const RlsStackTime *time, gpointer data);
+    gpointer data;
+} RlsStackSink;
+
+/* Says that samples and waits have stacks. Copies sink. */
+void rls_timeline_set_stack_sink(RlsTimeline *self, const RlsStackSink *sink);
 
 /* Asks for part to be filled from that process's tracks. A process with several phases has several parts.
  *

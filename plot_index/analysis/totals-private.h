@@ -11,11 +11,14 @@ typedef struct {
     double weight;       /* of the samples */
     gint64 *entries;     /* transitions into this category, by the category before; NULL until the first */
     gint64 others_ns[2]; /* that other threads were seen to work while the lead was Blocked */
+    /* Only with stacks: the time for which this was the lead's own activity, on the CPU and off it. */
+    gint64 running_ns, waiting_ns;
 } RlsCellTotal;
 
 /* One operation's cells. */
 typedef struct {
     guint32 name;
+    const char *lead_name; /* only with stacks: the thread that last led in it */
     RlsCellTotal by_category[];
 } RlsOperationCells;
 

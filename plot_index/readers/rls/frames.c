@@ -201,7 +201,8 @@ static gboolean settle_spans(Rls__Trace__Spans *spans, gsize labels, const Rls__
 static gboolean settle_samples(Rls__Trace__Samples *samples, gsize labels, const Rls__Trace__Batch *batch)
 {
     gsize count = samples->n_label;
-    if (samples->n_time_delta_ns != count || samples->n_weight_ns != count)
+    if (samples->n_time_delta_ns != count || samples->n_weight_ns != count ||
+        (samples->n_stack && samples->n_stack != count))
         return FALSE;
     gint64 time = 0;
     for (gsize i = 0; i < count; i++) {
@@ -210,6 +211,23 @@ static gboolean settle_samples(Rls__Trace__Samples *samples, gsize labels, const
             samples->weight_ns[i] > (guint64)(RLS_TIME_LIMIT - time))
             return FALSE;
         samples->time_delta_ns[i] = time;
+    }
+    return TRUE;
+}
+
+static gboolean settle_waits(Rls__Trace__Waits *waits, const Rls__Trace__Batch *batch)
+{
+    gsize count = waits->n_cause;
+    if (waits->n_time_delta_ns != count || waits->n_weight_us != count ||
+        (waits->n_stack && waits->n_stack != count) || (waits->n_holder && waits->n_holder != count))
+        return FALSE;
+    gint64 time = 0;
+    for (gsize i = 0; i < count; i++) {
+        time = (gint64)((guint64)time + (guint64)waits->time_delta_ns[i]);
+        if (time < batch->start_ns || time > batch->end_ns ||
+            (waits->n_holder && waits->holder[i] > waits->n_holders))
+            return FALSE;
+        waits->time_delta_ns[i] = time;
     }
     return TRUE;
 }
@@ -224,8 +242,9 @@ const Rls__Trace__Events *rls_frames_get_events(RlsFrames *self)
     self->events = events;
     if (events && events->track &&
         (!events->spans || settle_spans(events->spans, events->n_labels, self->batch)) &&
-        (!events->samples || settle_samples(events->samples, events->n_labels, self->batch)))
-        return events->spans || events->samples ? events : NULL;
+        (!events->samples || settle_samples(events->samples, events->n_labels, self->batch)) &&
+        (!events->waits || settle_waits(events->waits, self->batch)))
+        return events->spans || events->samples || events->waits ? events : NULL;
     add_problem(self, "damaged-events",
                 is_too_large(self) ? "a batch " TOO_LARGE ", so its events were left out"
                                    : "the events of a batch are damaged, and were left out");

@@ -22,7 +22,7 @@ gboolean rls_frames_is_broken(const RlsFrames *self);
 /* Hands over the batch that rls_frames_next() lent. Free it with protobuf-c. */
 Rls__Trace__Batch *rls_frames_steal_batch(RlsFrames *self);
 
-/* Decodes the frame's events, or gives NULL if it has none or they are damaged. They have a track, and spans
- * or samples whose columns fit each other, the labels and the batch's bounds. Deltas are summed up into
+/* Decodes the frame's events, or gives NULL if it has none or they are damaged. They have a track, and spans,
+ * samples or waits whose columns fit each other, the labels and the batch's bounds. Deltas are summed up into
  * times. Valid until the next frame. */
 const Rls__Trace__Events *rls_frames_get_events(RlsFrames *self);

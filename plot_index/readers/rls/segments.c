@@ -194,6 +194,9 @@ gboolean rls_segments_scan(const char *path, RlsSummary *summary, GArray *segmen
         .phase = automatic ? RLS_TRAINING : rls_summary_text(summary, header->phase),
         .title = *header->title ? rls_summary_text(summary, header->title) : NULL,
         .named_itself = header->named_itself,
+        .has_stacks = header->has_stacks,
+        .is_traced = g_str_equal(header->mode, "trace"),
+        .is_attached = g_str_equal(header->mode, "attach"),
         .parent = *header->parent_process ? rls_summary_text(summary, header->parent_process) : NULL,
         .pid = header->pid,
         .rank = find_rank(header),
@@ -202,7 +205,7 @@ gboolean rls_segments_scan(const char *path, RlsSummary *summary, GArray *segmen
         .unfinished = !status->end,
         .frames = scan.frames,
     };
-    if (follow_foreign_clock(&whole, status->reported, summary))
+    if (follow_foreign_clock(&whole, status->reported, summary) || whole.is_attached)
         automatic = FALSE;
     split(segments, whole, status, header, automatic);
     return TRUE;

@@ -11,8 +11,9 @@ typedef struct {
     const char *path, *machine, *process, *phase; /* the summary's */
     const char *title, *parent;                   /* the same, or NULL */
     gint64 pid, rank;
-    gboolean named_itself;
-    const RlsLate *late; /* of its process; complete once every file has been scanned */
+    gboolean named_itself, has_stacks;
+    gboolean is_traced, is_attached; /* by its mode */
+    const RlsLate *late;             /* of its process; complete once every file has been scanned */
     gint64 start_ns, end_ns;
     gboolean first, last;   /* of its file */
     gboolean unfinished;    /* the file has no end */

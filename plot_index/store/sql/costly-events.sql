@@ -33,7 +33,7 @@ costly(kind, call, source, operation, category, events) AS (
     SELECT 'cuda', function, 'CUDA calls', ifnull(cuda_shares.operation, functions.operation), 'CUDA',
            count * ifnull(share, 1)
     FROM functions LEFT JOIN cuda_shares ON thread NOT IN (SELECT thread FROM operations WHERE part = ?1)
-    WHERE part = ?1 AND category IN ('CUDA', 'GPU wait'))
+    WHERE part = ?1 AND category IN ('CUDA', 'GPU wait') AND count NOT NULL)
 SELECT costly.kind, source, operation, category, total(events) AS events,
        total(events) FILTER (WHERE ns NOT NULL) AS priced_events, round(sum(events * ns)) AS ns
 FROM costly LEFT JOIN costs
