@@ -14,9 +14,6 @@
 #include "capture/collector/server.h"
 #include "common/cli.h"
 
-#define DISK_PATIENCE_US (60 * G_USEC_PER_SEC)
-#define DISK_POLL_US 1000
-
 static char *directory;
 
 static const GOptionEntry options[] = {
@@ -68,16 +65,6 @@ static char *mark_unflushed(void)
     return g_build_filename(folder, name, NULL);
 }
 
-static gboolean await_disk(RlsRunFolder *folder)
-{
-    guint64 ticket = rls_run_folder_sync(folder, TRUE);
-    for (gint64 deadline = g_get_monotonic_time() + DISK_PATIENCE_US; g_get_monotonic_time() < deadline;
-         g_usleep(DISK_POLL_US))
-        if (rls_run_folder_is_synced(folder, ticket))
-            return TRUE;
-    return FALSE;
-}
-
 static void serve(void)
 {
     int notify = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -93,7 +80,7 @@ static void serve(void)
                                g_getenv(RLS_ENV_JOB) && g_strcmp0(g_getenv(RLS_ENV_MODE), "off") != 0};
     RlsHostWatch *watch = rls_host_watch_new(&run, tasks, notify);
     rls_server_run(&run, watch, RLS_COLLECTOR_SOCKET, notify);
-    gboolean is_watch_done = rls_host_watch_free(watch), is_written = await_disk(run.folder);
+    gboolean is_watch_done = rls_host_watch_free(watch), is_written = rls_run_folder_await_sync(run.folder);
     if (mark)
         unlink(mark);
     if (!is_watch_done || !is_written)

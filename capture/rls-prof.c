@@ -4,6 +4,7 @@
 
 #include "capture/launch/calibration.h"
 #include "capture/launch/folder.h"
+#include "capture/launch/running-job.h"
 #include "capture/launch/series.h"
 #include "common/cli.h"
 
@@ -71,6 +72,8 @@ int main(int argc G_GNUC_UNUSED, char **argv)
     RlsExit status = rls_plan_parse(&plan, argv);
     if (status)
         return status;
+    if (plan.pid)
+        return rls_running_job_record(&plan, argv);
     RlsOutcome outcome = profile(&plan, argv);
     if (outcome.signal)
         rls_die_by(outcome.signal);

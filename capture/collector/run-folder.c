@@ -11,6 +11,8 @@
 
 #include "common/output.h"
 
+#define DISK_PATIENCE_US (60 * G_USEC_PER_SEC)
+#define DISK_POLL_US 1000
 #define WAKE_BYTES (1 << 20)
 #define DROP_BYTES (64 << 20)
 /* Of closed files, the latest stay open all the same. */
@@ -374,4 +376,14 @@ guint rls_run_folder_count_deleted(RlsRunFolder *self)
 {
     LOCKED(self);
     return self->deleted;
+}
+
+gboolean rls_run_folder_await_sync(RlsRunFolder *self)
+{
+    guint64 ticket = rls_run_folder_sync(self, TRUE);
+    for (gint64 deadline = g_get_monotonic_time() + DISK_PATIENCE_US; g_get_monotonic_time() < deadline;
+         g_usleep(DISK_POLL_US))
+        if (rls_run_folder_is_synced(self, ticket))
+            return TRUE;
+    return FALSE;
 }

@@ -31,6 +31,8 @@ void rls_run_file_close(RlsRunFile *file);
 /* Starts writing what is queued and, with restore_now, puts deleted files back at once. Returns a ticket. */
 guint64 rls_run_folder_sync(RlsRunFolder *self, gboolean restore_now);
 gboolean rls_run_folder_is_synced(RlsRunFolder *self, guint64 ticket);
+/* Writes and restores everything. FALSE if the disk has not finished after a minute. */
+gboolean rls_run_folder_await_sync(RlsRunFolder *self);
 /* After rls-prof has finished, whoever moves or removes the folder means it. */
 void rls_run_folder_set_restoring(RlsRunFolder *self, gboolean restoring);
 /* How many files were deleted and could not be put back whole. */

@@ -25,6 +25,7 @@ const RlsConfig rls_configs[RLS_N_CONFIGS] = {
     [RLS_CONFIG_HOOKS] = {"calibration_" RLS_ONLY_HOOKS, "trace", RLS_ONLY_HOOKS},
     [RLS_CONFIG_CUDA] = {"calibration_" RLS_ONLY_CUDA, "trace", RLS_ONLY_CUDA},
     [RLS_CONFIG_GPU] = {"calibration_" RLS_ONLY_GPU, "trace", RLS_ONLY_GPU},
+    [RLS_CONFIG_ATTACH] = {"attach", "attach", NULL, TRUE},
 };
 
 static void add_config(RlsPlan *self, RlsConfigId id)
@@ -65,7 +66,7 @@ static RlsExit choose_configs(RlsPlan *self, const char *modes)
     if (self->calibrate || self->calibration)
         add_config(self, RLS_CONFIG_TRACE);
     if (self->n_configs == 0)
-        add_config(self, RLS_CONFIG_SAMPLE);
+        add_config(self, self->pid ? RLS_CONFIG_ATTACH : RLS_CONFIG_SAMPLE);
     return status;
 }
 
@@ -79,9 +80,30 @@ static RlsExit parse_time(const char *flag, const char *text, gint64 *ns)
     return RLS_EXIT_OK;
 }
 
+static RlsExit check_pid(const RlsPlan *self, const char *modes)
+{
+    if (self->pid <= 0)
+        return rls_complain_usage("--pid takes the id of a process, not %d", self->pid);
+    if (*self->command)
+        return rls_complain_usage("--pid records a job that is already running; leave out the command '%s'",
+                                  *self->command);
+    const char *flag = modes                    ? "--mode"
+                       : self->calibrate        ? "--calibrate"
+                       : self->calibration      ? "--calibration"
+                       : self->repetitions != 1 ? "--repetitions"
+                       : self->resume           ? "--resume"
+                       : self->retries          ? "--retry"
+                       : self->no_auto          ? "--no-auto"
+                       : self->dry_run          ? "--dry-run"
+                                                : NULL;
+    return flag
+               ? rls_complain_usage("%s needs a command that rls-prof starts itself, so not with --pid", flag)
+               : RLS_EXIT_OK;
+}
+
 static RlsExit check(const RlsPlan *self)
 {
-    if (!*self->command)
+    if (!*self->command && !self->pid)
         return rls_complain_usage("name the command to record, as in: rls-prof -- ./train");
     if (self->resume && self->replace)
         return rls_complain_usage("--resume keeps earlier runs and --replace removes them; choose one");
@@ -110,6 +132,8 @@ RlsExit rls_plan_parse(RlsPlan *self, char **argv)
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &self->output,
          "Record into DIR (default: the command's --rlscope-directory, else a new folder in rls-out/)",
          "DIR"},
+        {"pid", 0, 0, G_OPTION_ARG_INT, &self->pid,
+         "Record the Python job that is already running as PID, with its children", "PID"},
         {"workload", 0, 0, G_OPTION_ARG_FILENAME, &self->workload,
          "Name the workload (default: ALGO/ENV from the metadata, else DIR's name)", "NAME"},
         {"meta", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->metadata,
@@ -159,6 +183,7 @@ RlsExit rls_plan_parse(RlsPlan *self, char **argv)
         .examples =
             "Examples:\n"
             "  rls-prof python train.py\n"
+            "  rls-prof --pid 4242 --duration 30s\n"
             "  rls-prof --delay 10m --duration 30s -- torchrun --nproc-per-node 4 train.py\n"
             "  RLS_SAMPLE_HZ=250 rls-prof python train.py      (keeps the full rate in a long job)\n"
             "  srun --ntasks 16 rls-prof -o /shared/out python train.py\n"
@@ -167,7 +192,7 @@ RlsExit rls_plan_parse(RlsPlan *self, char **argv)
         .shared_options = rlscope_options,
         .runs_command = TRUE,
     };
-    self->repetitions = NOT_GIVEN;
+    self->repetitions = self->pid = NOT_GIVEN;
     self->command = rls_cli_parse(&cli, argv);
     g_autofree char *modes = mode_lists ? g_strjoinv(",", mode_lists) : NULL;
     RlsExit status = rls_rlscope_flags_apply(self, &modes);
@@ -175,6 +200,10 @@ RlsExit rls_plan_parse(RlsPlan *self, char **argv)
         self->repetitions = self->calibrate ? CALIBRATION_REPETITIONS : 1;
     if (!self->output && *self->command)
         self->output = g_strdup(rls_folder_find_in_command(self->command));
+    if (self->pid == NOT_GIVEN)
+        self->pid = 0;
+    else
+        status = status ? status : check_pid(self, modes);
     status = status ? status : check(self);
     status = status ? status : parse_time("--delay", delay, &self->delay_ns);
     status = status ? status : parse_time("--duration", duration, &self->duration_ns);

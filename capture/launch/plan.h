@@ -18,6 +18,7 @@ typedef enum {
     RLS_CONFIG_HOOKS,
     RLS_CONFIG_CUDA,
     RLS_CONFIG_GPU,
+    RLS_CONFIG_ATTACH,
     RLS_N_CONFIGS,
 } RlsConfigId;
 
@@ -29,6 +30,7 @@ typedef struct {
     const RlsConfig *configs[RLS_N_CONFIGS]; /* in the order in which they take turns */
     guint n_configs;
     int repetitions, retries;
+    int pid;                      /* of a job that is already running, or 0 */
     gint64 delay_ns, duration_ns; /* 0: not given */
     gint64 patience_ns;
     gboolean alone, calibrate, resume, replace, dry_run, quiet, no_auto, no_gpu, no_utilization, debug_stacks;
