@@ -63,35 +63,38 @@ static guint32 count_freed(const RlsRemoteStacks *self, guint64 code)
     return self->freed_code ? self->freed_code[rls_code_get_class(code)] : 0;
 }
 
-static const Known *name_frame(RlsRemoteStacks *self, RlsPythonStack *python, guint index)
+static gboolean name_frame(RlsRemoteStacks *self, RlsPythonStack *python, guint index)
 {
     RlsPythonFrame frame = python->frames[index];
     guint32 freed = count_freed(self, frame.code);
-    Known *known = g_hash_table_lookup(self->known, &frame);
-    if (known && known->freed == freed)
-        return known;
+    const Known *known = g_hash_table_lookup(self->known, &frame);
     RlsPythonPlace place;
+    if (known && known->freed == freed)
+        return TRUE;
     if (!rls_python_place_read(&place, &self->code->interpreter, rls_code_map_get_memory(self->code), python,
                                index))
-        return NULL;
-    known = g_memdup2(&(Known){frame, freed, rls_place_new_python(&place)}, sizeof *known);
-    g_hash_table_add(self->known, known);
-    return known;
+        return FALSE;
+    g_hash_table_add(self->known,
+                     g_memdup2(&(Known){frame, freed, rls_place_new_python(&place)}, sizeof *known));
+    return TRUE;
 }
 
-/* The innermost code is the likeliest to be freed soon, so it is named first. */
-static GPtrArray *name_frames(RlsRemoteStacks *self, RlsPythonStack *python, guint innermost)
+/* Makes the frames known, from this one outwards. The innermost code is the likeliest to be freed soon. */
+static gboolean name_frames(RlsRemoteStacks *self, RlsPythonStack *python, guint innermost)
 {
     if (!self->freed_code || g_hash_table_size(self->known) > MAX_KNOWN)
         g_hash_table_remove_all(self->known);
+    for (guint i = innermost; i < python->count; i++)
+        if (!name_frame(self, python, i))
+            return FALSE;
+    return TRUE;
+}
+
+static GPtrArray *gather_frames(const RlsRemoteStacks *self, const RlsPythonStack *python, guint innermost)
+{
     RlsSampledPlace *places[RLS_MAX_FRAMES] = {0};
-    g_autoptr(GPtrArray) held = rls_call_stack_new();
-    for (guint i = innermost; i < python->count; i++) {
-        const Known *known = name_frame(self, python, i);
-        if (!known)
-            return NULL;
-        rls_call_stack_push(held, places[i] = known->place);
-    }
+    for (guint i = innermost; i < python->count; i++)
+        places[i] = ((const Known *)g_hash_table_lookup(self->known, &python->frames[i]))->place;
     GPtrArray *stack = rls_call_stack_new();
     rls_call_stack_push_python(stack, places, python->count, python->has_gap);
     return stack;
@@ -109,11 +112,13 @@ GPtrArray *rls_remote_stacks_read_waiting(RlsRemoteStacks *self, guint64 state, 
         wait->address && wait->cause != RLS__TRACE__WAITS__CAUSE__GIL
             ? rls_code_map_read_some(code, wait->stack_pointer, words, wanted * sizeof *words) / sizeof *words
             : 0;
-    if ((state && !walk(self, python, state)) || rls_thread_read_turns(turns.file) != turns.count)
+    /* Naming what is new takes long, and the thread must have stood still for that too. */
+    if ((state && !walk(self, python, state)) || !name_frames(self, python, 0) ||
+        rls_thread_read_turns(turns.file) != turns.count)
         return NULL;
-    GPtrArray *stack = name_frames(self, python, 0);
+    GPtrArray *stack = gather_frames(self, python, 0);
     RlsNativeStack native;
-    if (stack && count) {
+    if (count) {
         rls_unwind_waiting(code, wait->address, wait->stack_pointer, words, count, &native);
         rls_call_stack_push_native(stack, code, &native);
     }
@@ -130,18 +135,51 @@ static guint count_doubted(const RlsPythonStack *first, const RlsPythonStack *se
     return i && j && first->frames[i - 1].code == second->frames[j - 1].code ? i - 1 : i;
 }
 
+static gboolean walk_running(const RlsRemoteStacks *self, RlsPythonStack *python, guint64 state)
+{
+    for (guint tries = 0; tries < TRIES; tries++)
+        if (walk(self, python, state))
+            return TRUE;
+    return FALSE;
+}
+
+/* Code from exec() or eval(), or a module's body, is freed as soon as it returns. */
+static gboolean is_passing(const RlsRemoteStacks *self, const RlsPythonFrame *frame)
+{
+    const Known *known = g_hash_table_lookup(self->known, frame);
+    const RlsSampledPlace *place = known ? known->place : NULL;
+    return place && (g_str_equal(place->function, "<module>") ||
+                     (*place->file == '<' && !g_str_has_prefix(place->file, "<frozen ")));
+}
+
+/* Other code may have had its address by the time that it was named, unless it is still on the stack. Returns
+ * how many of the innermost frames are in doubt then. */
+static guint doubt_passing_code(RlsRemoteStacks *self, guint64 state, guint doubted)
+{
+    guint count = readings->count, gone = 0;
+    for (guint i = doubted; i + 1 < count; i++) {
+        if (!is_passing(self, &readings->frames[i]))
+            continue;
+        if (!gone)
+            gone =
+                1 + (walk_running(self, &readings[1], state) ? count_doubted(readings, &readings[1]) : count);
+        doubted = i + 1 < gone ? i + 1 : doubted;
+    }
+    return doubted;
+}
+
 /* Trying again until two readings agree would favour the calls that last long. So the first that is whole
  * stands, and loses the frames that the next does not bear out. */
 GPtrArray *rls_remote_stacks_read_running(RlsRemoteStacks *self, guint64 state)
 {
-    guint count = 0;
-    for (guint tries = 0; count < 2 && tries < 2 * TRIES; tries++)
-        count += walk(self, &readings[count], state);
-    if (count < 2)
+    if (!walk_running(self, readings, state) || !walk_running(self, &readings[1], state))
         return NULL;
-    guint doubted = count_doubted(&readings[0], &readings[1]);
-    GPtrArray *stack = !doubted || doubted < readings->count ? name_frames(self, readings, doubted) : NULL;
-    if (stack && (doubted || !stack->len))
+    guint doubted = count_doubted(readings, &readings[1]);
+    if ((doubted && doubted == readings->count) || !name_frames(self, readings, doubted))
+        return NULL;
+    doubted = doubt_passing_code(self, state, doubted);
+    GPtrArray *stack = gather_frames(self, readings, doubted);
+    if (doubted || !stack->len)
         rls_call_stack_push(stack,
                             rls_place_get_remark(doubted ? RLS_REMARK_UNREAD : RLS_REMARK_INTERPRETER));
     return stack;

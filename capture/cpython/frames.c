@@ -105,6 +105,15 @@ static bool has_returned(const Walk *self, uint64_t address)
            address - self->chunk < 4 * BLOCK_BYTES;
 }
 
+/* A whole chain ends in a call from C. Python 3.10 does not mark those, but a chain that a generator has left
+ * by yielding ends in a frame that is not running, whose state is other than 0. */
+static bool can_be_outermost(const RlsPythonOffsets *offsets, const char *frame)
+{
+    return offsets->frame.state      ? frame[offsets->frame.state] == 0
+           : offsets->frame.is_entry ? frame[offsets->frame.is_entry]
+                                     : frame[offsets->frame.owner] >= OWNED_BY_INTERPRETER;
+}
+
 bool rls_python_stack_read(RlsPythonStack *self, const RlsInterpreter *interpreter, RlsMemory memory,
                            uint64_t thread_state)
 {
@@ -126,8 +135,7 @@ bool rls_python_stack_read(RlsPythonStack *self, const RlsInterpreter *interpret
             walk.below = address;
         if (owner < OWNED_BY_INTERPRETER)
             keep_frame(&walk, bytes);
-        is_entry = offsets->frame.is_entry ? bytes[offsets->frame.is_entry]
-                                           : !offsets->frame.owner || owner >= OWNED_BY_INTERPRETER;
+        is_entry = can_be_outermost(offsets, bytes);
         if (is_entry && walk.checks_entry && previous != walk.entered_from)
             return false;
         walk.checks_entry &= !is_entry;

@@ -1,5 +1,5 @@
 /* Where each version of CPython keeps what a stack is read from, in its 64-bit build with the GIL. These do
- * not change within a minor version. tests/capture/cpython-offsets.c holds them against CPython's headers. */
+ * not change within a minor version. A test holds them against CPython's headers. */
 #pragma once
 
 #include <stdint.h>
@@ -21,7 +21,7 @@ enum {
     RLS_GC_COLLECTING_DISTANCE = 104,
     /* The most that is read of each structure. */
     RLS_THREAD_BYTES = 312,
-    RLS_FRAME_BYTES = 104,
+    RLS_FRAME_BYTES = 112,
     RLS_CODE_BYTES = 208,
 };
 
@@ -45,7 +45,7 @@ typedef struct {
     struct {
         uint16_t previous, code; /* code may be 0 */
         uint16_t instruction;    /* an address, or in 3.10 an index */
-        uint16_t owner, is_entry, bytes;
+        uint16_t owner, is_entry, bytes, state;
     } frame;
     struct {
         uint16_t name, file, first_line, line_table, first_traceable, instructions;
@@ -57,7 +57,7 @@ typedef struct {
 
 /* clang-format off */
 static const RlsPythonOffsets rls_python_offsets[] = {
-    {.runtime = {32, 8}, .thread = {176, 24}, .frame = {24, 32, 96, .bytes = 100},
+    {.runtime = {32, 8}, .thread = {176, 24}, .frame = {24, 32, 96, .bytes = 109, .state = 108},
      .code = {112, 104, 40, 120}, .text = {48, 72}},
     {.runtime = {40, 16}, .thread = {152, 56, 296, 304}, .cframe = {8, 16}, .frame = {48, 32, 56, 69, 68, 70},
      .code = {128, 112, 72, 136, 168, 184}, .text = {48, 72}},

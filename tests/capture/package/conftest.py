@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 BUILD = Path(__file__).resolve().parents[3] / "build"
+OTHER_PYTHONS = ["3.10", "3.12", "3.13", "3.14"]
 
 
 def find_python(version):
@@ -95,3 +96,10 @@ def is_hooked(function):
 @pytest.fixture
 def job(rls):
     return Job(rls)
+
+
+@pytest.fixture(params=[pytest.param(version, marks=pytest.mark.slow) for version in OTHER_PYTHONS] + ["own"])
+def each_python(request, job):
+    if request.param != "own":
+        job.use_python(request.param)
+    return job

@@ -1,0 +1,207 @@
+"""The stacks of mode sample, on every Python, and the causes of waits."""
+
+import contextlib
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+from pathlib import Path
+
+import pytest
+from stacks import JOBS, judge_known_stacks, line_shares, python_frames, seconds_by
+
+ROOT = Path(__file__).resolve().parents[3]
+FULL_RATE = {"RLS_SAMPLE_HZ": "250", "OPENBLAS_NUM_THREADS": "1"}
+RECORD = ["rls-prof", "-q", "--replace", "-o", "out"]
+SPIN = """
+import time
+def spin(seconds):
+    end = time.thread_time() + seconds
+    while time.thread_time() < end:
+        sum(range(3000))
+"""
+
+
+def names(row):
+    return [name for name, *_ in python_frames(row)]
+
+
+def longest(rows):
+    return max(rows, key=lambda row: float(row["seconds"]))
+
+
+def test_offsets_agree_with_the_headers(each_python):
+    folder = each_python.run("-c", "import sysconfig; print(sysconfig.get_path('include'))").stdout.strip()
+    source = JOBS / "cpython-offsets.c.in"
+    includes = [f"-I{path}" for path in (ROOT, folder, f"{folder}/internal")]
+    subprocess.run([shutil.which("cc"), "-w", *includes, "-xc", source, "-o", each_python.rls.folder / "check"], check=True)
+    assert each_python.rls("./check").stdout == ""
+
+
+def test_no_stack_is_impossible(each_python):
+    """RLS_EXHAUSTIVE takes 100,000 samples over the five Pythons."""
+    seconds = 85 if os.environ.get("RLS_EXHAUSTIVE") else 2
+    each_python.run(JOBS / "known_stacks.py", seconds, prefix=RECORD, env=FULL_RATE)
+    judged, unread, impossible, seen = judge_known_stacks(each_python, each_python.rows("stacks"))
+    print(f"{judged} samples, {unread} unread")
+    assert not impossible
+    assert judged > 40 * seconds and unread < 0.03 * judged
+    assert {"made_a", "made_b", "wrapper", "inner_generator", "inner_coroutine", "work"} <= seen
+
+
+@pytest.mark.slow
+def test_three_lines_get_their_shares(each_python):
+    done = each_python.run(JOBS / "three_lines.py", 4, prefix=RECORD, env=FULL_RATE)
+    expected = json.loads(done.stdout.splitlines()[-1])
+    found = line_shares(each_python.rows("stacks"), expected)
+    print(found, expected)
+    assert found == pytest.approx(expected, abs=3)
+
+
+@pytest.mark.parametrize(("depth", "outer"), [(200, 201), (900, 63), (6000, 0)])
+def test_a_deep_stack_keeps_its_ends(each_python, depth, outer):
+    each_python(
+        SPIN
+        + f"""
+import sys
+sys.setrecursionlimit(10_000)
+def descend(depth):
+    return descend(depth - 1) if depth else (spin(0.2), time.sleep(0.3))
+descend({depth})
+"""
+    )
+    rows = each_python.rows("stacks")
+    for row in (longest(row for row in rows if row["wait"] == wait) for wait in ("", "sleep")):
+        before, gap, _ = row["stack"].partition("(frames left out)")
+        assert bool(gap) == (depth > 200)
+        assert before.count("descend (") == outer and before.startswith("<module>") == bool(outer)
+        assert not gap or len(names(row)) == 192 + (64 if outer else 0)
+
+
+def test_threads_and_children_have_stacks(each_python):
+    each_python(
+        SPIN
+        + """
+import multiprocessing, threading
+def in_thread(): spin(0.15), time.sleep(0.4)
+def in_fork(): spin(0.15)
+def in_spawn(): spin(0.15)
+if __name__ == "__main__":
+    for worker in (
+        multiprocessing.get_context("fork").Process(target=in_fork),
+        multiprocessing.get_context("spawn").Process(target=in_spawn),
+        threading.Thread(target=in_thread, name="loader"),
+    ):
+        worker.start()
+        worker.join()
+"""
+    )
+    rows = each_python.rows("stacks")
+    seen = {(name, row["process"], row["thread"], row["wait"]) for row in rows for name in names(row)}
+    assert {("in_thread", "main", "loader", ""), ("in_thread", "main", "loader", "sleep")} <= seen
+    assert len({process for name, process, *_ in seen if name in ("in_fork", "in_spawn")} - {"main"}) == 2
+    assert not [row for row in rows if "rlscope" in row["stack"]]
+
+
+def test_a_job_that_records_itself_has_stacks(job):
+    job.alone(SPIN + "import rlscope\nwith rlscope.record('out'):\n    spin(0.2)\n")
+    assert names(longest(job.rows("stacks", wait=""))) == ["<module>", "spin"]
+
+
+WAITS = {
+    "sleep": "time.sleep(0.4)",
+    "lock": "threading.Event().wait(0.4)",
+    "pipe": "subprocess.Popen(['sleep', '0.4'], stdout=subprocess.PIPE).stdout.read()",
+    "child": "subprocess.run(['sleep', '0.4'])",
+}
+
+
+def test_each_wait_has_its_cause_and_line(each_python):
+    lines = ["import rlscope, subprocess, threading, time"]
+    lines += [f"with rlscope.operation('{cause}'): {call}" for cause, call in WAITS.items()]
+    each_python("\n".join(lines))
+    for line, cause in enumerate(WAITS, 2):
+        row = longest(each_python.rows("stacks", operation=cause))
+        assert (row["wait"], python_frames(row)[0][2]) == (cause, line)
+        waited = seconds_by(each_python.rows("waits", operation=cause), lambda row: row["cause"])
+        assert waited[cause] == pytest.approx(0.4, abs=0.1)
+
+
+def test_a_waiting_thread_is_not_woken(job):
+    done = job(
+        """
+        import resource, time
+        before = resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw
+        time.sleep(1)
+        print(resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw - before)
+        """
+    )
+    assert done.stdout == "1\n"
+    assert python_frames(longest(job.rows("stacks", wait="sleep")))[0][2] == 4
+
+
+def test_the_gil_is_told_from_a_lock(each_python):
+    each_python(
+        """
+        import rlscope, threading, time
+        def hog():
+            while True:
+                sum(range(20_000))
+        threading.Thread(target=hog, name="hog", daemon=True).start()
+        with rlscope.operation("loop"):
+            for _ in range(150):
+                time.sleep(1e-5)
+        """
+    )
+    waited = seconds_by(each_python.rows("waits", operation="loop"), lambda row: row["cause"])
+    assert waited["gil"] > 0.7 * (sum(waited.values()) - waited["cpu"]) and waited["lock"] == 0
+    each_python.rls("rls-index", "--index", "index.db", "out")
+    query = "SELECT holder FROM stack_times WHERE wait = 'gil' AND is_lead ORDER BY ns DESC LIMIT 1"
+    with contextlib.closing(sqlite3.connect(each_python.rls.folder / "index.db")) as index:
+        assert index.execute(query).fetchone() == ("hog",)
+
+
+def test_collections_and_system_calls_are_not_the_interpreter(each_python):
+    each_python(
+        """
+        import gc, os, rlscope, time
+        kept = [[number] for number in range(100_000)]
+        for name, call in ("gc", gc.collect), ("kernel", lambda: os.urandom(1 << 20)):
+            with rlscope.operation(name):
+                end = time.thread_time() + 0.2
+                while time.thread_time() < end:
+                    call()
+        """
+    )
+    assert (each_python.busiest("gc"), each_python.busiest("kernel")) == ("GC", "System")
+    assert longest(each_python.rows("stacks", category="GC"))["stack"].endswith(":8);(garbage collection)")
+
+
+def test_native_time_is_named(job):
+    job(
+        """
+        import ctypes, time
+        zlib, data = ctypes.CDLL("libz.so.1"), bytes(1 << 22)
+        while time.process_time() < 0.4:
+            zlib.adler32_z(1, data, len(data))
+        """
+    )
+    frames = longest(job.rows("stacks", category="Native"))["stack"].split(";")
+    assert frames[0].endswith("job.py:5)") and frames[-1].startswith("adler32_z (libz.so.1")
+
+
+def test_a_lock_is_blocked_in_mode_trace(job):
+    job(
+        """
+        import rlscope, threading
+        lock = threading.Lock()
+        lock.acquire()
+        threading.Timer(0.4, lock.release).start()
+        with rlscope.operation("enter"), lock:
+            pass
+        """,
+        mode="trace",
+    )
+    seconds = job.seconds("category", operation="enter")
+    assert seconds["Blocked"] > 0.9 * sum(seconds.values())
