@@ -140,8 +140,9 @@ static void write_entry(const RlsStackTotals *self, const Entry *entry, gint64 n
             self->sink->data);
 }
 
-/* Divides ns by the weights, and returns what it gave out. Rounding running totals keeps the sum exact. */
-static gint64 divide(const RlsStackTotals *self, Range range, gint64 ns)
+/* Divides ns by the weights, and returns what it gave out. Rounding running totals keeps the sum exact. With
+ * like, the entries give only their thread and stack. */
+static gint64 divide(const RlsStackTotals *self, Range range, gint64 ns, const Entry *like)
 {
     gint64 running = 0, given = 0;
     for (guint i = 0; i < range.count && range.weight > 0; i++) {
@@ -149,7 +150,10 @@ static gint64 divide(const RlsStackTotals *self, Range range, gint64 ns)
         gint64 due = running < range.weight
                          ? MIN(llround((double)ns * ((double)running / (double)range.weight)), ns)
                          : ns;
-        write_entry(self, range.entries[i], due - given);
+        Entry entry = like ? *like : *range.entries[i];
+        entry.key[TRACK] = range.entries[i]->key[TRACK];
+        entry.key[STACK] = range.entries[i]->key[STACK];
+        write_entry(self, &entry, due - given);
         given = due;
     }
     return given;
@@ -173,14 +177,19 @@ static void write_lead(const RlsStackTotals *self, const GPtrArray *sorted, cons
            waiting = cells->by_category[activity].waiting_ns;
     if (running == 0 && waiting == 0)
         return;
-    running -= divide(self, find_range(sorted, cells->name, activity, RUNNING), running);
+    Range sampled = find_range(sorted, cells->name, activity, RUNNING);
+    running -= divide(self, sampled, running, NULL);
     write_unseen(self, cells, activity, NULL, running);
 
+    /* Lacking a core favours no line, so that time goes where the thread was seen to run. */
     Range ready = find_range(sorted, cells->name, activity, READY);
-    waiting -= divide(self, ready, MIN(ready.weight, waiting));
+    if (ready.count && sampled.weight)
+        waiting -= divide(self, sampled, MIN(ready.weight, waiting), ready.entries[0]);
+    else
+        waiting -= divide(self, ready, MIN(ready.weight, waiting), NULL);
     Range seen = find_range(sorted, cells->name, activity, WAITING);
-    waiting -=
-        divide(self, seen, (double)seen.weight < LEAST_COVERAGE * (double)waiting ? seen.weight : waiting);
+    waiting -= divide(self, seen,
+                      (double)seen.weight < LEAST_COVERAGE * (double)waiting ? seen.weight : waiting, NULL);
     write_unseen(self, cells, activity == catalog->untraced ? catalog->blocked : activity, RLS_WAIT_UNKNOWN,
                  waiting);
 }
