@@ -3,19 +3,16 @@
 #include "capture/attach/discovery.h"
 #include "capture/collector/load.h"
 #include "capture/collector/notes.h"
+#include "capture/collector/python-threads.h"
 #include "capture/collector/waits.h"
 
 #define LISTING_NS (100 * RLS_CLOCK_MILLISECOND)
-#define MAX_THREADS 4096
 /* Later threads share one track. */
 #define MAX_TRACKS 1024
-/* glibc's descriptor of a thread is smaller than this. */
-#define DESCRIPTOR_BYTES 4096
 #define LEAST_ROW_NS RLS_CLOCK_MILLISECOND
 
 typedef struct {
     RlsWatchedThread identity;
-    guint64 descriptor;
     gint64 listed_ns, drained_ns;
     gint64 looked_ns;         /* 0 before the first look */
     gint64 idle_ns, ready_ns; /* how far rows cover its time off the CPU, and its time in run queues */
@@ -84,8 +81,6 @@ static Thread *find_thread(RlsAttachedProcess *self, pid_t tid)
                            .ready_rows = g_array_new(FALSE, FALSE, sizeof(RlsWaitRow))};
         g_hash_table_insert(self->threads, GINT_TO_POINTER(tid), thread);
     }
-    if (!thread->descriptor)
-        thread->descriptor = rls_thread_locate_descriptor(tid);
     return thread;
 }
 
@@ -101,26 +96,19 @@ static void name_thread(RlsAttachedProcess *self, RlsWatchedThread *identity)
     identity->track = identity->tid == pid || identity->is_helper ? 0 : ++self->tracks;
 }
 
-/* Python knows its threads by pthread_t, which is the address of a descriptor that the kernel knows too. */
 static void list_threads(RlsAttachedProcess *self, gint64 ns)
 {
-    static RlsPythonThread pythons[MAX_THREADS];
-    gsize count = rls_interpreter_list_threads(&self->code.interpreter, rls_code_map_get_memory(&self->code),
-                                               pythons, MAX_THREADS);
+    g_autoptr(GHashTable) states = rls_python_threads_find(&self->code, 0);
     g_autoptr(GArray) tids = rls_thread_list(self->code.pid);
     g_array_set_size(self->watched, 0);
     for (guint i = 0; i < tids->len; i++) {
         Thread *thread = find_thread(self, g_array_index(tids, pid_t, i));
-        const RlsPythonThread *own = NULL;
-        for (const RlsPythonThread *python = pythons; python < pythons + count; python++)
-            if (python->id <= thread->descriptor && (!own || python->id > own->id))
-                own = python;
-        thread->listed_ns = ns;
-        if (own && thread->descriptor - own->id < DESCRIPTOR_BYTES && !thread->identity.state &&
-            !thread->looked_ns)
+        guint64 state = GPOINTER_TO_SIZE(g_hash_table_lookup(states, GINT_TO_POINTER(thread->identity.tid)));
+        if (state && !thread->identity.state && !thread->looked_ns)
             name_thread(self, &thread->identity);
-        thread->identity.state = own && thread->descriptor - own->id < DESCRIPTOR_BYTES ? own->state : 0;
-        if (thread->identity.state || thread->looked_ns)
+        thread->identity.state = state;
+        thread->listed_ns = ns;
+        if (state || thread->looked_ns)
             g_array_append_val(self->watched, thread->identity);
     }
     self->listed_ns = ns;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "capture/collector/thread-info.h"
+#include "capture/collector/python-threads.h"
 
 /* What is known of the sampled threads' CPU time lags a little, so less than this is no sign of other work.
  */
@@ -16,9 +16,11 @@ typedef struct {
     gboolean is_categorised;
 } OtherThread;
 
-/* Of one category. */
+/* Of one category, or of one thread that was seen to run Python. */
 typedef struct {
     guint32 label;
+    const GPtrArray *stacks; /* in which that thread was seen, or NULL */
+    guint written;
     double cpu_ns, written_ns;
 } Work;
 
@@ -29,6 +31,8 @@ struct RlsOtherThreads {
     gint64 rest_ns;      /* the process's CPU time less that of the sampled threads, at the last scan */
     gint64 unseen_ns;    /* how much of that no thread in /proc explains */
     gboolean is_idle;
+    GHashTable *states; /* system id to PyThreadState, for those that have one */
+    GHashTable *stacks; /* system id to the stacks in which it has been seen to run since the last scan */
 
     /* While writing. */
     GArray *work; /* Work */
@@ -39,7 +43,11 @@ struct RlsOtherThreads {
 RlsOtherThreads *rls_other_threads_new(const RlsSampledThreads *sampled)
 {
     RlsOtherThreads *self = g_new(RlsOtherThreads, 1);
-    *self = (RlsOtherThreads){sampled, g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    *self = (RlsOtherThreads){sampled,
+                              g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                              .states = g_hash_table_new(NULL, NULL),
+                              .stacks =
+                                  g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
                               .work = g_array_new(FALSE, FALSE, sizeof(Work)),
                               .rows = g_array_new(FALSE, FALSE, sizeof(RlsTraceRow))};
     return self;
@@ -48,20 +56,23 @@ RlsOtherThreads *rls_other_threads_new(const RlsSampledThreads *sampled)
 void rls_other_threads_free(RlsOtherThreads *self)
 {
     g_hash_table_unref(self->threads);
+    g_hash_table_unref(self->states);
+    g_hash_table_unref(self->stacks);
     g_array_unref(self->work);
     g_array_unref(self->rows);
     g_free(self);
 }
 
-static void add_work(RlsOtherThreads *self, guint32 label, gint64 cpu_ns)
+static void add_work(RlsOtherThreads *self, guint32 label, const GPtrArray *stacks, gint64 cpu_ns)
 {
     if (label == RLS_NO_LABEL)
         return;
     guint i = 0;
-    while (i < self->work->len && g_array_index(self->work, Work, i).label != label)
+    while (i < self->work->len && (g_array_index(self->work, Work, i).label != label ||
+                                   g_array_index(self->work, Work, i).stacks != stacks))
         i++;
     if (i == self->work->len)
-        g_array_append_vals(self->work, &(Work){label}, 1);
+        g_array_append_vals(self->work, &(Work){label, stacks}, 1);
     g_array_index(self->work, Work, i).cpu_ns += (double)cpu_ns;
     self->total_ns += (double)cpu_ns;
 }
@@ -78,7 +89,7 @@ static gint64 read_thread(RlsOtherThreads *self, const RlsDrain *drain, pid_t ti
     if (!thread->is_categorised)
         thread->label = rls_thread_categorise(drain->code, tid);
     thread->is_categorised = TRUE;
-    add_work(self, thread->label, used_ns);
+    add_work(self, thread->label, g_hash_table_lookup(self->stacks, GINT_TO_POINTER(tid)), used_ns);
     return used_ns;
 }
 
@@ -114,14 +125,14 @@ static void measure_work(RlsOtherThreads *self, const RlsDrain *drain)
     self->rest_ns = rest_ns;
     /* A pass that ends in the past has not counted what the sampled threads have done since. */
     if (self->unseen_ns > 2 * LEAST_WORK_NS && !drain->is_cut) {
-        add_work(self, RLS_NATIVE_LABEL, self->unseen_ns - LEAST_WORK_NS);
+        add_work(self, RLS_NATIVE_LABEL, NULL, self->unseen_ns - LEAST_WORK_NS);
         self->unseen_ns = LEAST_WORK_NS;
     }
     self->unseen_ns = MAX(self->unseen_ns, -LEAST_WORK_NS);
 }
 
 /* The one that has had the least of its share so far. */
-static guint32 choose_category(RlsOtherThreads *self)
+static Work *choose_work(RlsOtherThreads *self)
 {
     Work *all = (Work *)self->work->data, *chosen = all;
     for (Work *work = all + 1; work < all + self->work->len; work++)
@@ -129,7 +140,7 @@ static guint32 choose_category(RlsOtherThreads *self)
             (chosen->written_ns + RLS_SAMPLE_PERIOD_NS / 2.0) / chosen->cpu_ns)
             chosen = work;
     chosen->written_ns += RLS_SAMPLE_PERIOD_NS;
-    return chosen->label;
+    return chosen;
 }
 
 /* Writes a sample for each period of work, evenly over the stretch, and carries the remainder over. Threads
@@ -142,9 +153,13 @@ static double spread(RlsOtherThreads *self, const RlsDrain *drain, RlsStretch st
     gint64 count = (gint64)(*carried_ns / RLS_SAMPLE_PERIOD_NS);
     *carried_ns -= (double)(count * RLS_SAMPLE_PERIOD_NS);
     for (gint64 i = 0; i < count; i++) {
-        RlsTraceRow row = {rls_trace_labels_get(drain->labels, choose_category(self), RLS_NATIVE_LABEL),
+        Work *work = choose_work(self);
+        RlsTraceRow row = {rls_trace_labels_get(drain->labels, work->label, RLS_NATIVE_LABEL),
                            stretch.from_ns + (gint64)(length_ns * ((double)i + 0.5) / (double)count),
                            RLS_SAMPLE_PERIOD_NS};
+        if (work->stacks)
+            row.stack = rls_stack_table_number(drain->file->stacks,
+                                               work->stacks->pdata[work->written++ % work->stacks->len]);
         g_array_append_val(self->rows, row);
     }
     return cpu_ns - fitting_ns;
@@ -190,6 +205,36 @@ void rls_other_threads_drain(RlsOtherThreads *self, const RlsDrain *drain, const
                                    self->rows);
     }
     self->looked_ns = drain->to.ns;
+    g_hash_table_remove_all(self->stacks);
+    if (drain->code) {
+        g_hash_table_unref(self->states);
+        self->states = rls_python_threads_find(drain->code, g_hash_table_size(self->sampled->threads));
+    }
+}
+
+void rls_other_threads_look(RlsOtherThreads *self, pid_t pid, RlsRemoteStacks *stacks, GArray *watched)
+{
+    g_autoptr(GHashTable) sampled = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; g_hash_table_size(self->states) && i < watched->len; i++)
+        g_hash_table_add(sampled, GINT_TO_POINTER(g_array_index(watched, RlsWatchedThread, i).tid));
+    GHashTableIter iterator;
+    gpointer tid, state;
+    for (g_hash_table_iter_init(&iterator, self->states); g_hash_table_iter_next(&iterator, &tid, &state);) {
+        if (g_hash_table_contains(sampled, tid))
+            continue;
+        RlsWatchedThread thread = {GPOINTER_TO_INT(tid), TRUE, .state = GPOINTER_TO_SIZE(state)};
+        if (rls_thread_read_times(pid, thread.tid).cpu_ns < 0)
+            continue;
+        g_array_append_val(watched, thread);
+        GPtrArray *stack = rls_thread_is_waiting(pid, thread.tid)
+                               ? NULL
+                               : rls_remote_stacks_read_running(stacks, thread.state);
+        if (stack && !g_hash_table_contains(self->stacks, tid))
+            g_hash_table_insert(self->stacks, tid,
+                                g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref));
+        if (stack)
+            g_ptr_array_add(g_hash_table_lookup(self->stacks, tid), stack);
+    }
 }
 
 gboolean rls_other_threads_are_idle(const RlsOtherThreads *self)

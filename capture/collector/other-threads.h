@@ -4,6 +4,7 @@
 #pragma once
 
 #include "capture/collector/readings.h"
+#include "capture/collector/waits.h"
 
 typedef struct RlsOtherThreads RlsOtherThreads;
 
@@ -14,3 +15,6 @@ void rls_other_threads_free(RlsOtherThreads *self);
 void rls_other_threads_drain(RlsOtherThreads *self, const RlsDrain *drain, const GArray *points);
 /* Whether the process has many threads and none of these works, so that its clock is not worth reading. */
 gboolean rls_other_threads_are_idle(const RlsOtherThreads *self);
+/* Some of them run Python. This notes the stacks of those that are running, which their work then gets, and
+ * adds them all to the RlsWatchedThread of the sampled threads. */
+void rls_other_threads_look(RlsOtherThreads *self, pid_t pid, RlsRemoteStacks *stacks, GArray *watched);

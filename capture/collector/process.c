@@ -502,6 +502,7 @@ gint64 rls_collected_process_look(RlsCollectedProcess *self)
         if (thread.tid > 0)
             g_array_append_val(watched, thread);
     }
+    rls_other_threads_look(self->others, self->pid, self->stacks, watched);
     return rls_wait_sampler_look(self->waits, watched, ns) || !watched->len ? RLS_FAST_LOOK_NS
                                                                             : RLS_SLOW_LOOK_NS;
 }

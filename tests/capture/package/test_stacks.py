@@ -104,6 +104,25 @@ if __name__ == "__main__":
     assert not [row for row in rows if "rlscope" in row["stack"]]
 
 
+def test_a_thread_that_threading_did_not_start_has_stacks(job):
+    job(
+        SPIN
+        + """
+import _thread
+done = _thread.allocate_lock()
+done.acquire()
+def unknown_to_threading():
+    end = time.monotonic() + 1.7
+    while time.monotonic() < end:
+        sum(range(1_000_000))
+    done.release()
+_thread.start_new_thread(unknown_to_threading, ())
+done.acquire()
+"""
+    )
+    assert ["unknown_to_threading"] in [names(row) for row in job.rows("stacks", thread="other threads", wait="")]
+
+
 def test_a_job_that_records_itself_has_stacks(job):
     job.alone(SPIN + "import rlscope\nwith rlscope.record('out'):\n    spin(0.2)\n")
     assert names(longest(job.rows("stacks", wait=""))) == ["<module>", "spin"]
