@@ -48,6 +48,16 @@ def deltas(times):
     return packed(step << 1 ^ step >> 63 for step in steps)
 
 
+def hash_field(line):
+    """A place's line_hash: FNV-1a of the line without its white space."""
+    if line is None:
+        return b""
+    value = 2166136261
+    for byte in b"".join(line.encode().split()):
+        value = (value ^ byte) * 16777619 % 2**32
+    return varint(6 << 3 | 5) + struct.pack("<I", value)
+
+
 def at(time):
     return EPOCH + round(time * MS)
 
@@ -69,6 +79,7 @@ class Trace:
             f16=int(has_stacks),
         )
         self.texts, self.places, self.stacks = {"": 0}, {}, {(): 0}
+        self.lines = {}  # the source of those frames that have a hash
         self.rows = {}
         self.load = b""
 
@@ -128,6 +139,7 @@ class Trace:
             f3=1,
             f4=[
                 message(f1=kind, f2=self.texts[function], f3=self.texts[file], f4=line, f5=int(line > 0))
+                + hash_field(self.lines.get((kind, function, file, line)))
                 for kind, function, file, line in self.places
             ],
             f5=1,

@@ -7,7 +7,7 @@ images=$(realpath "$(dirname "$0")")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-(cd "$images/../../tests" && python3 -B -m report.invented "$work")
+(cd "$images/../../tests" && PYTHONPATH=plot_index python3 -B -m report.invented "$work")
 cd "$work"
 for variant in tiles fourier; do
     rls-prof -q -o "cartpole/$variant" --mode trace -- rls-example-cartpole "$variant" >/dev/null
@@ -19,6 +19,7 @@ draw() {
 draw breakdown breakdown gpu --total
 draw breakdown-by breakdown cartpole --by category --percent
 draw breakdown-facets breakdown gpu --by resource --facet algo
+draw flame flame agent
 draw compare compare before after --top 6
 draw overhead overhead totals
 draw correction correction totals
@@ -32,6 +33,7 @@ draw transitions transitions cartpole --total
 draw utilization utilization selfplay
 draw utilization-time utilization-time selfplay
 draw paper breakdown gpu --theme paper --width 85mm --title '' --x-type rl-comparison
+draw flame-paper flame agent --theme paper --width 85mm --title '' --percent
 draw greyscale breakdown gpu --theme greyscale --percent
 draw dark breakdown gpu --theme dark --percent --log2
 

@@ -15,6 +15,8 @@ typedef enum {
     RLS_CHART_FREE = 1 << 4,    /* each panel's y fits its own values */
     RLS_CHART_LINES = 1 << 5,   /* the legend shows lines */
     RLS_CHART_LONG_NAMES = 1 << 6, /* the names of x deserve more room than usual */
+    RLS_CHART_ROWS =
+        1 << 7, /* x is a scale of rows, which always lie and fill a wide area above the legend */
 } RlsChartStyle;
 
 typedef struct RlsChart RlsChart;

@@ -24,6 +24,8 @@
 #define MAX_COLUMNS 3
 #define MAX_STANDING_WIDTH 620.0 /* of the area; beyond it bars lie down */
 #define MAX_UNBROKEN_WIDTH 480.0 /* up to this the area widens to keep each name on one line */
+#define ROWS_WIDTH 640.0         /* of an area of rows */
+#define ROW_PITCH 12.5
 
 #define NARROW_PAGE 340.0
 #define MIN_SHARE 0.3
@@ -66,11 +68,14 @@ static void add_legend(const Plan *plan, RlsPicture *picture)
     g_autoptr(RlsPicture) beside = rls_legend_draw(plan->grid.chart, &plan->grid.frame, &style);
     /* A column of a paper has height to spare, but no width. */
     gboolean narrow = plan->room.y == 0 && plan->layout->width < NARROW_PAGE;
-    if (plan->room.x == 0 || (!narrow && rls_picture_get_extent(beside).x < 0.27 * plan->room.x)) {
+    gboolean has_room =
+        plan->room.x == 0 || (!narrow && rls_picture_get_extent(beside).x < 0.27 * plan->room.x);
+    if (has_room && !has_style(plan, RLS_CHART_ROWS)) {
         rls_picture_add_picture(picture, beside, (RlsPoint){bounds.right + LEGEND_GAP, top});
         return;
     }
-    style = (RlsLegendStyle){style.name_width, .max_width = plan->room.x};
+    style = (RlsLegendStyle){style.name_width,
+                             .max_width = plan->room.x > 0 ? plan->room.x : bounds.right - bounds.left};
     g_autoptr(RlsPicture) below = rls_legend_draw(plan->grid.chart, &plan->grid.frame, &style);
     rls_picture_add_picture(picture, below, (RlsPoint){bounds.left, bounds.bottom + LEGEND_GAP / 2});
 }
@@ -98,6 +103,8 @@ static void add_titles(const Plan *plan, RlsPicture *picture)
 static RlsPoint choose_lying_area(const Plan *plan, RlsPoint least, double legend)
 {
     double slots = rls_panel_grid_count_slots(&plan->grid), rows = rls_panel_grid_get_growth(&plan->grid).y;
+    if (has_style(plan, RLS_CHART_ROWS))
+        return (RlsPoint){fmax(least.y, ROWS_WIDTH), fmax(least.x, slots * ROW_PITCH)};
     double slot = has_style(plan, RLS_CHART_STACKED | RLS_CHART_WIDE) ? CLAMP(130 / slots / rows, 16.5, 36)
                                                                       : CLAMP(200 / slots / rows, 14, 24);
     double width = has_style(plan, RLS_CHART_WIDE) ? 420 : plan->grid.chart->panes > 1 ? 380 : 300;
@@ -214,6 +221,8 @@ static RlsPicture *arrange_either_way(Plan *plan)
     const RlsScale *x = ((RlsPanel *)plan->grid.panels->pdata[0])->x;
     if (x->slots == 0 || has_style(plan, RLS_CHART_BARE))
         return arrange(plan, FALSE);
+    if (has_style(plan, RLS_CHART_ROWS))
+        return arrange(plan, TRUE);
     if (plan->layout->bars != RLS_BARS_AUTO)
         return arrange(plan, plan->layout->bars == RLS_BARS_HORIZONTAL);
     if (has_style(plan, RLS_CHART_LYING))

@@ -4,6 +4,7 @@
 #include "report/chart/frame.h"
 
 #define RLS_MAX_TIPS 7
+#define RLS_MAX_SHORTER 3
 
 /* The columns that a mark reads. Those it does not need may be NULL. A row whose y is empty is not drawn. */
 typedef struct {
@@ -16,8 +17,10 @@ typedef struct {
     const char *line;                    /* adjacent rows that agree in it are drawn as one */
     /* Numbers in these read as their type says: "12.3 ms", "45%". */
     const char *text;
-    const char *tips[RLS_MAX_TIPS]; /* shown on hover, below the row's names */
-    RlsColor color;                 /* where there is no fill; 0 leaves it to the mark */
+    const char *tips[RLS_MAX_TIPS];       /* shown on hover, below the row's names */
+    RlsColor color;                       /* where there is no fill; 0 leaves it to the mark */
+    const char *shorter[RLS_MAX_SHORTER]; /* ever shorter forms of text */
+    const char *aside;                    /* follows the text where there is room */
 } RlsChannels;
 
 /* One row, placed. */
@@ -26,8 +29,9 @@ typedef struct {
     RlsFill fill;
     const char *text; /* "" when there is none */
     RlsAxisSpan x_start;
-    const char *name; /* of the fill, as shown */
-    const char *tip;  /* may be NULL */
+    const char *name;                             /* of the fill, as shown */
+    const char *tip;                              /* may be NULL */
+    const char *shorter[RLS_MAX_SHORTER], *aside; /* may be NULL */
 } RlsItem;
 
 typedef struct {
@@ -62,6 +66,10 @@ extern const RlsMarkClass rls_mark_ribbon;
 /* Two discs over the whole area. It takes four rows, whose y are the sizes of: the first alone, both, the
  * second alone, and neither. */
 extern const RlsMarkClass rls_mark_venn;
+
+/* The boxes of a flame graph, each with the longest of its texts that fits. A root has the colour of ink. A
+ * strong one has a bold text, and a pale one a light shade of its fill. */
+extern const RlsMarkClass rls_mark_root_call, rls_mark_strong_call, rls_mark_plain_call, rls_mark_pale_call;
 
 /* How far apart two discs of these radii lie when they have that area in common. */
 double rls_venn_find_distance(double first, double second, double common);

@@ -109,7 +109,7 @@ static RlsPicture *draw_pane(RlsPanelGrid *self, guint index, guint pane)
     if (axes)
         rls_axis_draw_y(frame, &self->axis);
     rls_panel_draw_marks(panel, pane, frame);
-    if (axes)
+    if (axes && !(self->chart->style & RLS_CHART_ROWS))
         rls_axis_draw_baseline(frame);
     if (axes && pane == 0)
         rls_axis_draw_x(frame, &self->axis);

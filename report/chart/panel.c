@@ -38,9 +38,14 @@ static char *dup_phrase(Row row, const char *column)
                : g_strdup("");
 }
 
+static gboolean has_named_x(const RlsPanel *self)
+{
+    return self->x->slots > 0 && !(self->chart->style & RLS_CHART_ROWS);
+}
+
 static RlsDatum read_x(const RlsPanel *self, Row row, const char *const *columns)
 {
-    if (self->x->slots == 0)
+    if (!has_named_x(self))
         return (RlsDatum){read_number(row, columns[0])};
     RlsDatum datum = {read_number(row, row.layer->channels.y), {""}};
     for (guint level = 0; level < RLS_MAX_LEVELS && columns[level]; level++)
@@ -189,9 +194,11 @@ static char *dup_tip(const RlsPanel *self, Row row)
 {
     const RlsChannels *channels = &row.layer->channels;
     GString *tip = g_string_new(NULL);
-    if (self->x->slots > 0)
+    if (has_named_x(self))
         append_names(self, row, channels->x + self->x->hidden_levels, RLS_MAX_LEVELS - self->x->hidden_levels,
                      tip);
+    if (channels->shorter[0])
+        append_names(self, row, &channels->text, 1, tip);
     append_names(self, row, (const char *[]){channels->fill, channels->hatch}, 2, tip);
     for (guint i = 0; i < RLS_MAX_TIPS && channels->tips[i]; i++) {
         g_autofree char *value = dup_phrase(row, channels->tips[i]);
@@ -229,13 +236,17 @@ static RlsItem place_row(const RlsPanel *self, Row row, const RlsDatum *ends, co
 {
     const RlsChannels *channels = &row.layer->channels;
     const RlsScale *y = frame->y;
-    return (RlsItem){locate_x(self, row, channels->x),
-                     {y->class->locate(y, &ends[0]).from, y->class->locate(y, &ends[1]).to},
-                     read_fill(self->chart, row, frame->theme),
-                     dup_phrase(row, channels->text),
-                     channels->x_start[0] ? locate_x(self, row, channels->x_start) : (RlsAxisSpan){0},
-                     rls_labels_dup(self->chart->labels, read_name(row, channels->fill)),
-                     frame->tips && channels->tips[0] ? dup_tip(self, row) : NULL};
+    RlsItem item = {locate_x(self, row, channels->x),
+                    {y->class->locate(y, &ends[0]).from, y->class->locate(y, &ends[1]).to},
+                    read_fill(self->chart, row, frame->theme),
+                    dup_phrase(row, channels->text),
+                    channels->x_start[0] ? locate_x(self, row, channels->x_start) : (RlsAxisSpan){0},
+                    rls_labels_dup(self->chart->labels, read_name(row, channels->fill)),
+                    frame->tips && channels->tips[0] ? dup_tip(self, row) : NULL};
+    for (guint i = 0; i < RLS_MAX_SHORTER && channels->shorter[i]; i++)
+        item.shorter[i] = dup_phrase(row, channels->shorter[i]);
+    item.aside = channels->aside ? dup_phrase(row, channels->aside) : NULL;
+    return item;
 }
 
 static void clear_item(gpointer data)
@@ -244,6 +255,9 @@ static void clear_item(gpointer data)
     g_free((char *)item->text);
     g_free((char *)item->name);
     g_free((char *)item->tip);
+    for (guint i = 0; i < RLS_MAX_SHORTER; i++)
+        g_free((char *)item->shorter[i]);
+    g_free((char *)item->aside);
 }
 
 /* Draws and forgets the items. */

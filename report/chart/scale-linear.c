@@ -10,6 +10,7 @@ typedef struct {
     RlsScale parent;
     RlsAxisUnit unit;
     double least, greatest;
+    gboolean is_tight;
 } Linear;
 
 typedef struct {
@@ -75,7 +76,7 @@ static Ruler make_ruler(const Linear *self)
         guint decade = i / G_N_ELEMENTS(factors);
         ruler.step = factor * pow(10, magnitude + (int)decade);
         ruler.start = whole ? low / ruler.step : -extend(-low / ruler.step);
-        ruler.end = whole ? high / ruler.step : extend(high / ruler.step);
+        ruler.end = whole || self->is_tight ? high / ruler.step : extend(high / ruler.step);
         if (ruler.end - ruler.start <= steps && (factor != 2.5 || ruler.step > 10) &&
             (!whole || ruler.step >= 1))
             return ruler;
@@ -107,7 +108,7 @@ static void list_ticks(const RlsScale *scale, guint level, GArray *ticks)
     const Linear *self = (const Linear *)scale;
     Ruler ruler = make_ruler(self);
     int decimals = (int)fmax(0, ceil(-log10(ruler.step) - 1e-9));
-    for (guint n = 0; level == 0 && n <= MAX_STEPS && ceil(ruler.start) + n <= ruler.end; n++) {
+    for (guint n = 0; level == 0 && n <= MAX_STEPS && ceil(ruler.start) + n <= ruler.end + 1e-6; n++) {
         double i = ceil(ruler.start) + n + 0.0;
         const char *suffix =
             get_unit(scale) || (i == 0 && self->unit == RLS_AXIS_COUNT) ? "" : ruler.unit->name;
@@ -124,4 +125,11 @@ RlsScale *rls_scale_new_linear(const char *title, RlsAxisUnit unit)
     double start = unit == RLS_AXIS_INDEX ? NAN : 0;
     return g_memdup2(&(Linear){{&class, title}, unit, start, unit == RLS_AXIS_SHARE ? 100 : start},
                      sizeof(Linear));
+}
+
+RlsScale *rls_scale_new_tight(const char *title, RlsAxisUnit unit)
+{
+    RlsScale *self = rls_scale_new_linear(title, unit);
+    ((Linear *)self)->is_tight = TRUE;
+    return self;
 }

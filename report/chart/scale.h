@@ -61,6 +61,8 @@ typedef enum {
 
 /* From zero, or the least value if that is negative, to the greatest, with ticks at round numbers. */
 RlsScale *rls_scale_new_linear(const char *title, RlsAxisUnit unit);
+/* The same, but it ends at the greatest value and never goes on to a tick. */
+RlsScale *rls_scale_new_tight(const char *title, RlsAxisUnit unit);
 /* Durations, each doubling as long as the last, with ticks such as "8 s", "1 min" and "4 h". What is not
  * positive lies at the start. */
 RlsScale *rls_scale_new_log2(const char *title);
@@ -74,6 +76,9 @@ typedef enum {
 
 /* Names within names, in order of first appearance. */
 RlsScale *rls_scale_new_band(RlsBands kind);
+
+/* Rows without gaps or labels, numbered from 0. */
+RlsScale *rls_scale_new_rows(void);
 
 /* The scale must not have been given a value yet. */
 RlsScale *rls_scale_copy(const RlsScale *self);

@@ -10,7 +10,9 @@ typedef enum {
     RLS_STYLE_LABEL,    /* ticks and legend entries */
     RLS_STYLE_CENTERED, /* a label whose lines are centred */
     RLS_STYLE_VALUE,    /* numbers on marks */
-    RLS_STYLE_HEADING,  /* of a legend */
+    RLS_STYLE_SMALL,    /* names in the boxes of a flame graph */
+    RLS_STYLE_SMALL_STRONG,
+    RLS_STYLE_HEADING, /* of a legend */
     RLS_STYLE_TITLE,
 } RlsStyle;
 

@@ -34,6 +34,12 @@ const char *rls_figure_find_equal_column(const RlsTable *table, const char *colu
  * columns that are needed for that. Returns whether any is needed. */
 gboolean rls_figure_name_rows(RlsTable *table, const char *as, const char *const *within,
                               const char *const *columns);
+/* A C++ signature without its return type, its parameters and the namespaces, which say little in much room:
+ * "void at::native::fill<at::Half>(int)" is "fill<Half>". */
+char *rls_figure_dup_short_symbol(const char *name);
+/* Adds the column "name", with a short form of each text of the column. Texts whose short forms would be
+ * equal stay whole. */
+void rls_figure_add_short_names(RlsTable *rows, const char *column, char *(*shorten)(const char *name));
 /* Folds all but the largest operations of each RLS_PANEL, workload and bar into one, and puts them in an
  * order that all of these share. */
 RlsTable *rls_figure_new_operations(const RlsTable *rows, const char *value, const RlsFigureOptions *options);

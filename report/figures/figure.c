@@ -14,6 +14,7 @@ const RlsFigure *const *rls_figure_list(void)
                                                &rls_figure_compare,
                                                &rls_figure_overhead,
                                                &rls_figure_correction,
+                                               &rls_figure_flame,
                                                &rls_figure_steps,
                                                &rls_figure_timeline,
                                                &rls_figure_venn,
@@ -54,6 +55,12 @@ static RlsTable *make_table(RlsDataset *dataset, gconstpointer data, GError **er
     return g_steal_pointer(&table);
 }
 
+static gboolean can_split_by(const RlsFigure *figure, const RlsColumn *column)
+{
+    return column->type == RLS_TYPE_TEXT &&
+           (!figure->facets || g_strv_contains(figure->facets, column->name));
+}
+
 /* The text columns of the table, and the columns of "runs" that are no measurement. */
 static void refuse_facet(const Request *request, const RlsTable *table, const RlsTable *runs, GError **error)
 {
@@ -63,7 +70,7 @@ static void refuse_facet(const Request *request, const RlsTable *table, const Rl
             g_string_append_printf(names, ", %s", rls_table_get_column(runs, i)->name);
     for (guint i = 0; i < rls_table_count_columns(table); i++) {
         const RlsColumn *column = rls_table_get_column(table, i);
-        if (column->type == RLS_TYPE_TEXT && rls_table_find_column(runs, column->name) < 0)
+        if (can_split_by(request->figure, column) && rls_table_find_column(runs, column->name) < 0)
             g_string_append_printf(names, ", %s", column->name);
     }
     g_set_error(error, RLS_ERROR, RLS_ERROR_USAGE, "--facet: %s has no column '%s'; choose from%s",
@@ -78,7 +85,7 @@ RlsTable *rls_figure_new_table(const RlsFigure *self, RlsDataset *dataset, const
     if (!table || !options->facet)
         return g_steal_pointer(&table);
     int own = rls_table_find_column(table, options->facet);
-    if (own >= 0 && rls_table_get_column(table, own)->type == RLS_TYPE_TEXT)
+    if (own >= 0 && can_split_by(self, rls_table_get_column(table, own)))
         return g_steal_pointer(&table);
     if (options->base) {
         g_set_error(error, RLS_ERROR, RLS_ERROR_USAGE,

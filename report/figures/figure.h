@@ -7,6 +7,8 @@
 /* A figure that would be larger shows only its largest rows, and says so. */
 #define RLS_FIGURE_MAX_BARS 2000
 #define RLS_FIGURE_MAX_PANELS 100
+#define RLS_FLAME_MIN_DEPTH 4
+#define RLS_FLAME_MAX_DEPTH 200
 
 /* Options that only some figures take. */
 typedef enum {
@@ -17,6 +19,7 @@ typedef enum {
     RLS_TAKES_HATCH = 1 << 4,
     RLS_TAKES_TOP = 1 << 5,
     RLS_TAKES_BASE = 1 << 6,
+    RLS_TAKES_FRAMES = 1 << 7, /* depth and all_frames */
 } RlsTakes;
 
 /* All zero gives each figure's defaults. What is pointed to must outlive the chart. */
@@ -26,6 +29,8 @@ typedef struct {
     gboolean hatch_category; /* and colour by resource, rather than the other way round */
     guint top;               /* names beyond this many become one, "other" */
     RlsDataset *base;        /* to compare with */
+    guint depth;             /* the most rows of a flame graph */
+    gboolean all_frames;     /* its library frames are not folded */
 
     const char *facet; /* a column: each of its values gets a panel */
     gboolean free;     /* the panels of a facet get scales of their own */
@@ -54,11 +59,13 @@ typedef struct {
                            be NULL */
     /* What rls_dataset_contains() must find for the table to be worth making; may be NULL. */
     const char *needs;
+    /* The columns of its table by which it can be split. NULL allows every text column. */
+    const char *const *facets;
 } RlsFigure;
 
 extern const RlsFigure rls_figure_breakdown, rls_figure_compare, rls_figure_overhead, rls_figure_correction,
     rls_figure_steps, rls_figure_timeline, rls_figure_venn, rls_figure_kernels, rls_figure_functions,
-    rls_figure_transitions, rls_figure_utilization, rls_figure_utilization_time;
+    rls_figure_transitions, rls_figure_utilization, rls_figure_utilization_time, rls_figure_flame;
 
 /* The most telling first. NULL-terminated. */
 const RlsFigure *const *rls_figure_list(void);

@@ -2,6 +2,7 @@
 #include "report/figures/figure-private.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "common/format.h"
 #include "report/tables/phrase.h"
@@ -91,6 +92,46 @@ gboolean rls_figure_name_rows(RlsTable *table, const char *as, const char *const
     }
     rls_figure_join_names(table, as, keys + first);
     return end > first;
+}
+
+char *rls_figure_dup_short_symbol(const char *name)
+{
+    if (!g_str_has_prefix(name, "void ") && !strstr(name, "::") && name[strcspn(name, " (")] != '(')
+        return g_strdup(name);
+    g_autoptr(GString) whole = g_string_new(name + (g_str_has_prefix(name, "void ") ? strlen("void ") : 0));
+    g_string_replace(whole, "(anonymous namespace)::", "", 0);
+    GString *text = g_string_new(NULL);
+    gsize word = 0; /* where the last one starts */
+    int depth = 0;
+    for (const char *p = whole->str; *p && !(*p == '(' && depth == 0 && text->len > 0); p++) {
+        if (g_str_has_prefix(p, "::") && word < text->len) {
+            g_string_truncate(text, word);
+            p++;
+            continue;
+        }
+        depth += (*p == '<') - (*p == '>');
+        g_string_append_c(text, *p);
+        word = g_ascii_isalnum(*p) || *p == '_' ? word : text->len;
+    }
+    return g_string_free(text, FALSE);
+}
+
+void rls_figure_add_short_names(RlsTable *rows, const char *column, char *(*shorten)(const char *name))
+{
+    g_autoptr(RlsTable) distinct = rls_table_group(rows, RLS_KEYS(column), NULL);
+    guint names = rls_table_add_column(distinct, "name", RLS_TYPE_TEXT), count = 0;
+    for (guint row = 0; row < rls_table_count_rows(distinct); row++) {
+        g_autofree char *name = shorten(rls_table_get_text(distinct, row, 0));
+        rls_table_set_text(distinct, row, names, name);
+    }
+    g_autofree guint *groups = rls_table_number_groups(distinct, RLS_KEYS("name"), &count);
+    g_autofree guint *sizes = g_new0(guint, count);
+    for (guint row = 0; row < rls_table_count_rows(distinct); row++)
+        sizes[groups[row]]++;
+    for (guint row = 0; row < rls_table_count_rows(distinct); row++)
+        if (sizes[groups[row]] > 1)
+            rls_table_copy_value(distinct, row, names, distinct, row, 0);
+    rls_table_join(rows, distinct, RLS_KEYS(column), "name", NULL);
 }
 
 RlsTable *rls_figure_new_operations(const RlsTable *rows, const char *value, const RlsFigureOptions *options)

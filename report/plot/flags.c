@@ -18,13 +18,16 @@ static const GOptionEntry entries[] = {
     TEXT("format", format, "all: any of png, pdf and svg (default png,pdf)", "LIST"),
     TEXT("legend-out", legend_out, "Put the legend in a file of its own", "FILE"),
     SWITCH("dry-run", dry_run, "List the files that would be written"),
-    TEXT("by", by, "What bars are split by: category, operation, resource, kind or device", "COLUMN"),
+    TEXT("by", by, "Split by category, operation, resource, kind or device; flame: line or function",
+         "COLUMN"),
     SWITCH("percent", percent, "Show shares, not times"),
     SWITCH("corrected", corrected, "Show times without the profiler's own cost"),
     SWITCH("total", total, "breakdown: add total training time; timeline: extrapolate to it"),
     SWITCH("log2", log2, "Put that total, or the time of steps, on a logarithmic axis"),
     TEXT("hatch", hatch, "breakdown: hatch resource (the default) or category", "COLUMN"),
     TEXT("top", top, "Show this many operations, kernels or cells, and the rest as one", "N"),
+    TEXT("depth", depth, "flame: draw at most this many rows (default 24)", "N"),
+    SWITCH("all-frames", all_frames, "flame: do not fold library frames or recursion"),
     TEXT("limit", limit, "Show only the first N pairs of workload and config", "N"),
     TEXT("facet", facet, "Draw a panel for each value of a column", "COLUMN"),
     SWITCH("free-scales", free, "Let each panel's axis fit its own values"),
@@ -88,6 +91,7 @@ GStrv rls_plot_flags_parse(RlsPlotFlags *self, char **argv)
         "  rls-plot all out/ --out figures/\n"
         "  rls-plot overhead --out overhead.png\n"
         "  rls-plot breakdown out/ --percent --total --facet algo --out breakdown.svg\n"
+        "  rls-plot flame out/ --out flame.svg\n"
         "  rls-plot compare before/ after/ --out change.png\n"
         "  rls-plot breakdown --theme paper --width 85mm --title '' --out fig.pdf --legend-out legend.pdf\n\n"
         "RL-Scope's form works too, with --plots, --x-type and --y2-logscale:\n"

@@ -80,6 +80,17 @@ static gboolean parse_count(const char *flag, const char *text, guint *count, GE
     return TRUE;
 }
 
+static gboolean parse_depth(const char *text, guint *depth, GError **error)
+{
+    guint64 number = 0;
+    if (text &&
+        !g_ascii_string_to_unsigned(text, 10, RLS_FLAME_MIN_DEPTH, RLS_FLAME_MAX_DEPTH, &number, NULL))
+        return rls_plot_refuse(error, "--depth %s: give a whole number from %d to %d", text,
+                               RLS_FLAME_MIN_DEPTH, RLS_FLAME_MAX_DEPTH);
+    *depth = number;
+    return TRUE;
+}
+
 static gboolean refuse_figure(const char *name, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
@@ -150,6 +161,10 @@ static gboolean check_applies(const RlsPlotFlags *flags, const RlsFigure *figure
                 {"--corrected", flags->corrected, figure->takes & RLS_TAKES_CORRECTED},
                 {"--hatch", flags->hatch != NULL, figure->takes & RLS_TAKES_HATCH},
                 {"--top", flags->top != NULL, figure->takes & RLS_TAKES_TOP},
+                {"--depth", flags->depth != NULL, figure->takes & RLS_TAKES_FRAMES},
+                {"--all-frames", flags->all_frames, figure->takes & RLS_TAKES_FRAMES},
+                {"--bars", flags->bars != NULL, figure != &rls_figure_flame},
+                {"--rotation", flags->rotation != NULL, figure != &rls_figure_flame},
                 {"--format", flags->format != NULL, FALSE}};
     for (guint i = 0; i < G_N_ELEMENTS(uses); i++)
         if (uses[i].given && !uses[i].taken)
@@ -165,7 +180,8 @@ static gboolean parse_options(RlsPlotRequest *self, GError **error)
     const RlsPlotFlags *flags = &self->flags;
     const RlsFigure *figure = self->many ? NULL : self->figures->pdata[0];
     const char *const *dimensions =
-        figure ? figure->dimensions : CHOICES("category", "operation", "resource", "kind", "device");
+        figure ? figure->dimensions
+               : CHOICES("category", "operation", "resource", "kind", "device", "line", "function");
     RlsFigureOptions *options = &self->options;
     guint by = 0, hatch = 0, sort = 0, ticks = 0;
     if ((figure && !check_applies(flags, figure, error)) ||
@@ -186,6 +202,7 @@ static gboolean parse_options(RlsPlotRequest *self, GError **error)
                                   flags->log2,
                                   flags->corrected,
                                   hatch,
+                                  .all_frames = flags->all_frames,
                                   .facet = flags->facet,
                                   .free = flags->free,
                                   .labels = rls_labels_new(sort),
@@ -194,7 +211,8 @@ static gboolean parse_options(RlsPlotRequest *self, GError **error)
                                   .quiet = self->many};
     self->ticks = ticks;
     return parse_count("--top", flags->top, &options->top, error) &&
-           parse_count("--limit", flags->limit, &options->limit, error);
+           parse_count("--limit", flags->limit, &options->limit, error) &&
+           parse_depth(flags->depth, &options->depth, error);
 }
 
 static gboolean parse_formats(RlsPlotRequest *self, GError **error)

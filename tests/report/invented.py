@@ -1,6 +1,6 @@
 """Writes invented jobs, the same every time: the data of the snapshots and of most of the gallery.
 
-cd tests && python -m report.invented DIR
+cd tests && PYTHONPATH=plot_index python -m report.invented DIR
 """
 
 import random
@@ -8,6 +8,7 @@ import sys
 from datetime import datetime, timezone
 from pathlib import Path
 
+from report.stack_studies import write_agent
 from traces import EPOCH, call, event, kernel, note, op, save, save_overlap, save_trace
 
 FORWARD = [
@@ -159,6 +160,7 @@ def write_all(root):
     for repetition in (1, 2, 3):
         write_training(root / "before", "ppo/Pong", repetition)
         write_training(root / "after", "ppo/Pong", repetition, speedup=2, growth=2)
+    write_agent(root / "agent")
     write_selfplay(root / "selfplay")
     write_selfplay(root / "crowd", workers=256, seed=2)
 

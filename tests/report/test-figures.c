@@ -74,7 +74,8 @@ static RlsTable *new_table(void)
         "Sbar_stddev_seconds "
         "Stotal_seconds Sself_seconds Sleast_seconds Smost_seconds Sgpu_busy_seconds Sstart_seconds "
         "Send_seconds "
-        "Sbase_seconds Snew_seconds Schange_seconds Rcount Rper_step Istep Imemory_bytes Bcritical";
+        "Sbase_seconds Snew_seconds Schange_seconds Rcount Rper_step Istep Imemory_bytes Bcritical "
+        "Tthread Tfile Iline Idepth";
     static const char types[] = "TISPRB"; /* in the order of RlsType */
     RlsTable *table = rls_table_new("all", NULL);
     g_auto(GStrv) words = g_strsplit(columns, " ", -1);
@@ -170,12 +171,29 @@ static void add_companions(RlsTable *table)
     }
 }
 
+/* Each run of five rows is an operation and its frames, the last of which shares its caller with the one
+ * before. */
+static void shape_as_call(RlsTable *table, guint series, double *caller_seconds)
+{
+    static const char *const kinds[] = {"operation", "own", "library", "native", "wait"};
+    static const double shares[] = {1, 1, 0.8, 0.5, 0.25};
+    guint row = rls_table_count_rows(table) - 1, place = series % G_N_ELEMENTS(kinds);
+    if (place == 0)
+        *caller_seconds = rls_table_get_number(table, row, rls_table_column(table, "seconds"));
+    set_text(table, "kind", kinds[place]);
+    set_text(table, "name file", rls_table_get_text(table, row, rls_table_column(table, "function")));
+    set_number(table, "depth line", MIN(place, 3));
+    set_number(table, "seconds", shares[place] * *caller_seconds);
+}
+
 static RlsTable *make_table(const Case *test)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(7);
     RlsTable *table = new_table();
+    if (test->figure == &rls_figure_flame)
+        rls_table_add_column(table, "name", RLS_TYPE_TEXT);
     guint count = test->figure == &rls_figure_overhead ? 1 : test->series;
-    double scale = test->scale == 0 ? 1 : fmax(test->scale, 0), clock = 0;
+    double scale = test->scale == 0 ? 1 : fmax(test->scale, 0), clock = 0, operation_seconds = 0;
     for (guint i = 0; i < test->workloads * test->members * count; i++) {
         guint series = i % count;
         double seconds = scale * pow(g_rand_double_range(random, 1, 4), 2) * 8 / (series % 50 + 4);
@@ -195,6 +213,8 @@ static RlsTable *make_table(const Case *test)
         set_number(table, "critical", i % 3 == 0);
         set_number(table, "start_seconds", clock);
         set_number(table, "end_seconds", clock += seconds);
+        if (test->figure == &rls_figure_flame)
+            shape_as_call(table, series, &operation_seconds);
     }
     if (test->figure == &rls_figure_timeline)
         add_companions(table);

@@ -28,6 +28,7 @@ COLORS = {
 FIGURES = {
     "breakdown": "breakdown gpu --bars horizontal",
     "breakdown-by": "breakdown gpu --by operation --percent --bars vertical",
+    "flame": "flame agent --width 60in --dpi 60",  # so wide that no font shortens a label
     "compare": "compare before after",
     "overhead": "overhead totals --bars vertical",
     "correction": "correction totals --bars vertical",
@@ -48,7 +49,7 @@ WITHOUT_LEGEND = {"steps", "venn", "utilization"}
 def gallery(tmp_path_factory):
     rls = Rls(tmp_path_factory.mktemp("gallery"))
     write_all(rls.folder)
-    for name in ("gpu", "before", "after", "totals", "selfplay", "crowd"):
+    for name in ("gpu", "before", "after", "totals", "selfplay", "crowd", "agent"):
         rls("rls-index", name, "--index", f"{name}.db")
     return rls
 

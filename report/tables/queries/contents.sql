@@ -2,6 +2,7 @@
 --
 -- @column processes  boolean
 -- @column gpu_time   boolean
-SELECT processes,
+-- @column stacks     boolean
+SELECT processes, iif(processes, EXISTS (SELECT 1 FROM chosen CROSS JOIN stack_times USING (part)), 0) AS stacks,
     iif(processes, EXISTS (SELECT 1 FROM chosen CROSS JOIN cells USING (part) WHERE resource GLOB '*GPU'), 0) AS gpu_time
 FROM (SELECT EXISTS (SELECT 1 FROM chosen WHERE format != 'timings') AS processes)
