@@ -14,7 +14,7 @@
 #include "report/tables/reference.h"
 
 static char *html_path, *pdf_path, *xlsx_path, *json_path, *table_name, *described, *templates, *fail_above;
-static gboolean summary, compare, markdown;
+static gboolean summary, compare, markdown, no_source;
 
 static const GOptionEntry options[] = {
     {"html", 0, 0, G_OPTION_ARG_FILENAME, &html_path, "Write one web page with findings, figures and tables",
@@ -30,6 +30,8 @@ static const GOptionEntry options[] = {
     {"summary", 0, 0, G_OPTION_ARG_NONE, &summary, "Print the summary as well as writing files", NULL},
     {"template", 0, 0, G_OPTION_ARG_FILENAME, &templates,
      "Your own page for --html, or a folder of templates", "PATH"},
+    {"no-source", 0, 0, G_OPTION_ARG_NONE, &no_source, "Leave the source code of hot lines out of the page",
+     NULL},
     {"compare", 0, 0, G_OPTION_ARG_NONE, &compare, "Compare two paths or indexes: BASE NEW", NULL},
     {"fail-above", 0, 0, G_OPTION_ARG_FILENAME, &fail_above,
      "Exit with status 3 if NEW is clearly slower, and by more than this", "PERCENT"},
@@ -216,7 +218,7 @@ static RlsExit report_on(RlsSelection *selection, char **paths)
     g_autoptr(RlsDataset) dataset = rls_dataset_open(selection, paths, &error);
     if (!dataset || (table_name && !print_table(dataset, &error)))
         return rls_complain(error);
-    g_auto(RlsReport) report = {dataset};
+    g_auto(RlsReport) report = {dataset, !no_source};
     if (summary) {
         RlsDocument *document =
             rls_report_new_summary(&report, markdown ? RLS_FOR_MARKDOWN : RLS_FOR_TERMINAL, &error);

@@ -228,7 +228,7 @@ function setUpTips() {
   };
   addEventListener("pointermove", show);
   addEventListener("pointerdown", show);
-  addEventListener("wheel", () => (tip.hidden = true), { passive: true });
+  for (const type of ["wheel", "touchmove"]) addEventListener(type, () => (tip.hidden = true), { passive: true });
 }
 
 function setUpTheme(button) {

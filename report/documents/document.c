@@ -135,7 +135,8 @@ void rls_document_render(const RlsDocument *self, const RlsRenderer *renderer, g
     RlsRenderFunc *const callbacks[] = {
         [RLS_BLOCK_HEADING] = renderer->heading, [RLS_BLOCK_FINDING] = renderer->finding,
         [RLS_BLOCK_BARS] = renderer->bars,       [RLS_BLOCK_TABLE] = renderer->table,
-        [RLS_BLOCK_FIGURE] = renderer->figure,   [RLS_BLOCK_NOTE] = renderer->note};
+        [RLS_BLOCK_FIGURE] = renderer->figure,   [RLS_BLOCK_NOTE] = renderer->note,
+        [RLS_BLOCK_SOURCE] = renderer->source};
     for (const RlsReportBlock *block = rls_document_get_first(self); block->kind; block++) {
         gboolean is_empty_section = starts_section(block) && (!block[1].kind || starts_section(&block[1]));
         if (callbacks[block->kind] && !is_empty_section)

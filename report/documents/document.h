@@ -13,6 +13,7 @@ typedef enum {
     RLS_BLOCK_TABLE,
     RLS_BLOCK_FIGURE,
     RLS_BLOCK_NOTE,
+    RLS_BLOCK_SOURCE, /* lines of code, as a table of their share, number and text */
 } RlsBlockKind;
 
 typedef enum {
@@ -52,7 +53,7 @@ typedef struct {
     const char *remark; /* what follows it more quietly: a subtitle, advice, or a caption */
     RlsEmphasis emphasis;
     gboolean is_name; /* a user chose the title */
-    const char *id;   /* a section's slot in a page template, or the kind of a finding */
+    const char *id;   /* a section's slot in a page template, the kind of a finding, or a figure's name */
 
     RlsHeadingLevel level; /* of a heading */
     gboolean is_item;      /* a note that is one of a list */
@@ -66,6 +67,8 @@ typedef struct {
     RlsBarList *lists[3]; /* one or two that stand side by side and have the same columns, then NULL */
     RlsGallery *gallery;  /* of a figure; it outlives the document */
     guint figure;
+    const GPtrArray *data; /* RlsTable, from which a page can draw the figure itself; may be NULL */
+    guint hot_row;         /* of source: the line that the block is about */
 } RlsReportBlock;
 
 typedef struct {
@@ -103,7 +106,7 @@ typedef void RlsRenderFunc(gpointer state, const RlsReportBlock *block);
 
 /* Blocks whose callback is NULL are left out. */
 typedef struct {
-    RlsRenderFunc *heading, *finding, *bars, *table, *figure, *note;
+    RlsRenderFunc *heading, *finding, *bars, *table, *figure, *note, *source;
 } RlsRenderer;
 
 /* Hands over each block in turn, except the heading of a section that has nothing in it. */

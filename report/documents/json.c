@@ -171,7 +171,8 @@ static int compare_lengths(gconstpointer a, gconstpointer b)
  * last one all of it. */
 void rls_json_append_packed(GString *out, const GPtrArray *tables, gsize budget)
 {
-    g_autoptr(GPtrArray) order = g_ptr_array_copy((GPtrArray *)tables, NULL, NULL);
+    g_autoptr(GPtrArray) order = g_ptr_array_new();
+    g_ptr_array_extend(order, (GPtrArray *)tables, NULL, NULL);
     g_ptr_array_sort(order, compare_lengths);
     g_autoptr(GHashTable) packed = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (guint i = 0; i < order->len; i++) {

@@ -11,13 +11,16 @@
 
 #define MOST_BYTES 4700000
 #define LEAST_TABLE_BYTES 1000000
-#define MOST_OPEN_BARS 4 /* of more blocks of bars in a row, all but the first start folded */
+#define MOST_OPEN_BARS 4          /* of more blocks of bars in a row, all but the first start folded */
+#define MOST_FIGURE_BYTES 2000000 /* of data; the figures keep well below it */
 #define MOST_TIP_WIDTH 200
 
 typedef struct {
     GHashTable *sections; /* from its heading's block to the GString of its contents */
     GString *out;         /* those of the current section */
     GError *error;        /* the first */
+    const char *templates;
+    GString *style, *script; /* of the figures that the page draws itself */
 } Page;
 
 /* Every argument is escaped. */
@@ -143,6 +146,35 @@ static void render_bars(gpointer state, const RlsReportBlock *block)
     add(out, "</div></details>\n");
 }
 
+static void render_source(gpointer state, const RlsReportBlock *block)
+{
+    GString *out = ((Page *)state)->out;
+    add_subheading(out, block);
+    add(out, "<div class=\"source\"><table>\n");
+    for (int row = 0; row < (int)block->table->rows; row++)
+        add(out, "<tr class=\"%s\"><th class=\"share\">%s</th><th>%s</th><td>%s</td></tr>\n",
+            row == (int)block->hot_row ? "hot" : "", rls_text_table_get_text(block->table, row, 0),
+            rls_text_table_get_text(block->table, row, 1), rls_text_table_get_text(block->table, row, 2));
+    add(out, "</table></div>\n");
+}
+
+static void load_template(Page *self, const char *figure, const char *suffix, GString *out)
+{
+    g_autofree char *name = g_strconcat(figure, suffix, NULL);
+    g_autofree char *text = self->error ? NULL : rls_template_load(self->templates, name, &self->error);
+    g_string_append(out, text ? text : "");
+}
+
+/* The script and the style are the templates that have the figure's name. */
+static void add_figure_data(Page *self, const RlsReportBlock *block)
+{
+    add(self->out, "<script type=\"application/json\" data-figure=\"%s\">", block->id);
+    rls_json_append_packed(self->out, block->data, MOST_FIGURE_BYTES);
+    add(self->out, "</script>");
+    load_template(self, block->id, ".css", self->style);
+    load_template(self, block->id, ".js", g_string_append_c(self->script, '\n'));
+}
+
 static void render_figure(gpointer state, const RlsReportBlock *block)
 {
     Page *self = state;
@@ -150,18 +182,23 @@ static void render_figure(gpointer state, const RlsReportBlock *block)
         block->text, block->remark);
     if (!self->error)
         rls_gallery_append_svg(block->gallery, block->figure, self->out, &self->error);
+    if (block->data)
+        add_figure_data(self, block);
     add(self->out, "</figure>\n");
 }
 
-static const RlsRenderer renderer = {render_heading, render_finding, render_bars,
-                                     render_table,   render_figure,  render_note};
+static const RlsRenderer renderer = {render_heading, render_finding, render_bars,  render_table,
+                                     render_figure,  render_note,    render_source};
 
 /* Findings and tables have frames of their own. */
 static const char *choose_section_class(const RlsReportBlock *first)
 {
     if (first->kind == RLS_BLOCK_FIGURE)
         return " class=\"gallery\"";
-    return first->kind == RLS_BLOCK_BARS || first->kind == RLS_BLOCK_HEADING ? " class=\"card\"" : "";
+    return first->kind == RLS_BLOCK_BARS || first->kind == RLS_BLOCK_SOURCE ||
+                   first->kind == RLS_BLOCK_HEADING
+               ? " class=\"card\""
+               : "";
 }
 
 /* Gives each section a slot, even an empty one, and gathers the others with their headings and links. */
@@ -191,11 +228,12 @@ gboolean rls_document_save_html(const RlsDocument *self, const char *templates, 
                                 GError **error)
 {
     g_autofree char *own_style = rls_template_load(templates, "report.css", error);
-    g_autofree char *script = own_style ? rls_template_load(templates, "report.js", error) : NULL;
-    if (!script)
+    g_autofree char *own_script = own_style ? rls_template_load(templates, "report.js", error) : NULL;
+    if (!own_script)
         return FALSE;
     g_autoptr(GHashTable) contents = g_hash_table_new_full(NULL, NULL, NULL, free_string);
-    Page page = {contents};
+    g_autoptr(GString) style = g_string_new(RLS_INLINE_SVG_CSS "\n"), script = g_string_new(own_script);
+    Page page = {contents, .templates = templates, .style = style, .script = script};
     rls_document_render(self, &renderer, &page);
     if (page.error) {
         g_propagate_error(error, page.error);
@@ -210,10 +248,11 @@ gboolean rls_document_save_html(const RlsDocument *self, const char *templates, 
     const RlsReportBlock *head = rls_document_get_first(self);
     g_autofree char *title = g_markup_escape_text(head->text, -1);
     g_autofree char *subtitle = g_markup_escape_text(head->remark ? head->remark : "", -1);
-    g_autofree char *style = g_strconcat(RLS_INLINE_SVG_CSS "\n", own_style, NULL);
-    const RlsTemplateSlot fixed[] = {
-        {"title", title},   {"subtitle", subtitle}, {"version", rls_version}, {"style", style},
-        {"script", script}, {"data", data->str},    {"links", links->str},    {"sections", sections->str}};
+    g_string_append(style, own_style);
+    const RlsTemplateSlot fixed[] = {{"title", title},         {"subtitle", subtitle},
+                                     {"version", rls_version}, {"style", style->str},
+                                     {"script", script->str},  {"data", data->str},
+                                     {"links", links->str},    {"sections", sections->str}};
     g_array_prepend_vals(slots, fixed, G_N_ELEMENTS(fixed));
     g_autofree char *text = rls_template_fill_page(templates, (RlsTemplateSlot *)slots->data, error);
     return text && rls_output_save(path, text, strlen(text), error);

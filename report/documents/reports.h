@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/documents/breakdowns.h"
+#include "report/documents/code-view.h"
 #include "report/tables/compare.h"
 
 /* Where a summary will be read, which decides how much of it there is room for. */
@@ -13,11 +14,14 @@ typedef enum {
     RLS_FOR_WORKBOOK,
 } RlsMedium;
 
-/* What the summaries of one dataset share. Set dataset alone; the rest is made when it is first needed. */
+/* What the summaries of one dataset share. Set the first two fields; the rest is made when it is first
+ * needed. */
 typedef struct {
     RlsDataset *dataset;
+    gboolean shows_source; /* a page may hold lines of the files that its traces name */
     RlsBreakdowns *breakdowns;
     RlsGallery *gallery;
+    RlsCodeView *code;
 } RlsReport;
 
 void rls_report_clear(RlsReport *self);

@@ -22,13 +22,14 @@ typedef struct {
     gboolean has_all_titles; /* also those of sections whose meaning is obvious */
     gboolean has_figures, has_tables;
     gboolean has_charts; /* breakdowns are compared in charts, not listed one by one */
+    gboolean has_code;   /* a flame graph that zooms, and the source of hot lines */
 } SummaryLimits;
 
 static const SummaryLimits limits_of[] = {
     [RLS_FOR_TERMINAL] = {6, 20, 6, 8, RLS_PALETTE_SIZE, 5, .is_brief = TRUE},
     [RLS_FOR_MARKDOWN] = {6, 20, 6, 8, RLS_PALETTE_SIZE, 5, .is_brief = TRUE, .has_all_titles = TRUE},
     [RLS_FOR_PAGE] = {10, 1000, 40, 10, RLS_PALETTE_SIZE, 20, .has_all_titles = TRUE, .has_figures = TRUE,
-                      .has_tables = TRUE},
+                      .has_tables = TRUE, .has_code = TRUE},
     [RLS_FOR_PDF] = {10, 400, 12, 8, RLS_PALETTE_SIZE, 20, .has_all_titles = TRUE, .has_figures = TRUE},
     [RLS_FOR_WORKBOOK] = {6, 30, 20, 12, 12, 10, .has_all_titles = TRUE, .has_tables = TRUE,
                           .has_charts = TRUE},
@@ -42,6 +43,7 @@ typedef struct {
     const RlsTable *runs, *helpers;
     GArray *failed; /* guint: a row of runs for each failed run */
     guint run_count, workload_count;
+    const RlsCodeView *code; /* NULL unless the medium has it */
 } SummaryBuilder;
 
 /* "3 more runs", or NULL if all are shown. */
@@ -428,12 +430,20 @@ static void add_problems(SummaryBuilder *self, const RlsTable *table)
     end_list(self, count, "problem", "problems");
 }
 
+static void add_source(SummaryBuilder *self, G_GNUC_UNUSED const RlsTable *none)
+{
+    if (self->code && self->code->lines)
+        rls_document_add_hot_source(self->document, self->code->lookup, self->code->lines);
+}
+
 static void add_figures(SummaryBuilder *self, G_GNUC_UNUSED const RlsTable *none)
 {
     for (guint i = 0; self->limits->has_figures && i < rls_gallery_count(self->gallery); i++) {
         const RlsGalleryItem *figure = rls_gallery_get(self->gallery, i);
+        const GPtrArray *data = self->code && g_str_equal(figure->name, "flame") ? self->code->flame : NULL;
         rls_document_add(self->document, (RlsReportBlock){RLS_BLOCK_FIGURE, figure->title, figure->caption,
-                                                          .gallery = self->gallery, .figure = i});
+                                                          .id = figure->name, .gallery = self->gallery,
+                                                          .figure = i, .data = data});
     }
 }
 
@@ -450,6 +460,7 @@ static const struct {
     {add_baseline_advice, "overhead"},
     {add_breakdowns, NULL, "breakdowns", "Where the time went", TRUE},
     {add_charts, "overhead"},
+    {add_source, NULL, "source", "Source of the hot lines", TRUE},
     {add_failed_runs, "runs", "problems", "Problems", TRUE},
     {add_problems, "problems"},
     {add_figures, NULL, "figures", "Figures"},
@@ -485,11 +496,15 @@ RlsDocument *rls_report_new_summary(RlsReport *self, RlsMedium medium, GError **
     if (limits->has_figures && !self->gallery &&
         !(self->gallery = rls_gallery_new(self->dataset, NULL, error)))
         return NULL;
+    if (limits->has_code && !self->code &&
+        !(self->code = rls_code_view_new(self->dataset, self->shows_source, error)))
+        return NULL;
     g_autoptr(GArray) failed = g_array_new(FALSE, FALSE, sizeof(guint));
     g_autoptr(RlsTable) helpers = rls_dataset_new_helpers(self->dataset, error);
     if (!helpers)
         return NULL;
-    SummaryBuilder builder = {NULL, limits, self->breakdowns, self->gallery, runs, helpers, failed};
+    SummaryBuilder builder = {NULL, limits,  self->breakdowns, self->gallery,
+                              runs, helpers, failed,           .code = limits->has_code ? self->code : NULL};
     g_autoptr(RlsDocument) document = builder.document = start_document(&builder);
     for (guint i = 0; i < G_N_ELEMENTS(sections); i++) {
         const RlsTable *table = NULL;
@@ -520,4 +535,5 @@ void rls_report_clear(RlsReport *self)
 {
     g_clear_pointer(&self->breakdowns, rls_breakdowns_free);
     g_clear_pointer(&self->gallery, rls_gallery_free);
+    g_clear_pointer(&self->code, rls_code_view_free);
 }

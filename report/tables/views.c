@@ -61,6 +61,11 @@ RlsTable *rls_dataset_new_breakdown_totals(RlsDataset *self, GError **error)
     return new_view(self, "breakdown-totals", FALSE, error);
 }
 
+RlsTable *rls_dataset_new_own_lines(RlsDataset *self, GError **error)
+{
+    return new_view(self, "own-lines", FALSE, error);
+}
+
 RlsTable *rls_dataset_new_averaged(RlsDataset *self, GError **error)
 {
     return new_view(self, "averaged", FALSE, error);

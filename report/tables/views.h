@@ -6,7 +6,7 @@
 
 #include "report/tables/dataset.h"
 
-/* Whether any run has that: "gpu_time", or "processes", which typed timings lack. */
+/* Whether any run has that: "gpu_time", "stacks", or "processes", which typed timings lack. */
 gboolean rls_dataset_contains(RlsDataset *self, const char *what);
 
 /* name, count and seconds of the helpers that last long enough to be missed in a report. */
@@ -21,6 +21,9 @@ RlsTable *rls_dataset_new_mean_functions(RlsDataset *self, GError **error);
 RlsTable *rls_dataset_new_mean_calls(RlsDataset *self, GError **error);
 /* step, then its seconds, least_seconds, most_seconds and gpu_busy_seconds over processes and repetitions. */
 RlsTable *rls_dataset_new_mean_steps(RlsDataset *self, GError **error);
+
+/* The lines of own code that take the most time, as queries/own-lines.sql declares them. */
+RlsTable *rls_dataset_new_own_lines(RlsDataset *self, GError **error);
 
 /* workload, config, process and averaged, which is "ranks" or "workers", for each process of the tables above
  * that stands for several. */

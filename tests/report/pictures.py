@@ -1,10 +1,15 @@
-"""Reads back what rls-plot wrote."""
+"""Reads back what rls-plot and rls-report wrote."""
 
 import csv
 import xml.etree.ElementTree as ElementTree
 
 import numpy as np
 from PIL import Image
+
+
+def write_page(rls, *words):
+    rls("rls-report", "--html", "r.html", *words)
+    return (rls.folder / "r.html").read_text()
 
 
 def svg_texts(path):

@@ -2,47 +2,11 @@
 
 import json
 import re
-import shutil
 
 import pytest
+from report.pictures import write_page
 from report.studies import ODD_NAMES, named, record, study, sweep, table_names
 from traces import save, save_run
-
-
-def write_page(rls, *words):
-    rls("rls-report", "--html", "r.html", *words)
-    return (rls.folder / "r.html").read_text()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api")
-    if not shutil.which("chromium"):
-        pytest.skip("needs chromium")
-    with api.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture
-def visit(rls, browser):
-    """Opens the report. The test fails if the page asks for any other address, or logs anything."""
-    visits = []
-
-    def open_page(*words, **options):
-        write_page(rls, *words)
-        page, address, seen = browser.new_page(**options), (rls.folder / "r.html").as_uri(), []
-        page.set_default_timeout(120_000)
-        page.on("request", lambda request: seen.append(request.url))
-        page.on("console", lambda message: seen.append(message.text))
-        page.on("pageerror", lambda error: seen.append(str(error)))
-        page.goto(address)
-        visits.append((page, address, seen))
-        return page
-
-    yield open_page
-    for page, address, seen in visits:
-        page.close()
-        assert seen == [address]
 
 
 def column(page, name, table="#explorer table"):

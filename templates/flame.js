@@ -1,0 +1,282 @@
+// Replaces the picture of the flame graph with one that zooms and searches. Names reach the page only as text nodes.
+// It uses make, grouped, formatDuration and Column from report.js. With a script that lacks them, the picture stays.
+;(() => {
+  "use strict";
+
+  const LEAST_WIDTH = 2; // of a frame that is drawn, in pixels
+  const PADDING = 9;
+  const ASIDE_GAP = 9;
+  const LEAST_CHARACTERS = 3; // of a label that is cut
+  const SAME_WIDTH = 0.98; // a frame that has this much of its caller's time does not repeat its share
+  const HINT = "Click a frame to zoom in, and one above it to zoom out. " +
+    "With the keyboard: arrows move, Enter zooms and Escape goes back.";
+
+  function readRows({ rows, columns }) {
+    const unpacked = columns.map((column) => new Column(column));
+    return Array.from({ length: rows }, (_, row) =>
+      Object.fromEntries(unpacked.map((column) => [column.name, column.get(row)])));
+  }
+
+  function formatShare(share) {
+    const percent = 100 * share;
+    return `${percent.toFixed(percent >= 9.95 || percent === 0 ? 0 : percent >= 0.095 ? 1 : 2)}%`;
+  }
+
+  // A library's path starts at its package, so that a search does not match the folders that it is installed in.
+  function placeOf({ kind, file, line }) {
+    const path = kind === "own" ? file : file?.replace(/^.*-packages\/|^.*\/lib(64)?\/(?=python\d)/, "");
+    return (path ?? "") + (line ? `:${line}` : "");
+  }
+
+  const keyOf = ({ label, file, line, line_hash }) => JSON.stringify([label, file, line, line_hash]);
+  const sourceKeyOf = ({ file, line, line_hash }) => JSON.stringify([file, line, line_hash]);
+
+  // Each row comes before those that it calls. The root stands for the whole graph, and is not drawn.
+  function buildTree(rows, { graph, seconds }) {
+    const path = [{ depth: -1, start: 0, next: 0, seconds, callees: [] }];
+    for (const row of rows.filter((row) => row.graph === graph)) {
+      const caller = path[row.depth];
+      const frame = { ...row, label: row.label ?? "", caller, start: caller.next, next: caller.next, callees: [] };
+      caller.next += frame.seconds;
+      caller.callees.push(frame);
+      path[row.depth + 1] = frame;
+    }
+    return path[0];
+  }
+
+  // The frame and its callers, outermost first.
+  function listPath(frame) {
+    const path = [];
+    for (; frame.caller; frame = frame.caller) path.push(frame);
+    return path.reverse();
+  }
+
+  // A stack counts once, however many of its frames match.
+  function addUpMatches(root, matches) {
+    let seconds = 0;
+    for (const open = [...root.callees]; open.length;) {
+      const frame = open.pop();
+      if (matches(frame)) seconds += frame.seconds;
+      else open.push(...frame.callees);
+    }
+    return seconds;
+  }
+
+  // The frame of another view of the same graph that has most of this frame's path.
+  function findCounterpart(frame, root) {
+    for (const key of listPath(frame).map(keyOf)) {
+      const open = [...root.callees];
+      for (let i = 0; i < open.length && keyOf(open[i]) !== key; i++)
+        if (open[i].kind === "library") open.push(...open[i].callees);
+      root = open.find((other) => keyOf(other) === key) ?? root;
+    }
+    return root;
+  }
+
+  class FlameGraph {
+    constructor(figure, tables) {
+      this.tables = Object.fromEntries(tables.map((table) => [table.name, readRows(table)]));
+      const { graphs, categories } = this.tables;
+      this.categories = new Map(categories.map((row) => [row.category, row]));
+      this.ruler = make("canvas").getContext("2d");
+
+      this.choice = make("select", { ariaLabel: "Process and thread", hidden: graphs.length < 2, onchange: () => this.open() },
+        ...graphs.map(({ graph, seconds }) => make("option", {}, `${graph} (${formatDuration(seconds)})`)));
+      this.search = make("input", {
+        type: "search", placeholder: "Search names and files", ariaLabel: "Search the frames", oninput: () => this.draw(),
+      });
+      this.unfold = make("input", { type: "checkbox", onchange: () => this.open(this.zoomed) });
+      this.back = make("button", { type: "button", onclick: () => this.goBack() }, "Back");
+      this.reset = make("button", { type: "button", onclick: () => this.zoomTo(this.root) }, "Reset");
+      this.status = make("span", { className: "note", role: "status" });
+      this.rows = make("div", { className: "flame-rows", role: "group", ariaLabel: "Frames", onkeydown: (event) => this.press(event) });
+      this.legend = make("div", { className: "flame-legend" });
+      this.detail = make("div", { className: "flame-detail" });
+
+      figure.classList.add("flame-figure");
+      figure.querySelector("figcaption .note").textContent =
+        "Each frame lies below its caller, is as wide as its time, and has the colour of its largest category." +
+        (graphs[0].repetitions > 1 ? " Repetitions are averaged." : "") +
+        (graphs[0].graphs > graphs.length
+          ? ` Holds ${graphs.length} of ${grouped(graphs[0].graphs)} threads, the longest drivers first; --where picks others.` : "");
+      figure.querySelector("svg").replaceWith(make("div", { className: "flame" },
+        make("div", { className: "tools" }, this.choice, this.search, make("label", {}, this.unfold, "All frames"),
+          this.back, this.reset, this.status),
+        make("div", { className: "flame-view" }, this.rows), this.legend, this.detail));
+      this.open();
+      new ResizeObserver(() => this.rows.clientWidth !== this.width && requestAnimationFrame(() => this.draw())).observe(figure);
+    }
+
+    // Keeps the zoom if it is given a frame of the graph's other view.
+    open(zoomed) {
+      this.root = buildTree(this.tables[this.unfold.checked ? "all" : "folded"], this.tables.graphs[this.choice.selectedIndex]);
+      this.whole = this.unfold.checked ? this.root : null;
+      this.zoomed = zoomed ? findCounterpart(zoomed, this.root) : this.root;
+      this.history = this.zoomed === this.root ? [] : [this.root];
+      this.draw();
+      this.describe(this.zoomed);
+    }
+
+    zoomTo(frame) {
+      if (frame === this.zoomed) return;
+      this.history = frame === this.root ? [] : [...this.history, this.zoomed];
+      this.show(frame);
+    }
+
+    goBack() {
+      if (this.history.length) this.show(this.history.pop());
+    }
+
+    show(frame) {
+      this.zoomed = frame;
+      this.describe(frame);
+      this.draw();
+      // The frame that the tip is about has moved.
+      document.getElementById("tip")?.toggleAttribute("hidden", true);
+    }
+
+    measure(text, isBold) {
+      this.ruler.font = `${isBold ? 600 : 400} ${this.font}`;
+      return this.ruler.measureText(text).width;
+    }
+
+    // The longest form of its label that fits, else the start of the shortest. The share follows if there is room.
+    fitLabel(frame, room) {
+      const isBold = frame.kind === "own" || frame.kind === "operation";
+      const forms = [frame.label, frame.label_1, frame.label_2, frame.label_3].filter(Boolean);
+      let text = room > 0 && forms.find((form) => this.measure(form, isBold) <= room);
+      const characters = [...(forms.at(-1) ?? "")];
+      for (let count = Math.min(characters.length - 1, Math.floor(room / 4)); !text && count >= LEAST_CHARACTERS; count--) {
+        const cut = `${characters.slice(0, count).join("").replace(/[. ]$/, "")}…`;
+        if (this.measure(cut, isBold) <= room) text = cut;
+      }
+      if (!text) return [];
+      const share = formatShare(frame.seconds / this.root.seconds);
+      const isNews = frame.depth === 0 || frame.seconds < SAME_WIDTH * frame.caller.seconds;
+      return isNews && this.measure(text, isBold) + ASIDE_GAP + this.measure(share) <= room ? [text, make("small", {}, share)] : [text];
+    }
+
+    // The last category stands for all that have no colour of their own.
+    paint(element, category) {
+      const { color, ink, hatch } = this.categories.get(category) ?? this.tables.categories.at(-1);
+      element.style.setProperty("--color", color);
+      element.style.setProperty("--ink", ink);
+      element.classList.add(`hatch-${hatch}`);
+      return element;
+    }
+
+    // The name, the place and the numbers of a frame, as three lines.
+    listFacts(frame) {
+      const name = frame.file && frame.label.endsWith(")") && frame.kind === "own"
+        ? frame.label.slice(0, frame.label.lastIndexOf(" (")) : frame.label;
+      const own = frame.self_seconds > 0 && frame.self_seconds < frame.seconds ? ` · itself ${formatDuration(frame.self_seconds)}` : "";
+      return [name, placeOf(frame),
+        `${formatDuration(frame.seconds)} (${formatShare(frame.seconds / this.root.seconds)})${own} · ${frame.category}`];
+    }
+
+    makeButton(frame, left, share) {
+      const facts = this.listFacts(frame).filter(Boolean);
+      const button = make("button", {
+        type: "button", className: frame.kind, tabIndex: -1, ariaLabel: facts.join(", "),
+        onclick: () => this.zoomTo(frame), onfocus: () => this.focus(frame),
+      }, ...this.fitLabel(frame, share * this.width - PADDING));
+      button.dataset.tip = facts.join("\n");
+      button.style.cssText = `left:${100 * left}%;width:${100 * share}%;--depth:${frame.depth}`;
+      button.classList.toggle("outer", frame.depth < this.zoomed.depth);
+      button.classList.toggle("match", this.matches(frame));
+      return this.paint(button, frame.category);
+    }
+
+    matches(frame) {
+      return this.wanted !== "" && `${frame.label} ${placeOf(frame)}`.toLowerCase().includes(this.wanted);
+    }
+
+    draw() {
+      const { zoomed } = this, { fontSize, fontFamily } = getComputedStyle(this.rows);
+      Object.assign(this, { width: this.rows.clientWidth, font: `${fontSize} ${fontFamily}`, wanted: this.search.value.trim().toLowerCase() });
+      const hadFocus = this.rows.contains(document.activeElement);
+      this.buttons = new Map(listPath(zoomed).map((frame) => [frame, this.makeButton(frame, 0, 1)]));
+      let rows = zoomed.depth + 1;
+      const open = [...zoomed.callees]; // row by row, from left to right
+      for (const frame of open) {
+        const share = frame.seconds / zoomed.seconds;
+        if (share * this.width < LEAST_WIDTH) continue;
+        this.buttons.set(frame, this.makeButton(frame, (frame.start - zoomed.start) / zoomed.seconds, share));
+        open.push(...frame.callees);
+        rows = frame.depth + 1;
+      }
+      this.rows.style.setProperty("--rows", rows);
+      this.rows.classList.toggle("searched", this.wanted !== "");
+      this.rows.replaceChildren(...this.buttons.values());
+      this.current = [this.current, zoomed, ...this.buttons.keys()].find((frame) => this.buttons.has(frame));
+      if (this.current) this.buttons.get(this.current).tabIndex = 0;
+      if (hadFocus) this.buttons.get(this.current)?.focus({ preventScroll: true });
+      this.back.disabled = this.reset.disabled = this.history.length === 0;
+      this.drawLegend();
+      this.status.textContent = this.wanted ? this.describeMatches() : "";
+    }
+
+    // Folding can hide a match, and so can the finer split of the other view, where narrow frames are left out.
+    describeMatches() {
+      this.whole ??= buildTree(this.tables.all, this.tables.graphs[this.choice.selectedIndex]);
+      const [shown, all] = [this.root, this.whole].map((root) => addUpMatches(root, (frame) => this.matches(frame)));
+      const words = (seconds) => `${formatDuration(seconds)} (${formatShare(seconds / this.root.seconds)})`;
+      const folded = all > shown + 0.001 * this.root.seconds ? `; ${words(all)} with all frames` : "";
+      return (shown > 0 ? `Matches ${words(shown)}` : "No frame matches") + folded;
+    }
+
+    drawLegend() {
+      const frames = [...this.buttons.keys()].filter((frame) => frame.depth > 0);
+      const used = new Set(frames.map((frame) => this.categories.get(frame.category) ?? this.tables.categories.at(-1)));
+      const names = this.tables.categories.filter((row) => used.has(row)).map((row) => row.category);
+      const key = (name, category, className = "") => make("span", {}, this.paint(make("i", { className }), category), name);
+      const has = (...kinds) => frames.some((frame) => kinds.includes(frame.kind));
+      const sample = frames[0]?.category;
+      this.legend.replaceChildren(
+        make("div", { hidden: names.length === 0 }, make("b", {}, "Category"), ...names.map((name) => key(name, name))),
+        make("div", { hidden: !has("own") || !has("library", "native") },
+          make("b", {}, "Code"), key("own", sample), key("library", sample, "library")),
+        make("span", { className: "note" }, `Full width: ${formatDuration(this.zoomed.seconds)}`));
+    }
+
+    focus(frame) {
+      if (this.buttons.has(this.current)) this.buttons.get(this.current).tabIndex = -1;
+      this.current = frame;
+      this.buttons.get(frame).tabIndex = 0;
+      this.describe(frame);
+    }
+
+    // Says what the frame is, below the graph, with its source if the page has that.
+    describe(frame) {
+      if (!frame.caller) {
+        this.detail.replaceChildren(make("p", { className: "note" }, HINT));
+        return;
+      }
+      const [name, place, numbers] = this.listFacts(frame);
+      const lines = frame.line_hash ? (this.tables.source ?? []).filter((row) => sourceKeyOf(row) === sourceKeyOf(frame)) : [];
+      const source = lines[0]?.number === null
+        ? make("p", { className: "note" }, "The file has changed since the run, so this line is not shown.")
+        : make("div", { className: "source" }, make("table", {}, ...lines.map(({ number, text, is_hot }) =>
+          make("tr", { className: is_hot ? "hot" : "" }, make("th", {}, String(number)), make("td", {}, text ?? "")))));
+      this.detail.replaceChildren(make("h3", {}, name, " ", make("small", {}, place)), make("p", {}, numbers), ...(lines.length ? [source] : []));
+    }
+
+    press(event) {
+      const { current } = this, row = [...this.buttons.keys()].filter((frame) => frame.depth === current.depth);
+      const targets = {
+        ArrowUp: current.caller,
+        ArrowDown: current.callees.find((frame) => this.buttons.has(frame)),
+        ArrowLeft: row[row.indexOf(current) - 1],
+        ArrowRight: row[row.indexOf(current) + 1],
+      };
+      if (event.altKey || event.ctrlKey || event.metaKey || !(event.key in targets || event.key === "Escape")) return;
+      event.preventDefault();
+      if (event.key === "Escape") this.goBack();
+      else this.buttons.get(targets[event.key])?.focus();
+    }
+  }
+
+  if ([typeof make, typeof grouped, typeof formatDuration, typeof Column].includes("undefined")) return;
+  for (const data of document.querySelectorAll('figure > script[data-figure="flame"]'))
+    new FlameGraph(data.parentNode, JSON.parse(data.textContent));
+})();
