@@ -28,8 +28,8 @@ def line_shares(rows, lines):
 
 
 def judge_known_stacks(job, rows):
-    """The samples of jobs/known_stacks.py: how many lie in its rounds, how many were unread, the impossible ones,
-    and the functions that were seen."""
+    """The samples of jobs/known_stacks.py: how many lie in its rounds, how many were unread, the impossible
+    ones, and the functions that were seen."""
     listed = json.loads(job.run(JOBS / "known_stacks.py", "list").stdout)
     possible = {tuple((name, Path(file).name, line) for name, file, line in stack) for stack in listed}
     judged, unread, impossible, seen = 0, 0, Counter(), set()
@@ -37,7 +37,9 @@ def judge_known_stacks(job, rows):
         frames = tuple((name, Path(file).name, line) for name, file, line in python_frames(row))
         samples = 0 if row["wait"] else int(row["samples"] or 0)
         unread += samples * row["stack"].endswith("(unread)")
-        if any(frame[:2] in {stack[-1][:2] for stack in possible} and "known" in frame[1] for frame in frames):
+        if any(
+            frame[:2] in {stack[-1][:2] for stack in possible} and "known" in frame[1] for frame in frames
+        ):
             judged += samples
             seen |= {name.rpartition(".")[2] for name, *_ in frames}
             if frames[0][0] != "<module>" or frames[1:] not in possible:

@@ -122,6 +122,13 @@ def measure_modes(options, workload):
     return column
 
 
+def measure_depth(options, workload):
+    results = race(["plain", "again", "sample"], options.rounds, workload | {"depth": 100})
+    cost, target = compare(results, "sample", "plain", "again"), TARGETS["sample"]
+    label = f"rls, `sample`, under 100 more frames; target {target}%"
+    return {label: f"{describe(cost, 2)}, {place(cost, -math.inf, target)}"}
+
+
 def measure_peers(options, workload):
     results = race(["plain", "trace", *PEERS], options.peer_rounds, workload)
     column = {"rls, `trace`": describe(compare(results, "trace", "plain"))}
@@ -141,7 +148,7 @@ def measure_py_spy(options, workload):
     }
 
 
-PARTS = {"modes": measure_modes, "peers": measure_peers, "py-spy": measure_py_spy}
+PARTS = {"modes": measure_modes, "depth": measure_depth, "peers": measure_peers, "py-spy": measure_py_spy}
 
 
 def measure(options, core, workloads):
@@ -156,7 +163,9 @@ def measure(options, core, workloads):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--rounds", type=int, default=10, help="of the part 'modes' (default: 10)")
+    parser.add_argument(
+        "--rounds", type=int, default=10, help="of the parts 'modes' and 'depth' (default: 10)"
+    )
     parser.add_argument("--peer-rounds", type=int, default=4, help="of the other parts (default: 4)")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))

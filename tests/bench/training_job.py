@@ -50,7 +50,11 @@ def count_operations(model):
     return {"simulation": steps + 1, "inference": inferences, "update": updates}  # one is the first reset
 
 
-def main(name, folder, contenders, algorithm, env, steps):
+def call_at_depth(depth, function):
+    return call_at_depth(depth - 1, function) if depth else function()
+
+
+def main(name, folder, contenders, algorithm, env, steps, depth=0):
     # The layout of the heap is worth a percent or so, and must not be the same luck in every round.
     _litter = [bytes(random.randrange(1024)) for _ in range(random.randrange(8192))][::2]
     import stable_baselines3
@@ -65,7 +69,7 @@ def main(name, folder, contenders, algorithm, env, steps):
 
     _profiler = start_profiler(name)
     before = read_clocks()
-    model.learn(steps)
+    call_at_depth(depth, lambda: model.learn(steps))
     times = {clock: now - before[clock] for clock, now in read_clocks().items()}
 
     (folder / f"{name}.timed").touch()

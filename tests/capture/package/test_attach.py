@@ -57,7 +57,9 @@ def test_three_lines_get_their_shares(each_python):
 @pytest.mark.slow
 def test_stacks_that_change_all_the_time(each_python):
     """The job is not stopped for a look, so a torn stack is rare and not impossible."""
-    with running(each_python, JOBS / "known_stacks.py", 100 if os.environ.get("RLS_EXHAUSTIVE") else 2) as process:
+    with running(
+        each_python, JOBS / "known_stacks.py", 100 if os.environ.get("RLS_EXHAUSTIVE") else 2
+    ) as process:
         attach(each_python, process, "-q")
     rows = [row | {"stack": row["stack"].removesuffix(";(unread)")} for row in each_python.rows("stacks")]
     judged, unread, impossible, _ = judge_known_stacks(each_python, rows)
@@ -93,7 +95,9 @@ def test_the_report_names_operations_lines_and_children(job):
     assert float(run["wall_seconds"]) == pytest.approx(1.5, abs=0.3)
     assert job.seconds("operation", process="main")["simulation"] > 0.9 * float(run["wall_seconds"])
     assert [row["count"] for row in job.rows("operations", operation="simulation")] == [""]
-    waited = seconds_by(job.rows("stacks", process="worker 1", wait="sleep"), lambda row: python_frames(row)[-1][0])
+    waited = seconds_by(
+        job.rows("stacks", process="worker 1", wait="sleep"), lambda row: python_frames(row)[-1][0]
+    )
     assert waited["idle"] > 1
 
 

@@ -35,7 +35,10 @@ def test_offsets_agree_with_the_headers(each_python):
     folder = each_python.run("-c", "import sysconfig; print(sysconfig.get_path('include'))").stdout.strip()
     source = JOBS / "cpython-offsets.c.in"
     includes = [f"-I{path}" for path in (ROOT, folder, f"{folder}/internal")]
-    subprocess.run([shutil.which("cc"), "-w", *includes, "-xc", source, "-o", each_python.rls.folder / "check"], check=True)
+    subprocess.run(
+        [shutil.which("cc"), "-w", *includes, "-xc", source, "-o", each_python.rls.folder / "check"],
+        check=True,
+    )
     assert each_python.rls("./check").stdout == ""
 
 
@@ -120,7 +123,9 @@ _thread.start_new_thread(unknown_to_threading, ())
 done.acquire()
 """
     )
-    assert ["unknown_to_threading"] in [names(row) for row in job.rows("stacks", thread="other threads", wait="")]
+    assert ["unknown_to_threading"] in [
+        names(row) for row in job.rows("stacks", thread="other threads", wait="")
+    ]
 
 
 def test_a_job_that_records_itself_has_stacks(job):

@@ -1,4 +1,4 @@
-"""A job whose possible stacks are known: known_stacks.py SECONDS runs it, and known_stacks.py list prints them.
+"""A job whose possible stacks are known: the argument is the seconds to run for, or "list" to print them.
 
 The list comes from Python's own tracing of one round, which shares nothing with the sampler.
 """

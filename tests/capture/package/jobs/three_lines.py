@@ -1,4 +1,4 @@
-"""Three lines of known cost. It times them itself, and prints each one's share of their time by its number."""
+"""Three lines of known cost. It times them itself, and prints each one's share by its number."""
 
 import json
 import sys
