@@ -21,6 +21,7 @@ typedef struct {
     GPtrArray *categories; /* names, sorted by rls_category_compare(): Blocked and Untraced are last */
     guint8 cuda, gpu_wait, blocked, untraced;
     guint32 no_operation, backward; /* labels */
+    const RlsLabelFrame *frames;    /* by label, or NULL: see rls_timeline_set_frames() */
 } RlsCatalog;
 
 /* labels holds the operations RLS_NO_OPERATION and "backward", in that order, as its last two. */

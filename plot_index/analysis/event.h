@@ -1,6 +1,7 @@
 /* The events that every trace is reduced to. */
 #pragma once
 
+#include "plot_index/model/stacks.h"
 #include "plot_index/model/times.h"
 
 /* The interval [start, end) on a track. */
@@ -59,6 +60,12 @@ typedef struct {
     gint64 step;          /* the number of a step; RLS_UNKNOWN counts from 0 */
     const char *holder;   /* of a wait for the GIL: the thread that held it, or NULL */
 } RlsLabel;
+
+/* The frame that an activity adds to its thread's stack. */
+typedef struct {
+    RlsStackFrame frame;
+    const char *wait; /* the cause, if it is a known wait */
+} RlsLabelFrame;
 
 /* A thread, a task or a GPU stream. */
 typedef struct {

@@ -1,4 +1,5 @@
 #include "plot_index/analysis/bit-set.h"
+#include "plot_index/analysis/call-stacks-private.h"
 #include "plot_index/analysis/launches-private.h"
 #include "plot_index/analysis/stack-totals-private.h"
 #include "plot_index/analysis/sweep-private.h"
@@ -11,6 +12,7 @@ typedef struct {
     RlsCallTotals *calls; /* NULL for an activity that is no function */
     guint8 category[2];   /* of an activity, with the GPU idle and busy */
     guint8 claim;         /* of an operation */
+    guint32 stack;        /* of an activity, if the sweep has call stacks */
 } Frame;
 
 typedef struct {
@@ -36,6 +38,8 @@ typedef struct {
     gint64 blocked_until;     /* by its latest Blocked sample */
     gint64 interrupted_until; /* see RLS_LABEL_INTERRUPTS; G_MAXINT64 while it is not */
     const char *name;
+    gint64 call_since,
+        led_ns; /* when its call stack or operation last changed, and how long it has led since */
 } Thread;
 
 typedef struct {
@@ -50,7 +54,8 @@ struct RlsSweep {
     RlsTotals totals;
     RlsLaunches *launches;
     const RlsStackSink *stack_sink;
-    RlsStackTotals *stacks; /* NULL without a sink */
+    RlsStackTotals *stacks;     /* NULL without a sink */
+    RlsCallStacks *call_stacks; /* NULL unless the activities have frames */
 
     Thread *threads; /* by rank */
     Thread **heap;   /* the threads with something open, soonest due first, from place 1 */
@@ -84,6 +89,7 @@ RlsSweep *rls_sweep_new(const RlsPrepass *prepass, const RlsStackSink *sink)
                        .launches = rls_launches_new(catalog),
                        .stack_sink = sink,
                        .stacks = sink ? rls_stack_totals_new(catalog) : NULL,
+                       .call_stacks = rls_call_stacks_new(catalog),
                        .threads = g_new(Thread, threads),
                        .heap = g_new(Thread *, threads + 1),
                        .steps = g_sequence_new(g_free),
@@ -132,6 +138,7 @@ void rls_sweep_free(RlsSweep *self)
     g_free(self->heap);
     g_free(self->threads);
     g_clear_pointer(&self->stacks, rls_stack_totals_free);
+    g_clear_pointer(&self->call_stacks, rls_call_stacks_free);
     rls_launches_free(self->launches);
     rls_totals_clear(&self->totals);
     g_free(self);
@@ -310,6 +317,34 @@ static void charge_lead(const RlsSweep *self, const Thread *lead, guint gpu, gin
     lead->cells->lead_name = lead->name;
 }
 
+static guint32 call_stack_of(const Thread *thread)
+{
+    return thread->activities.depth ? top_of(&thread->activities)->stack : RLS_NO_STACK;
+}
+
+/* The autograd engine's thread has no Python frames, so while it leads, the first thread's say who called it.
+ */
+__attribute__((noinline)) static void charge_lead_call(RlsSweep *self, guint category, gint64 ns)
+{
+    const Thread *lead = self->lead;
+    guint rank = lead->claim == CLAIM_BACKWARD && self->threads->activities.depth ? 0 : lead - self->threads;
+    Thread *thread = &self->threads[rank];
+    RlsCallStackKey key = {rank, thread->name, lead->cells->name, call_stack_of(thread), category, TRUE};
+    rls_call_stacks_add(self->call_stacks, &key, ns);
+    thread->led_ns += ns;
+}
+
+/* Comes before each change of a thread, and charges its call stack with the time in which it did not lead. */
+__attribute__((noinline)) static void charge_other_call(RlsSweep *self, Thread *thread)
+{
+    RlsCallStackKey key = {thread - self->threads, thread->name, owner_of(self, thread)->cells->name,
+                           call_stack_of(thread), thread->category[FALSE]};
+    if (key.stack != RLS_NO_STACK && self->now - thread->call_since > thread->led_ns)
+        rls_call_stacks_add(self->call_stacks, &key, self->now - thread->call_since - thread->led_ns);
+    thread->call_since = self->now;
+    thread->led_ns = 0;
+}
+
 /* Adds a stretch of time to its cell. If the lead is not seen to work, the first category of any thread
  * counts. */
 static inline void charge(RlsSweep *self, const Thread *lead, guint gpu, gint64 from, gint64 to)
@@ -326,6 +361,8 @@ static inline void charge(RlsSweep *self, const Thread *lead, guint gpu, gint64 
         from = MIN(lead->blocked_until, to);
     }
     cells->by_category[category].ns[gpu] += to - from;
+    if (G_UNLIKELY(self->call_stacks))
+        charge_lead_call(self, category, to - from);
     /* Transitions stand for calls and returns, and an interruption is neither. */
     if (is_interrupted(lead) && get_stated_category(self, lead, gpu) != self->catalog->blocked)
         category = get_stated_category(self, lead, gpu);
@@ -354,6 +391,8 @@ static inline void run_threads(RlsSweep *self, gint64 time)
     while (self->open_threads && self->heap[1]->due <= time) {
         Thread *thread = self->heap[1];
         pass(self, thread->due);
+        if (G_UNLIKELY(self->call_stacks))
+            charge_other_call(self, thread);
         if (G_UNLIKELY(thread->interrupted_until <= self->now)) {
             thread->interrupted_until = G_MAXINT64;
             update_activity(self, thread);
@@ -438,6 +477,8 @@ static inline void begin_operation(RlsSweep *self, Thread *thread, guint32 track
     rls_histogram_add(&calls->durations, end - self->now);
     if (end == self->now)
         return;
+    if (G_UNLIKELY(self->call_stacks))
+        charge_other_call(self, thread);
     push(self, &thread->operations, end, calls)->claim = claim;
     update_operation(self, thread);
     update_due(self, thread);
@@ -464,7 +505,13 @@ static inline void begin_activity(RlsSweep *self, Thread *thread, const RlsEvent
                               self->next_step.number);
     if (end == self->now)
         return;
+    guint32 stack = RLS_NO_STACK;
+    if (G_UNLIKELY(self->call_stacks)) {
+        charge_other_call(self, thread);
+        stack = rls_call_stacks_push(self->call_stacks, call_stack_of(thread), event->label);
+    }
     Frame *frame = push(self, &thread->activities, end, calls);
+    frame->stack = stack;
     frame->category[FALSE] = info->category;
     frame->category[TRUE] = while_busy;
     update_activity(self, thread);
@@ -572,6 +619,8 @@ void rls_sweep_finish(RlsSweep *self)
     rls_totals_write(&self->totals, part);
     if (self->stacks)
         rls_stack_totals_write(self->stacks, &self->totals, self->stack_sink);
+    if (self->call_stacks)
+        rls_call_stacks_write(self->call_stacks, part);
     for (guint i = 0; steps && i < steps->len && part->gpu_busy_ns == RLS_UNKNOWN; i++)
         g_array_index(steps, RlsStep, i).gpu_busy_ns = RLS_UNKNOWN;
     if (self->partial_overlaps > 0)

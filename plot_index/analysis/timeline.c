@@ -28,6 +28,7 @@ struct RlsTimeline {
     GError *fault;
     RlsCatalog catalog;
     RlsStackSink stack_sink;
+    const RlsLabelFrame *frames;
     Window **first_windows; /* by process */
 };
 
@@ -115,6 +116,11 @@ gboolean rls_timeline_has_failed(const RlsTimeline *self)
 void rls_timeline_set_stack_sink(RlsTimeline *self, const RlsStackSink *sink)
 {
     self->stack_sink = *sink;
+}
+
+void rls_timeline_set_frames(RlsTimeline *self, const RlsLabelFrame *frames)
+{
+    self->frames = frames;
 }
 
 void rls_timeline_add_part(RlsTimeline *self, guint process, RlsPart *part)
@@ -247,6 +253,7 @@ static gboolean summarise(RlsTimeline *self, GError **error)
         !prepass(self, error) || (hooks && !narrow_windows(self, hooks, error)))
         return FALSE;
 
+    self->catalog.frames = self->frames;
     for (guint i = 0; i < self->windows->len; i++) {
         Window *window = &g_array_index(self->windows, Window, i);
         if (!window->part)

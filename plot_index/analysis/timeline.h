@@ -46,6 +46,10 @@ typedef struct {
 /* Says that samples and waits have stacks. Copies sink. */
 void rls_timeline_set_stack_sink(RlsTimeline *self, const RlsStackSink *sink);
 
+/* Says that the activities are calls, whose nesting gives each part its stacks. frames has an entry for every
+ * label, and must last until the timeline is summarised. */
+void rls_timeline_set_frames(RlsTimeline *self, const RlsLabelFrame *frames);
+
 /* Asks for part to be filled from that process's tracks. A process with several phases has several parts.
  *
  * If the part's start_ns and end_ns are known, events are cut to them; otherwise the events give them. The
