@@ -4,25 +4,26 @@
 
 /* Functions in C that wait, as torch.profiler and as other profilers spell them. */
 static const struct {
-    const char *torch_name, *name;
+    const char *torch_name, *name, *cause;
     gboolean common; /* its last word alone is far more often another function's name */
 } builtin_waits[] = {
-    {"<built-in function sleep>", "time.sleep"},
-    {"<built-in function select>", "select.select"},
-    {"<built-in function waitpid>", "posix.waitpid"},
-    {"<built-in function read>", "posix.read", TRUE},
-    {"<built-in method poll of select.poll ", "select.poll.poll"},
-    {"<built-in method poll of select.epoll ", "select.epoll.poll"},
-    {"<built-in method acquire of _thread.lock ", "_thread.lock.acquire"},
-    {"<built-in method acquire of _thread.RLock ", "_thread.RLock.acquire"},
-    {"<built-in method join of _thread._ThreadHandle ", "_thread._ThreadHandle.join", TRUE},
-    {"<built-in method acquire of _multiprocessing.SemLock ", "_multiprocessing.SemLock.acquire"},
-    {"<built-in method get of _queue.SimpleQueue ", "_queue.SimpleQueue.get", TRUE},
-    {"<built-in method _accept of socket ", "_socket.socket._accept"},
-    {"<built-in method recv of socket ", "_socket.socket.recv"},
-    {"<built-in method recv_into of socket ", "_socket.socket.recv_into"},
-    {"<built-in method recvfrom of socket ", "_socket.socket.recvfrom"},
-    {"<built-in method recvmsg of socket ", "_socket.socket.recvmsg"},
+    {"<built-in function sleep>", "time.sleep", RLS_WAIT_SLEEP},
+    {"<built-in function select>", "select.select", RLS_WAIT_PIPE},
+    {"<built-in function waitpid>", "posix.waitpid", RLS_WAIT_CHILD},
+    {"<built-in function read>", "posix.read", RLS_WAIT_UNKNOWN, TRUE},
+    {"<built-in method poll of select.poll ", "select.poll.poll", RLS_WAIT_PIPE},
+    {"<built-in method poll of select.epoll ", "select.epoll.poll", RLS_WAIT_PIPE},
+    {"<built-in method acquire of _thread.lock ", "_thread.lock.acquire", RLS_WAIT_LOCK},
+    {"<built-in method acquire of _thread.RLock ", "_thread.RLock.acquire", RLS_WAIT_LOCK},
+    {"<built-in method join of _thread._ThreadHandle ", "_thread._ThreadHandle.join", RLS_WAIT_LOCK, TRUE},
+    {"<built-in method acquire of _multiprocessing.SemLock ", "_multiprocessing.SemLock.acquire",
+     RLS_WAIT_LOCK},
+    {"<built-in method get of _queue.SimpleQueue ", "_queue.SimpleQueue.get", RLS_WAIT_LOCK, TRUE},
+    {"<built-in method _accept of socket ", "_socket.socket._accept", RLS_WAIT_PIPE},
+    {"<built-in method recv of socket ", "_socket.socket.recv", RLS_WAIT_PIPE},
+    {"<built-in method recv_into of socket ", "_socket.socket.recv_into", RLS_WAIT_PIPE},
+    {"<built-in method recvfrom of socket ", "_socket.socket.recvfrom", RLS_WAIT_PIPE},
+    {"<built-in method recvmsg of socket ", "_socket.socket.recvmsg", RLS_WAIT_PIPE},
 };
 
 /* The autograd engine runs on threads of its own, or inside this call. torch.profiler shows that work itself,
@@ -31,18 +32,21 @@ static const struct {
 #define RUN_BACKWARD "torch._C._EngineBase.run_backward"
 
 static const struct {
-    const char *file, *function;
+    const char *file, *function, *cause;
 } function_waits[] = {
-    {"threading.py", "wait"},
-    {"threading.py", "join"},
-    {"threading.py", "_wait_for_tstate_lock"},
-    {"selectors.py", "select"},
-    {"socket.py", "accept"},
-    {"socket.py", "readinto"},
-    {"subprocess.py", "_try_wait"},
-    {"multiprocessing/connection.py", "_recv"},
-    {"multiprocessing/popen_fork.py", "poll"},
-    {"concurrent/futures/thread.py", "_worker"},
+    {"threading.py", "wait", RLS_WAIT_LOCK},
+    {"threading.py", "join", RLS_WAIT_LOCK},
+    {"threading.py", "_wait_for_tstate_lock", RLS_WAIT_LOCK},
+    {"selectors.py", "select", RLS_WAIT_PIPE},
+    {"socket.py", "accept", RLS_WAIT_PIPE},
+    {"socket.py", "readinto", RLS_WAIT_PIPE},
+    {"subprocess.py", "_try_wait", RLS_WAIT_CHILD},
+    {"multiprocessing/connection.py", "_recv", RLS_WAIT_PIPE},
+    {"multiprocessing/pool.py", "_handle_tasks", RLS_WAIT_LOCK},
+    {"multiprocessing/popen_fork.py", "poll", RLS_WAIT_CHILD},
+    {"multiprocessing/resource_tracker.py", "main", RLS_WAIT_PIPE},
+    {"multiprocessing/synchronize.py", "__enter__", RLS_WAIT_LOCK},
+    {"concurrent/futures/thread.py", "_worker", RLS_WAIT_LOCK},
 };
 
 /* Whether text ends with tail, and that is all of it or follows the separator. */
@@ -52,12 +56,21 @@ static gboolean ends_with_piece(const char *text, char separator, const char *ta
     return g_str_has_suffix(text, tail) && (before == 0 || text[before - 1] == separator);
 }
 
-gboolean rls_python_torch_builtin_waits(const char *name)
+const char *rls_python_torch_builtin_wait(const char *name)
 {
     for (guint i = 0; i < G_N_ELEMENTS(builtin_waits); i++)
         if (g_str_has_prefix(name, builtin_waits[i].torch_name))
-            return TRUE;
-    return g_str_has_prefix(name, TORCH_RUN_BACKWARD);
+            return builtin_waits[i].cause;
+    return g_str_has_prefix(name, TORCH_RUN_BACKWARD) ? RLS_WAIT_UNKNOWN : NULL;
+}
+
+const char *rls_python_builtin_wait(const char *name)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(builtin_waits); i++)
+        if (ends_with_piece(builtin_waits[i].name, '.', name) &&
+            (!builtin_waits[i].common || strchr(name, '.')))
+            return builtin_waits[i].cause;
+    return NULL;
 }
 
 const char *rls_python_builtin_category(const char *name)
@@ -70,20 +83,18 @@ const char *rls_python_builtin_category(const char *name)
 
 const char *rls_python_short_builtin_category(const char *name)
 {
-    for (guint i = 0; i < G_N_ELEMENTS(builtin_waits); i++)
-        if (ends_with_piece(builtin_waits[i].name, '.', name) &&
-            (!builtin_waits[i].common || strchr(name, '.')))
-            return RLS_BLOCKED;
+    if (rls_python_builtin_wait(name))
+        return RLS_BLOCKED;
     return ends_with_piece(RUN_BACKWARD, '.', name) ? RLS_BACKEND : RLS_NATIVE;
 }
 
-gboolean rls_python_function_waits(const char *function, const char *file)
+const char *rls_python_function_wait(const char *function, const char *file)
 {
     for (guint i = 0; i < G_N_ELEMENTS(function_waits); i++)
         if (ends_with_piece(function, '.', function_waits[i].function) &&
             ends_with_piece(file, '/', function_waits[i].file))
-            return TRUE;
-    return FALSE;
+            return function_waits[i].cause;
+    return NULL;
 }
 
 const char *rls_python_name_function(RlsSummary *summary, const char *function, const char *file, gint64 line)

@@ -14,13 +14,15 @@
     X(rls_dependencies_reader)       \
     X(rls_pyinstrument_reader)       \
     X(rls_cprofile_reader)           \
+    X(rls_speedscope_reader)         \
     X(rls_rlscope_reader)            \
     X(rls_xprof_reader)              \
     X(rls_sagemaker_timeline_reader) \
     X(rls_sagemaker_system_reader)   \
     X(rls_chrome_reader)             \
     X(rls_nvidia_smi_reader)         \
-    X(rls_timings_reader)
+    X(rls_timings_reader)            \
+    X(rls_folded_reader)
 
 #define DECLARE(reader) extern const RlsReader reader;
 #define ADDRESS(reader) &(reader),

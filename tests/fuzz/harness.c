@@ -26,6 +26,8 @@ static const struct {
         {"xprof", fuzz_readers, {"xprof"}},
         {"rlscope", fuzz_readers, {"rlscope", "js_path"}},
         {"sagemaker", fuzz_readers, {"sagemaker-timeline", "sagemaker-system", "cprofile", "pyinstrument"}},
+        {"speedscope", fuzz_readers, {"speedscope"}},
+        {"folded", fuzz_readers, {"folded"}},
         {"documents", fuzz_readers, {"venn", "rls-run", "settings", "dependencies"}},
         {"tables", fuzz_readers, {"timings", "nvidia-smi", "rls-utilization"}},
         {"tensors", fuzz_tensors},

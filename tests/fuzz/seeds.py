@@ -16,8 +16,10 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path[:0] = [str(ROOT / "tests"), str(ROOT / "tests/plot_index")]
 
 import protos  # noqa: E402
+import test_folded  # noqa: E402
 import test_profiles  # noqa: E402
 import test_sagemaker  # noqa: E402
+import test_speedscope  # noqa: E402
 import test_xprof  # noqa: E402
 from protos import Float, message, varint  # noqa: E402
 from traces import EPOCH, call, event, kernel, note, op  # noqa: E402
@@ -53,6 +55,7 @@ def chrome():
         call(75, 90, "cudaStreamSynchronize"),
         op(71, 80, "AddmmBackward0", tid=2),
         event("python_function", "<built-in method add of T at 0x7f>", 1, 3),
+        event("python_function", "a.py(3): step", 0, 95),
     ]
     stream = [kernel(1, 900, "ncclKernel_AllReduce"), *(kernel(n, n + 1) for n in (2, 4, 6, 8))]
     header = {"distributedInfo": {"rank": 1}, "baseTimeNanoseconds": NS, "host_name": "h"}
@@ -235,6 +238,34 @@ def sagemaker():
     yield {
         f"{EPOCH}_{EPOCH + 9}_h_3/python_stats.json": {"frame_records": list(test_profiles.records(*tree))}
     }
+
+
+def speedscope():
+    document, sampled, evented = test_speedscope.document, test_speedscope.sampled, test_speedscope.evented
+    yield {"a.json": document(sampled([[0, 1], [], [0, 2]], [1, 0.5, 2e3]), sampled([[0]], [3], "none"))}
+    yield {"a.json": document(evented(20, ("O", 2, 0), ("O", 3.5, 1), ("C", 7, 1), ("C", 9, 0)))}
+    yield {"a.json": document(*(sampled([[3, 4, 0]], [1], name=f'Process {n} Thread 9 "a"') for n in (7, 8)))}
+    marks = [
+        dict(name="update", file="operation"),
+        dict(name="f", file="a.c", line=1),
+        dict(name="gil", file="wait"),
+    ]
+    ours = dict(rls=dict(lead=True, process="p", phase="startup", role="rank", rank=1), rlsSamples=[2])
+    yield {"a.speedscope.json": dict(shared=dict(frames=marks), profiles=[sampled([[0, 1, 2]], [5]) | ours])}
+
+
+def folded():
+    yield {"a.txt": test_folded.PY_SPY}
+    yield {"a.txt": "# rate: 250 Hz\r\nf (a.py:1);0x7f (libc.so.6);poll (libc.so.6) 2.5\r\n".encode("utf-16")}
+    yield {
+        "a.txt": 'process 7:"a.py";process 8:"f("a");g()";thread (0x9): a;b;_bootstrap (threading.py:1) 3\n'
+    }
+    yield {
+        "a": test_folded.AUSTIN.format("full", "P1;T0:1;/a.py:f:3;:GC: 600,0,-4\nP2;T3;:INVALID: 400,1,0\n")
+    }
+    yield {"a.txt": "tid:7;a.py:f:9;~:<GC>:0 3\n"}
+    yield {"a.txt": "p (process);t (thread);a (operation);f (a.c:1);sleep (wait);GC (category) 9\n"}
+    yield {"a.folded": "main;parse;next 2\nmain;run 1\n"}
 
 
 RUN = dict(format="rls-run", version=1, rls_version="1", workload="ppo", metadata={"seed": 7}, status="ok",
@@ -434,6 +465,8 @@ SOURCES = {
     xprof: "readers/xprof/*.c analysis/event.c",
     rlscope: "readers/rlscope/*.c model/vocabulary.c",
     sagemaker: "readers/sagemaker/*.c readers/profiles/*.c readers/python.c",
+    speedscope: "readers/profiles/s*.c readers/foreign-frame.c model/stack-marks.h",
+    folded: "readers/profiles/folded.c readers/profiles/stack*.c readers/foreign-frame.c model/stack-*",
     documents: "readers/rlscope/*.c readers/rls/run.c model/vocabulary.[ch]",
     tables: "readers/tabular/*.c",
     tensors: "export/tensor.c",

@@ -72,6 +72,21 @@ static void check_part(const RlsPart *part)
         g_assert_cmpint(left, ==, 0);
 }
 
+/* The lead's stacks add up to the wall time too, in the files of other profilers. */
+static void check_stacks(const RlsPart *part)
+{
+    const GArray *times = part->rows[RLS_ROWS_STACK_TIMES];
+    if (!times || g_str_equal(part->format, "rls"))
+        return;
+    gint64 left = part->wall_ns;
+    for (guint i = 0; i < times->len; i++) {
+        const RlsTimeRow *time = &g_array_index(times, RlsTimeRow, i);
+        g_assert_cmpint(time->ns, >, 0);
+        left -= time->is_lead ? time->ns : 0;
+    }
+    g_assert_cmpint(left, ==, 0);
+}
+
 static void read_unit(const FuzzInput *input, const RlsReader *reader, GPtrArray *paths)
 {
     g_autoptr(GError) error = NULL;
@@ -85,8 +100,10 @@ static void read_unit(const FuzzInput *input, const RlsReader *reader, GPtrArray
         return;
     }
     g_assert_no_error(error);
-    for (guint i = 0; i < summary->parts->len; i++)
+    for (guint i = 0; i < summary->parts->len; i++) {
         check_part(summary->parts->pdata[i]);
+        check_stacks(summary->parts->pdata[i]);
+    }
 }
 
 /* The files that join the first trace in its unit. */

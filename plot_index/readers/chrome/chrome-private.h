@@ -46,6 +46,7 @@ typedef struct {
     gint64 records;        /* of every kind */
     gint64 base_ns;        /* the epoch time of ts 0, where known; else 0 */
     const char *why_empty; /* a dialect's own message for a trace that gives no part, or NULL */
+    RlsLabelFrame *frames; /* by label; NULL until rls_chrome_add_frames() */
 } RlsChrome;
 
 typedef struct {
@@ -57,5 +58,8 @@ typedef struct {
     void (*describe)(RlsChromeLabel *label);
 } RlsDialect;
 
+/* Asks for stacks. Each label's frame starts as a compiled function of its name, which the dialect may
+ * change. */
+void rls_chrome_add_frames(RlsChrome *self);
 /* Asks for a part for each process that has events. */
 void rls_chrome_add_process_parts(RlsChrome *self, const char *format);

@@ -168,6 +168,14 @@ static void add_or_drop_untimed(Reading *self)
     rls_sorter_each(self->untimed, add_events, self->trace.timeline, &self->fault);
 }
 
+void rls_chrome_add_frames(RlsChrome *self)
+{
+    self->frames = g_new(RlsLabelFrame, self->labels->len);
+    for (guint i = 0; i < self->labels->len; i++)
+        self->frames[i] = (RlsLabelFrame){{RLS_CODE_NATIVE, rls_timeline_get_label(self->timeline, i)->name}};
+    rls_timeline_set_frames(self->timeline, self->frames);
+}
+
 void rls_chrome_add_process_parts(RlsChrome *self, const char *format)
 {
     g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
@@ -290,6 +298,7 @@ static gboolean read_unit(const RlsUnit *unit, GError **error)
     rls_interner_clear(&self.label_numbers);
     rls_interner_clear(&self.track_numbers);
     rls_interner_clear(&self.process_numbers);
+    g_free(self.trace.frames);
     json_decref(self.trace.header);
     g_array_unref(self.trace.processes);
     g_array_unref(self.trace.tracks);

@@ -1,5 +1,6 @@
 /* The dialect of torch.profiler. A file is one process. */
 #include "plot_index/readers/chrome/chrome-private.h"
+#include "plot_index/readers/python-packages.h"
 
 typedef enum {
     OPERATOR,
@@ -19,6 +20,8 @@ typedef struct {
     RlsRole work;
 } Category;
 
+#define PYTHON_FUNCTION "python_function"
+
 /* Every activity type of Kineto, and the capitalised names of its early versions. */
 static const Category categories[] = {
     {"cpu_op", OPERATOR},
@@ -34,7 +37,7 @@ static const Category categories[] = {
     {"xpu_driver", API_CALL},
     {"privateuse1_runtime", API_CALL},
     {"privateuse1_driver", API_CALL},
-    {"python_function", PYTHON_FRAME},
+    {PYTHON_FUNCTION, PYTHON_FRAME},
     {"kernel", GPU_WORK, RLS_ROLE_KERNEL},
     {"Kernel", GPU_WORK, RLS_ROLE_KERNEL},
     {"mtia_ccp_events", GPU_WORK, RLS_ROLE_KERNEL},
@@ -120,15 +123,21 @@ static gboolean is_autograd(const char *name)
            (backward && backward[strspn(backward, "0123456789")] == '\0');
 }
 
-/* A frame in Python is named "file(line): function". One that was entered before the trace began does not
- * show the call in C that it is waiting in. */
-static gboolean frame_waits(const char *name)
+/* A frame in Python is named "file(line): function", and a module's call "nn.Module: Linear_0". A frame that
+ * was entered before the trace began does not show the call in C that it is waiting in. */
+static RlsLabelFrame parse_frame(RlsSummary *summary, const char *name)
 {
     const char *line_end = strstr(name, "): "), *line = line_end ? memrchr(name, '(', line_end - name) : NULL;
     if (!line)
-        return rls_python_torch_builtin_waits(name);
-    g_autofree char *file = g_strndup(name, line - name);
-    return rls_python_function_waits(line_end + strlen("): "), file);
+        return (RlsLabelFrame){{*name == '<' ? RLS_CODE_NATIVE : RLS_CODE_PYTHON, name},
+                               rls_python_torch_builtin_wait(name)};
+    const char *function = line_end + strlen("): "),
+               *file = rls_summary_printf(summary, "%.*s", (int)(line - name), name);
+    gint64 given = g_ascii_strtoll(line + 1, NULL, 10);
+    guint32 number = given > 0 && given <= G_MAXUINT32 ? given : 0;
+    return (RlsLabelFrame){{RLS_CODE_PYTHON, function, file, number, number,
+                            .is_library = rls_python_short_path_is_library(file)},
+                           rls_python_function_wait(function, file)};
 }
 
 static void classify_label(RlsLabel *label, const Category *category)
@@ -149,7 +158,7 @@ static void classify_label(RlsLabel *label, const Category *category)
         break;
     case PYTHON_FRAME:
         label->role = RLS_ROLE_ACTIVITY;
-        label->category = frame_waits(label->name) ? RLS_BLOCKED : RLS_PYTHON;
+        label->category = RLS_PYTHON; /* see interpret_frames() */
         label->flags = RLS_LABEL_FUNCTION;
         break;
     case GPU_WORK:
@@ -193,6 +202,21 @@ static void interpret_labels(RlsChrome *trace)
     }
 }
 
+/* Only a trace that was taken with_stack has frames of Python, and gets stacks. */
+static void interpret_frames(RlsChrome *trace)
+{
+    for (guint i = 0; i < trace->labels->len; i++) {
+        if (!g_str_equal(g_array_index(trace->labels, RlsChromeLabel, i).cat, PYTHON_FUNCTION))
+            continue;
+        if (!trace->frames)
+            rls_chrome_add_frames(trace);
+        RlsLabel *label = rls_timeline_get_label(trace->timeline, i);
+        trace->frames[i] = parse_frame(trace->summary, label->name);
+        if (trace->frames[i].wait)
+            label->category = RLS_BLOCKED;
+    }
+}
+
 /* Puts all tracks in one process, and returns the pid that the busiest host thread has. */
 static gint64 interpret_tracks(RlsChrome *trace)
 {
@@ -220,6 +244,7 @@ static gint64 interpret_tracks(RlsChrome *trace)
 static void interpret(RlsChrome *trace)
 {
     interpret_labels(trace);
+    interpret_frames(trace);
     RlsPart *part =
         rls_summary_add_part(trace->summary, trace->path, "kineto", RLS_GRADE_RAW, RLS_GROUP_RANK);
     part->pid = interpret_tracks(trace);

@@ -174,7 +174,7 @@ static gboolean add_function(Reading *self, const Object *key, const Object *val
                  built_in ? rls_python_builtin_category(name) : RLS_PYTHON, (gint64)calls,
                  MAX(llround(all), 0), MAX(llround(own), 0));
     guint row = self->part->rows[RLS_ROWS_FUNCTIONS]->len - 1;
-    if (rls_python_function_waits(function, file))
+    if (rls_python_function_wait(function, file))
         g_array_append_val(self->waits, row);
     if (value->numbers[0] > 0 && value->numbers[0] <= calls)
         self->samples = rls_add_times(self->samples, (gint64)value->numbers[0]);

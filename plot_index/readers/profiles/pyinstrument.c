@@ -1,5 +1,8 @@
 /* pyinstrument's call trees, as its JSON and HTML renderers write them, and its saved sessions. */
+#include <math.h>
+
 #include "common/format.h"
+#include "plot_index/model/stacks.h"
 #include "plot_index/model/times.h"
 #include "plot_index/readers/json-document.h"
 #include "plot_index/readers/profiles/profile-private.h"
@@ -7,6 +10,8 @@
 typedef struct {
     RlsFunction row;
     guint open; /* calls on the current stack: recursion counts once */
+    RlsStackFrame frame;
+    const char *wait;
 } Function;
 
 typedef struct {
@@ -14,6 +19,10 @@ typedef struct {
     const char *path;
     GPtrArray *functions;
     GHashTable *by_name;
+    RlsStacks *stacks;
+    double samples_per_ns; /* pyinstrument takes one sample for a call in C of any length, so counts are
+                              estimated */
+    gint64 stacked_ns;
 } Reading;
 
 /* NULL for a frame that only stands for its parent's own time, or for a thread. */
@@ -34,6 +43,13 @@ static Function *get_function(Reading *self, const char *function, const char *f
                          : suspended ? RLS_BLOCKED
                                      : rls_python_short_builtin_category(name),
                          RLS_UNKNOWN}};
+    guint32 first_line = line > 0 && line <= G_MAXUINT32 ? line : 0;
+    if (built_in)
+        found->frame = (RlsStackFrame){RLS_CODE_NATIVE, name};
+    else
+        found->frame = (RlsStackFrame){RLS_CODE_PYTHON, rls_summary_text(self->summary, function),
+                                       rls_summary_text(self->summary, file), first_line, first_line};
+    found->wait = suspended ? RLS_WAIT_UNKNOWN : built_in ? rls_python_builtin_wait(name) : NULL;
     g_ptr_array_add(self->functions, found);
     g_hash_table_insert(self->by_name, (gpointer)name, found);
     return found;
@@ -49,6 +65,31 @@ static Function *get_identified(Reading *self, const json_t *identifier)
     const char *file = MIN(function + strlen(function) + 1, end), *line = MIN(file + strlen(file) + 1, end);
     g_autofree char *bare = g_strndup(function, strcspn(function, "\x01"));
     return get_function(self, bare, file, g_ascii_strtoll(line, NULL, 10));
+}
+
+/* The line that was running, from an attribute "l12" of an identifier in a session; else 0. */
+static guint32 find_running_line(const json_t *identifier)
+{
+    const char *attribute = memmem(json_string_value(identifier), json_string_length(identifier), "\1l", 2);
+    guint64 line = attribute ? g_ascii_strtoull(attribute + 2, NULL, 10) : 0;
+    return line <= G_MAXUINT32 ? line : 0;
+}
+
+static void add_own_time(Reading *self, Function *function, guint32 stack, gint64 ns, gint64 samples)
+{
+    function->row.self_ns = rls_add_times(function->row.self_ns, ns);
+    ns = MIN(ns, RLS_TIME_LIMIT - self->stacked_ns);
+    self->stacked_ns += ns;
+    if (ns > 0)
+        rls_stacks_add(self->stacks,
+                       &(RlsStackTime){NULL, RLS_NO_OPERATION, function->row.category, function->wait,
+                                       .stack = stack, .is_lead = TRUE, .ns = ns, .samples = samples});
+}
+
+static gint64 estimate_samples(const Reading *self, gint64 ns)
+{
+    return self->samples_per_ns > 0 ? llround(CLAMP((double)ns * self->samples_per_ns, 1, 1e15))
+                                    : RLS_UNKNOWN;
 }
 
 static gint64 get_time(Reading *self, const json_t *seconds)
@@ -67,7 +108,7 @@ static void enter(Function *function, gint64 ns)
 }
 
 /* Returns the frame's time. jansson bounds the depth. */
-static gint64 take_frame(Reading *self, const json_t *frame, Function *parent)
+static gint64 take_frame(Reading *self, const json_t *frame, Function *parent, guint32 stack)
 {
     const char *name = rls_json_get_text(frame, "function"), *file = rls_json_get_text(frame, "file_path");
     Function *function = name ? get_function(self, name, file ? file : "",
@@ -75,15 +116,17 @@ static gint64 take_frame(Reading *self, const json_t *frame, Function *parent)
                               : get_identified(self, json_object_get(frame, "identifier"));
     Function *owner = function ? function : parent;
     gint64 ns = get_time(self, json_object_get(frame, "time")), inside = 0;
-    if (function)
+    if (function) {
         enter(function, ns);
+        stack = rls_stacks_push(self->stacks, stack, &function->frame);
+    }
     const json_t *children = json_object_get(frame, "children");
     for (gsize i = 0; i < json_array_size(children); i++)
-        inside = rls_add_times(inside, take_frame(self, json_array_get(children, i), owner));
+        inside = rls_add_times(inside, take_frame(self, json_array_get(children, i), owner, stack));
     if (function)
         function->open--;
     if (owner && ns > inside)
-        owner->row.self_ns = rls_add_times(owner->row.self_ns, ns - inside);
+        add_own_time(self, owner, stack, ns - inside, estimate_samples(self, ns - inside));
     return ns;
 }
 
@@ -93,15 +136,20 @@ static void take_sample(Reading *self, const json_t *sample, GPtrArray *stack)
     const json_t *frames = json_array_get(sample, 0);
     gint64 ns = get_time(self, json_array_get(sample, 1));
     Function *leaf = NULL;
+    guint32 node = RLS_NO_STACK;
     for (gsize i = 0; i < json_array_size(frames); i++) {
         Function *function = get_identified(self, json_array_get(frames, i));
         if (!function)
             continue;
         enter(leaf = function, ns);
         g_ptr_array_add(stack, function);
+        RlsStackFrame frame = function->frame;
+        guint32 line = frame.kind == RLS_CODE_PYTHON ? find_running_line(json_array_get(frames, i)) : 0;
+        frame.line = line ? line : frame.line;
+        node = rls_stacks_push(self->stacks, node, &frame);
     }
     if (leaf)
-        leaf->row.self_ns = rls_add_times(leaf->row.self_ns, ns);
+        add_own_time(self, leaf, node, ns, estimate_samples(self, ns));
     while (stack->len > 0)
         ((Function *)g_ptr_array_steal_index_fast(stack, stack->len - 1))->open--;
 }
@@ -127,13 +175,21 @@ static gboolean read_unit(const RlsUnit *unit, GError **error)
     g_autoptr(GPtrArray) functions = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
     g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
-    Reading self = {unit->summary, path, functions, by_name};
+    g_autoptr(RlsStacks) stacks = rls_stacks_new(unit->summary);
+    const json_t *session = json_object_get(root, "session") ? json_object_get(root, "session") : root;
+    double seconds = json_number_value(json_object_get(session, "duration"));
+    Reading self = {
+        unit->summary,
+        path,
+        functions,
+        by_name,
+        stacks,
+        seconds > 0 ? json_number_value(json_object_get(session, "sample_count")) / seconds / 1e9 : 0};
     if (json_is_object(tree))
-        take_frame(&self, tree, NULL);
+        take_frame(&self, tree, NULL, RLS_NO_STACK);
     for (gsize i = 0; !json_is_object(tree) && i < json_array_size(samples); i++)
         take_sample(&self, json_array_get(samples, i), stack);
 
-    const json_t *session = json_object_get(root, "session") ? json_object_get(root, "session") : root;
     RlsPart *part = rls_profile_add_part(unit->summary, path, "pyinstrument");
     if (part->start_ns == RLS_UNKNOWN) {
         part->start_ns = rls_json_scale(json_object_get(session, "start_time"), RLS_NS_PER_SECOND);
@@ -143,6 +199,11 @@ static gboolean read_unit(const RlsUnit *unit, GError **error)
     for (guint i = 0; i < functions->len; i++)
         rls_part_add_row(part, RLS_ROWS_FUNCTIONS, functions->pdata[i], sizeof(RlsFunction));
     rls_profile_finish_part(part, MAX(part->events, 0));
+    if (part->wall_ns > self.stacked_ns)
+        rls_stacks_add(stacks,
+                       &(RlsStackTime){NULL, RLS_NO_OPERATION, RLS_UNTRACED, .is_lead = TRUE,
+                                       .ns = part->wall_ns - self.stacked_ns, .samples = RLS_UNKNOWN});
+    rls_stacks_write(stacks, part, FALSE);
     return TRUE;
 }
 

@@ -191,7 +191,7 @@ static void set_python(RlsLabel *label, RlsSummary *summary)
     if ((line = strrchr(place, ':'))) {
         *line++ = '\0';
         label->name = rls_python_name_function(summary, function, place, g_ascii_strtoll(line, NULL, 10));
-        label->category = rls_python_function_waits(function, place) ? RLS_BLOCKED : RLS_PYTHON;
+        label->category = rls_python_function_wait(function, place) ? RLS_BLOCKED : RLS_PYTHON;
         return;
     }
     gboolean unplaced = g_str_equal(place, "<unknown>");
