@@ -1,4 +1,5 @@
 #include "common/cli.h"
+#include "plot_index/export/stacks.h"
 #include "plot_index/export/tensor.h"
 #include "plot_index/export/timeline.h"
 #include "plot_index/export/venn.h"
@@ -35,6 +36,24 @@ static int export_timeline(RlsSelection *selection, char **paths, GError **error
     return status;
 }
 
+static int export_speedscope(RlsSelection *selection, char **paths, GError **error)
+{
+    int status = RLS_EXIT_OK;
+    g_autoptr(RlsDb) db = rls_selection_open(selection, paths, NULL, &status, error);
+    if (db)
+        rls_export_speedscope(db, out, error);
+    return status;
+}
+
+static int export_folded(RlsSelection *selection, char **paths, GError **error)
+{
+    int status = RLS_EXIT_OK;
+    g_autoptr(RlsDb) db = rls_selection_open(selection, paths, NULL, &status, error);
+    if (db)
+        rls_export_folded(db, selection, out, error);
+    return status;
+}
+
 static int export_tensor(RlsSelection *selection, char **paths, GError **error)
 {
     return rls_export_tensor(selection, paths, out, error);
@@ -47,6 +66,8 @@ static const struct {
 } formats[] = {
     {"venn", TRUE, export_venn},
     {"timeline", TRUE, export_timeline},
+    {"speedscope", TRUE, export_speedscope},
+    {"folded", TRUE, export_folded},
     {"tensor", FALSE, export_tensor},
 };
 
@@ -59,12 +80,16 @@ int main(G_GNUC_UNUSED int argc, char **argv)
         "FORMAT [PATH...]",
         "Writes the runs of the index, or of each PATH, in another tool's format.\n\n"
         "Formats:\n"
-        "  venn      RL-Scope's venn_js and overlap_js files, in a folder for each run\n"
-        "  timeline  every event, as one Chrome trace that Perfetto opens\n"
-        "  tensor    lists the tensors that SageMaker Debugger saved; with --out, writes one for NumPy",
+        "  venn        RL-Scope's venn_js and overlap_js files, in a folder for each run\n"
+        "  timeline    every event, as one Chrome trace that Perfetto opens\n"
+        "  speedscope  the stacks of every thread under their operations, for speedscope.app\n"
+        "  folded      the same as folded stacks in microseconds, for flamegraph.pl and its kin\n"
+        "  tensor      lists the tensors that SageMaker Debugger saved; with --out, writes one for NumPy",
         "Examples:\n"
         "  rls-export venn --out venn/\n"
         "  rls-export timeline out/ --where config=trace --to 2s --out timeline.json\n"
+        "  rls-export speedscope out/ --out run.speedscope.json\n"
+        "  rls-export folded out/ --where role=driver --out run.folded\n"
         "  rls-export tensor job/ --where tensor=loss --steps 500 --out loss.npy\n",
         options,
         shared};
