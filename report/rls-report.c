@@ -75,7 +75,8 @@ static const struct {
     {"--json", &json_path, save_json},
 };
 
-static const char *const comparison_tables[] = {"compare", "compare-cells", NULL};
+static const char *const comparison_tables[] = {"compare", "compare-cells", "compare-lines",
+                                                "compare-functions", NULL};
 
 static const char examples[] = "Examples:\n"
                                "  rls-report out/\n"
@@ -248,11 +249,14 @@ static RlsExit compare_paths(const RlsSelection *selection, char **paths)
     if (!comparison)
         return rls_complain(error);
     g_autoptr(GPtrArray) tables = g_ptr_array_new();
-    g_ptr_array_add(tables, (gpointer)rls_dataset_select_rows(new, comparison->verdicts));
-    g_ptr_array_add(tables, (gpointer)rls_dataset_select_rows(new, comparison->cells));
-    if (table_name)
-        print_csv(tables->pdata[g_str_equal(table_name, "compare") ? 0 : 1]);
-    else if (!is_printed(json_path))
+    const RlsTable *all[] = {comparison->verdicts, comparison->cells, comparison->lines,
+                             comparison->functions};
+    for (guint i = 0; i < G_N_ELEMENTS(all); i++) {
+        g_ptr_array_add(tables, (gpointer)rls_dataset_select_rows(new, all[i]));
+        if (g_strcmp0(table_name, comparison_tables[i]) == 0)
+            print_csv(tables->pdata[i]);
+    }
+    if (!table_name && !is_printed(json_path))
         print_document(rls_comparison_new_document(comparison, get_threshold()));
 
     RlsExit status = MAX(rls_dataset_get_status(base), rls_dataset_get_status(new));

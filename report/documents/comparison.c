@@ -1,5 +1,6 @@
 /* The report on a comparison: the worst verdict, a row for each pair, and the details of the worst pairs. */
 #include <math.h>
+#include <string.h>
 
 #include "report/documents/reports.h"
 #include "report/tables/reshape.h"
@@ -7,6 +8,7 @@
 #define MOST_PAIRS 40
 #define MOST_DETAILS 5
 #define MOST_CELLS 8
+#define MOST_CHANGES 8 /* of lines, and of functions */
 
 /* The worst first. */
 static const struct {
@@ -87,6 +89,12 @@ static void add_pairs(RlsDocument *document, const RlsTable *pairs)
                               rows - MOST_PAIRS);
 }
 
+static gboolean is_of_pair(const RlsTable *table, guint row, const RlsTable *pairs, guint pair)
+{
+    return g_str_equal(rls_text_at(table, row, "workload"), rls_text_at(pairs, pair, "workload")) &&
+           g_str_equal(rls_text_at(table, row, "config"), rls_text_at(pairs, pair, "config"));
+}
+
 static void add_cells(RlsDocument *document, const RlsTable *cells, const RlsTable *pairs, guint pair)
 {
     double longest = get_longer_side(pairs, pair);
@@ -103,17 +111,82 @@ static void add_cells(RlsDocument *document, const RlsTable *cells, const RlsTab
     g_autofree gboolean *wanted = g_new0(gboolean, rls_table_count_rows(cells));
     guint count = 0;
     for (guint row = 0; row < rls_table_count_rows(cells) && count < MOST_CELLS; row++) {
-        wanted[row] =
-            g_str_equal(rls_text_at(cells, row, "workload"), rls_text_at(pairs, pair, "workload")) &&
-            g_str_equal(rls_text_at(cells, row, "config"), rls_text_at(pairs, pair, "config")) &&
-            rls_number_at(cells, row, "change_seconds") != 0;
+        wanted[row] = is_of_pair(cells, row, pairs, pair) && rls_number_at(cells, row, "change_seconds") != 0;
         count += wanted[row];
     }
     g_autoptr(RlsTable) changed = rls_table_filter(cells, wanted);
     rls_document_add_table(document, rls_text_table_new(heads, changed, count));
 }
 
-static void add_details(RlsDocument *document, const RlsTable *cells, const RlsTable *pairs, guint row)
+/* The pair's rows that changed clearly. *compared says whether it has any rows. */
+static RlsTable *select_changes(const RlsTable *table, const RlsTable *pairs, guint pair, gboolean *compared)
+{
+    g_autofree gboolean *wanted = g_new0(gboolean, rls_table_count_rows(table));
+    for (guint row = 0; row < rls_table_count_rows(table); row++) {
+        if (!is_of_pair(table, row, pairs, pair))
+            continue;
+        *compared = TRUE;
+        wanted[row] = !g_str_equal(rls_text_at(table, row, "verdict"), "no clear change");
+    }
+    return rls_table_filter(table, wanted);
+}
+
+static const char *get_file_name(const RlsTable *table, guint row)
+{
+    const char *file = rls_text_at(table, row, "file");
+    return strrchr(file, '/') ? strrchr(file, '/') + 1 : file;
+}
+
+/* "train.py:14 (was 10)". A line that only one side shows may be new or gone, or just have got no sample. */
+static char *name_line(const RlsTable *lines, guint row)
+{
+    const char *file = get_file_name(lines, row);
+    double base = rls_number_at(lines, row, "base_line"), new = rls_number_at(lines, row, "new_line");
+    if (isnan(new))
+        return isnan(base) ? g_strdup(file) : g_strdup_printf("%s (was %.0f)", file, base);
+    return isnan(base) || base == new ? g_strdup_printf("%s:%.0f", file, new)
+                                      : g_strdup_printf("%s:%.0f (was %.0f)", file, new, base);
+}
+
+static void add_changes(RlsDocument *document, const RlsTable *changes, gboolean are_lines, double longest)
+{
+    const RlsTextColumn heads[] = {
+        {are_lines ? "Line" : "Function", are_lines ? NULL : "function"},
+        {are_lines ? "Function" : "File", are_lines ? "function" : NULL, RLS_AS_NAME, 1},
+        {"Mostly in", are_lines ? "callee" : NULL, RLS_AS_NAME, 3},
+        {"Base", "base_seconds", RLS_AS_DURATION, 2, .longest = longest},
+        {"New", "new_seconds", RLS_AS_DURATION, 2, .longest = longest},
+        {"Change", "change_seconds", RLS_AS_DURATION_CHANGE, .longest = longest},
+        {"Of the whole", "change_percent", RLS_AS_PERCENT_CHANGE, 4},
+        {NULL},
+    };
+    guint count = rls_table_count_rows(changes);
+    RlsTextTable *table = rls_text_table_new(heads, changes, MIN(count, MOST_CHANGES));
+    for (guint row = 0; row < table->rows; row++) {
+        g_autofree char *place = are_lines ? name_line(changes, row) : g_strdup(get_file_name(changes, row));
+        rls_text_table_set_text(table, row, are_lines ? 0 : 1, *place ? place : NULL);
+    }
+    rls_document_add_table(document, table);
+    if (count > MOST_CHANGES)
+        rls_document_add_note(document, RLS_EMPHASIS_QUIET, "… and %u more; add --table compare-%s for all.",
+                              count - MOST_CHANGES, are_lines ? "lines" : "functions");
+}
+
+static void add_code(RlsDocument *document, const RlsComparison *comparison, const RlsTable *pairs,
+                     guint pair)
+{
+    gboolean compared = FALSE;
+    g_autoptr(RlsTable) lines = select_changes(comparison->lines, pairs, pair, &compared);
+    g_autoptr(RlsTable) functions = select_changes(comparison->functions, pairs, pair, &compared);
+    if (compared && rls_table_count_rows(lines) + rls_table_count_rows(functions) == 0)
+        rls_document_add_note(document, RLS_EMPHASIS_QUIET,
+                              "No line or function changed by more than its noise.");
+    add_changes(document, lines, TRUE, get_longer_side(pairs, pair));
+    add_changes(document, functions, FALSE, get_longer_side(pairs, pair));
+}
+
+static void add_details(RlsDocument *document, const RlsComparison *comparison, const RlsTable *pairs,
+                        guint row)
 {
     const char *config = rls_text_at(pairs, row, "configs");
     g_autofree char *title =
@@ -125,7 +198,8 @@ static void add_details(RlsDocument *document, const RlsTable *cells, const RlsT
         rls_document_add_note(document, RLS_EMPHASIS_QUIET, "The interval rests on %.0f and %.0f %s.",
                               rls_number_at(pairs, row, "base_count"), rls_number_at(pairs, row, "new_count"),
                               rls_text_at(pairs, row, "samples"));
-    add_cells(document, cells, pairs, row);
+    add_cells(document, comparison->cells, pairs, row);
+    add_code(document, comparison, pairs, row);
 }
 
 RlsDocument *rls_comparison_new_document(const RlsComparison *comparison, double threshold)
@@ -143,6 +217,6 @@ RlsDocument *rls_comparison_new_document(const RlsComparison *comparison, double
     if (rows > 1)
         add_pairs(document, pairs);
     for (guint row = 0; row < MIN(rows, MOST_DETAILS); row++)
-        add_details(document, comparison->cells, pairs, row);
+        add_details(document, comparison, pairs, row);
     return document;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/format.h"
+#include "report/tables/compare-code.h"
 #include "report/tables/dataset-private.h"
 #include "report/tables/statistics.h"
 
@@ -66,6 +67,8 @@ static RlsComparison *comparison_new(void)
     RlsComparison *self = g_new0(RlsComparison, 1);
     self->verdicts = rls_query_new_table(rls_queries_find(RLS_QUERIES_DECLARED, "compare"));
     self->cells = rls_query_new_table(rls_queries_find(RLS_QUERIES_DECLARED, "compare-cells"));
+    self->lines = rls_query_new_table(rls_queries_find(RLS_QUERIES_DECLARED, "compare-lines"));
+    self->functions = rls_query_new_table(rls_queries_find(RLS_QUERIES_DECLARED, "compare-functions"));
     return self;
 }
 
@@ -73,6 +76,8 @@ void rls_comparison_free(RlsComparison *self)
 {
     rls_table_free(self->verdicts);
     rls_table_free(self->cells);
+    rls_table_free(self->lines);
+    rls_table_free(self->functions);
     g_free(self);
 }
 
@@ -90,12 +95,12 @@ static int compare_changes(gconstpointer first, gconstpointer second)
     return (larger > 0) - (larger < 0);
 }
 
-static void add_cells(RlsComparison *self, const Side *const sides[2], gboolean per_step)
+/* Returns the base's whole time. */
+static double add_cells(RlsComparison *self, const Side *const sides[2], gboolean per_step)
 {
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Change));
     g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     double whole = 0;
-    per_step = per_step && sides[0]->step_count > 0 && sides[1]->step_count > 0;
     for (guint i = 0; i < 2; i++) {
         RlsDataset *dataset = sides[i]->dataset;
         sqlite3_stmt *row = rls_dataset_query(dataset, "side-cells", "i", sides[i]->bar);
@@ -127,6 +132,20 @@ static void add_cells(RlsComparison *self, const Side *const sides[2], gboolean 
         set_number(self->cells, "change_seconds", more);
         set_number(self->cells, "change_percent", 100 * more / whole);
     }
+    return whole;
+}
+
+static void add_changes(RlsComparison *self, const Side *const sides[2], gboolean per_step,
+                        gboolean with_code)
+{
+    per_step = per_step && sides[0]->step_count > 0 && sides[1]->step_count > 0;
+    double whole = add_cells(self, sides, per_step);
+    RlsCodeSide code[2];
+    for (guint i = 0; i < 2; i++)
+        code[i] = (RlsCodeSide){sides[i]->dataset, sides[i]->workload, sides[i]->config, sides[i]->bar,
+                                per_step ? sides[i]->step_count : 1};
+    if (with_code)
+        rls_comparison_add_code(self, code, whole);
 }
 
 /* Verdicts */
@@ -189,7 +208,8 @@ static void judge(RlsComparison *self, const RlsSample *base, const RlsSample *n
              low, high);
 }
 
-static void compare_pair(RlsComparison *self, const Side *base, const Side *new, double threshold)
+static void compare_pair(RlsComparison *self, const Side *base, const Side *new, double threshold,
+                         gboolean with_code)
 {
     const Side *sides[] = {base, new};
     gboolean per_step = TRUE;
@@ -237,7 +257,7 @@ static void compare_pair(RlsComparison *self, const Side *base, const Side *new,
             set_text(self->verdicts, "message", message);
     }
     if (base->bar && new->bar)
-        add_cells(self, sides, per_step);
+        add_changes(self, sides, per_step, with_code);
 }
 
 /* Matching */
@@ -281,7 +301,7 @@ RlsComparison *rls_comparison_new(RlsDataset *base, RlsDataset *new, double thre
         const Side *match = g_hash_table_lookup(unmatched, key);
         add_row(self, side_at(before, i), match);
         if (match)
-            compare_pair(self, side_at(before, i), match, threshold);
+            compare_pair(self, side_at(before, i), match, threshold, TRUE);
         else
             conclude(self, "error",
                      "The new side has no run of this workload and config; leave it out with --where if that "
@@ -328,7 +348,7 @@ RlsComparison *rls_comparison_new_within(RlsDataset *dataset, GError **error)
         gboolean swap =
             is_named(a, asked) != is_named(b, asked) ? is_named(b, asked) : b->start_ns < a->start_ns;
         add_row(self, swap ? b : a, swap ? a : b);
-        compare_pair(self, swap ? b : a, swap ? a : b, NAN);
+        compare_pair(self, swap ? b : a, swap ? a : b, NAN, FALSE);
     }
     if (rls_table_count_rows(self->verdicts) > 0)
         return rls_db_check(dataset->db, error) ? g_steal_pointer(&self) : NULL;

@@ -4,7 +4,8 @@
 #include "report/tables/dataset.h"
 
 typedef struct {
-    RlsTable *verdicts, *cells; /* "compare" and "compare-cells" of report/tables/declared */
+    RlsTable *verdicts, *cells;  /* "compare" and "compare-cells" of report/tables/declared */
+    RlsTable *lines, *functions; /* "compare-lines" and "compare-functions" */
     /* 3 if any pair is a regression, else 1 if any is an error, else 0. */
     RlsExit status;
 } RlsComparison;
@@ -14,7 +15,7 @@ typedef struct {
 RlsComparison *rls_comparison_new(RlsDataset *base, RlsDataset *new, double threshold, GError **error);
 /* The two traced runs or configs of one dataset, or the two configs of each workload. The base is the one
  * that --baseline names, by config or workload, else the earlier. RLS_ERROR_EMPTY if there is no such pair.
- */
+ * It is for a figure, so its lines and functions are left empty. */
 RlsComparison *rls_comparison_new_within(RlsDataset *dataset, GError **error);
 void rls_comparison_free(RlsComparison *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsComparison, rls_comparison_free)

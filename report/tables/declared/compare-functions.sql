@@ -1,0 +1,15 @@
+-- With `--compare`: the same for functions. One of own code has the time of its lines, which includes the libraries that
+-- they call. Any other has the time during which it was the innermost frame.
+--
+-- @order 204
+-- @column workload        text     The new side's job.
+-- @column config          text     How it was run.
+-- @column file            text     The function's file: the new side's, if it has the function.
+-- @column function        text     Its name.
+-- @column origin          text     `own`, `library`, `native`, or `remark` for the likes of garbage collection.
+-- @column base_seconds    seconds  Its time in the base.
+-- @column new_seconds     seconds  Its time on the new side.
+-- @column change_seconds  seconds  The difference.
+-- @column change_percent  percent  The difference, as a share of the base's whole time.
+-- @column noise_seconds   seconds  The largest difference that is not called a change.
+-- @column verdict         text     `slower`, `faster` or `no clear change`.

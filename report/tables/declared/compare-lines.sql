@@ -1,0 +1,18 @@
+-- With `--compare`: the lines of own code of each pair's driver, matched although they may have moved. Clear changes come
+-- first, and the largest of them first. A line's time is that of `hotspots` less its waits for a core, for one step
+-- where the basis is `step`. See [findings.md](findings.md#lines-and-functions).
+--
+-- @order 202
+-- @column workload        text     The new side's job.
+-- @column config          text     How it was run.
+-- @column file            text     The line's file: the new side's, if it has the function.
+-- @column function        text     The function that holds it.
+-- @column base_line       integer  Its number in the base. Empty if it was not seen there.
+-- @column new_line        integer  Its number on the new side. Both are empty in a row that adds up a function whose lines cannot be matched.
+-- @column callee          text     What it spent most time in, on the side where it took longer.
+-- @column base_seconds    seconds  Its time in the base.
+-- @column new_seconds     seconds  Its time on the new side.
+-- @column change_seconds  seconds  The difference.
+-- @column change_percent  percent  The difference, as a share of the base's whole time.
+-- @column noise_seconds   seconds  The largest difference that is not called a change.
+-- @column verdict         text     `slower`, `faster` or `no clear change`.
