@@ -12,8 +12,8 @@
 #define WITH_LINE (G_GUINT64_CONSTANT(1) << 63) /* in a key of the file's places */
 
 /* Of the C++ library. */
-char *__cxa_demangle(const char *name, char *buffer, size_t *size,
-                     int *status); // NOLINT(bugprone-reserved-identifier)
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
 
 typedef struct {
     const Elf64_Sym *symbols;

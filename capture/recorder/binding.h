@@ -51,8 +51,9 @@ void rlscope_binding_adopt_thread(const char *name);
 /* Under Yama, lets the collector see which system call a thread waits in. A process can admit only one other,
  * so this is for its very start, before the job can have made a choice of its own. */
 void rlscope_binding_admit_collector(void);
-/* From now on samples have Python stacks. get_thread_state is called by a signal handler. */
-void rlscope_binding_set_interpreter(const RlsInterpreter *interpreter, void *(*get_thread_state)(void));
+/* From now on samples have Python stacks. get_state gives the thread's PyThreadState, and is called by a
+ * signal handler. */
+void rlscope_binding_set_interpreter(const RlsInterpreter *given, void *(*get_state)(void));
 /* Each code object must then be reported here once it has been freed. */
 void rlscope_binding_forget_code(const void *code);
 /* In mode "trace", this is called once when a window opens, perhaps by a signal handler. It is to have

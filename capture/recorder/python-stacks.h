@@ -32,4 +32,4 @@ bool rls_python_stacks_exist(void);
  */
 uint64_t rls_python_stacks_announce(void);
 /* Returns the flags for the sample that is to follow. */
-unsigned rls_python_stacks_write(RlsPythonSampler *self, RlsThreadArea *area, RlsOwnMemory memory);
+unsigned rls_python_stacks_write(RlsPythonSampler *self, RlsThreadArea *area, RlsOwnMemory own);
