@@ -8,6 +8,7 @@
   const ASIDE_GAP = 9;
   const LEAST_CHARACTERS = 3; // of a label that is cut
   const SAME_WIDTH = 0.98; // a frame that has this much of its caller's time does not repeat its share
+  const LEAST_READY = 0.05; // the share of waits for a core that is worth a mention
   const HINT = "Click a frame to zoom in, and one above it to zoom out. " +
     "With the keyboard: arrows move, Enter zooms and Escape goes back.";
 
@@ -170,8 +171,10 @@
       const name = frame.file && frame.label.endsWith(")") && frame.kind === "own"
         ? frame.label.slice(0, frame.label.lastIndexOf(" (")) : frame.label;
       const own = frame.self_seconds > 0 && frame.self_seconds < frame.seconds ? ` · itself ${formatDuration(frame.self_seconds)}` : "";
+      const ready = frame.kind !== "wait" && frame.ready_seconds >= LEAST_READY * frame.seconds
+        ? ` · without a core ${formatDuration(frame.ready_seconds)}` : "";
       return [name, placeOf(frame),
-        `${formatDuration(frame.seconds)} (${formatShare(frame.seconds / this.root.seconds)})${own} · ${frame.category}`];
+        `${formatDuration(frame.seconds)} (${formatShare(frame.seconds / this.root.seconds)})${own}${ready} · ${frame.category}`];
     }
 
     makeButton(frame, left, share) {

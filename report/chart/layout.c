@@ -168,6 +168,7 @@ static RlsPicture *fit_room(Plan *plan, RlsPoint area, RlsPoint least)
     g_autoptr(RlsPicture) fitting = NULL;
     for (guint i = 0; i < MAX_RESIZES; i++) {
         g_autoptr(RlsPicture) picture = rls_panel_grid_draw(&plan->grid, area);
+        double own_width = rls_picture_get_extent(picture).x;
         if (has_legend(plan))
             add_legend(plan, picture);
         RlsPoint body = rls_picture_get_extent(picture);
@@ -178,6 +179,9 @@ static RlsPicture *fit_room(Plan *plan, RlsPoint area, RlsPoint least)
             g_clear_pointer(&fitting, rls_picture_free);
             fitting = g_steal_pointer(&picture);
         }
+        /* A legend below the rows may be wider than they are. */
+        if (has_style(plan, RLS_CHART_ROWS) && room.x > 0)
+            spare.x = room.x - own_width;
         RlsPoint next = {fmax(least.x, area.x + spare.x / growth.x),
                          fmax(least.y, area.y + spare.y / growth.y)};
         if (fabs(next.x - area.x) * growth.x + fabs(next.y - area.y) * growth.y < TOLERANCE)

@@ -8,7 +8,7 @@
 
 #define MOST_GRAPHS 24
 #define LEAST_PERCENT 0.01
-#define BYTES_OF_ROW 56 /* without its texts */
+#define BYTES_OF_ROW 64 /* without its texts */
 
 /* Each text is counted once, as the page holds it. Labels repeat the name up to four times. */
 static gsize estimate_bytes(const RlsTable *rows, double least_percent)
@@ -40,7 +40,7 @@ static RlsTable *new_frames(const char *name, const RlsTable *all, gsize budget)
     rls_flame_add_labels(rows, NULL);
     g_autoptr(RlsTable) columns = rls_table_copy_columns(
         rows, RLS_KEYS("graph", "depth", "kind", "file", "line", "line_hash", "category", "seconds",
-                       "self_seconds", "label", "label_1", "label_2", "label_3"));
+                       "self_seconds", "ready_seconds", "label", "label_1", "label_2", "label_3"));
     RlsTable *table = rls_table_new_beside(name, columns);
     rls_table_append(table, columns);
     return table;

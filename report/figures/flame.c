@@ -9,6 +9,7 @@
 #define USUAL_DEPTH 24
 #define LEAST_DRAWN_PERCENT 0.5
 #define LEAST_LISTED_PERCENT 0.01
+#define LEAST_READY_PERCENT 5
 #define SAME_WIDTH 0.98 /* a frame that has this much of its caller's time does not repeat its share */
 
 static const char *const dimensions[] = {"line", "function", NULL};
@@ -193,6 +194,20 @@ static guint add_marks(RlsChart *chart, const RlsTable *boxes, const RlsTable *f
     return kinds;
 }
 
+/* Waits for a core are spread over all frames, so most are too narrow to be seen. */
+static void explain_waits_for_core(RlsChart *chart, const RlsTable *rows)
+{
+    g_autoptr(RlsTable) operations = rls_table_where(rows, "kind", rls_call_kinds[RLS_CALL_OPERATION]);
+    g_autoptr(RlsTable) sums =
+        rls_table_group(operations, NULL, RLS_MEASURES({"ready_seconds", RLS_SUM}, {"seconds", RLS_SUM}));
+    if (rls_table_count_rows(sums) == 0)
+        return;
+    double percent = 100 * rls_table_get_number(sums, 0, 0) / rls_table_get_number(sums, 0, 1);
+    g_autofree char *share = percent >= LEAST_READY_PERCENT ? rls_format_percent(percent) : NULL;
+    if (share)
+        rls_chart_explain(chart, "Waits for a core take %s.", share);
+}
+
 static RlsChart *new_chart(RlsTable *rows, const RlsFigureOptions *options, G_GNUC_UNUSED GError **error)
 {
     gboolean has_left_out = FALSE;
@@ -217,14 +232,15 @@ static RlsChart *new_chart(RlsTable *rows, const RlsFigureOptions *options, G_GN
         rls_chart_add_key(chart, "Code", "library", &rls_mark_pale_call, fill);
     }
 
-    rls_chart_explain(chart, "Each frame lies below its caller, in the colour of its largest category.");
+    rls_chart_explain(chart, "A frame's colour is its largest category.");
     if (!options->all_frames && kinds & 1 << RLS_CALL_LIBRARY)
-        rls_chart_explain(chart, "Chains of library frames are folded.");
+        rls_chart_explain(chart, "Library chains are folded.");
     g_autoptr(RlsTable) skipped = rls_table_where(frames, "name", RLS_SKIPPED_FRAMES);
     if (rls_table_count_rows(skipped) > 0)
         rls_chart_explain(chart, "The middle of deep stacks is left out.");
     if (has_left_out)
         rls_chart_explain(chart, "Frames under %g%% are left out.", LEAST_DRAWN_PERCENT);
+    explain_waits_for_core(chart, rows);
     rls_figure_explain_means(chart, rows, FALSE);
     return chart;
 }

@@ -4,6 +4,10 @@
 
 #include "plot_index/model/vocabulary.h"
 
+/* A busy machine adds waits for a core to every frame alike. They decide the category only of a frame that
+ * has no other time. */
+#define READY_WEIGHT 1e-20
+
 const char *const rls_call_kinds[RLS_N_CALL_KINDS] = {"operation",     RLS_OWN_CODE, RLS_LIBRARY_CODE,
                                                       RLS_NATIVE_CODE, RLS_REMARK,   "wait"};
 
@@ -109,6 +113,12 @@ typedef struct {
     guint next; /* the place in the list of the next that it calls */
 } Listed;
 
+static gboolean waits_for_core(const RlsCallTree *self, const RlsCallTime *time)
+{
+    const RlsCallPlace *place = rls_call_tree_get_place(self, time->node);
+    return place->kind == RLS_CALL_WAIT && g_str_equal(place->name, RLS_WAIT_CPU);
+}
+
 /* nearest is set to the number of each node among the listed, or else to that of its nearest listed caller.
  */
 static GArray *choose_nodes(const RlsCallTree *self, double least_share, guint max_depth, guint *nearest)
@@ -128,8 +138,9 @@ static GArray *choose_nodes(const RlsCallTree *self, double least_share, guint m
     }
     for (guint i = 0; i < self->times->len; i++) {
         const RlsCallTime *time = &g_array_index(self->times, RlsCallTime, i);
-        if (is_listed[time->node])
-            g_array_index(listed, Listed, nearest[time->node]).call.self_ns += time->ns;
+        RlsCall *call = &g_array_index(listed, Listed, nearest[time->node]).call;
+        call->self_ns += is_listed[time->node] ? time->ns : 0;
+        call->ready_ns += waits_for_core(self, time) ? time->ns : 0;
     }
     return listed;
 }
@@ -147,7 +158,7 @@ static void choose_categories(const RlsCallTree *self, const guint *nearest, Lis
     const RlsCallTime *times = (RlsCallTime *)sorted->data;
     g_autofree double *sums = g_new0(double, count);
     for (guint i = 0; i < sorted->len; i++) {
-        sums[nearest[times[i].node]] += times[i].ns;
+        sums[nearest[times[i].node]] += times[i].ns * (waits_for_core(self, &times[i]) ? READY_WEIGHT : 1);
         if (i + 1 < sorted->len && times[i + 1].category == times[i].category)
             continue;
         for (guint j = count - 1; j > 0; j--) {
@@ -186,6 +197,7 @@ GArray *rls_call_tree_list(const RlsCallTree *self, double least_share, guint ma
     g_autoptr(GPtrArray) order = g_ptr_array_new();
     for (guint i = chosen->len - 1; i > 0; i--) {
         listed[listed[i].caller].size += ++listed[i].size;
+        listed[listed[i].caller].call.ready_ns += listed[i].call.ready_ns;
         g_ptr_array_add(order, &listed[i]);
     }
     g_ptr_array_sort(order, compare_listed);

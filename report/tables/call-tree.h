@@ -66,8 +66,9 @@ double *rls_call_tree_add_up(const RlsCallTree *self);
 typedef struct {
     const RlsCallPlace *place;
     guint depth;          /* 0 for an operation */
-    const char *category; /* the one that has most of its time */
+    const char *category; /* the one that has most of its time, apart from ready_ns */
     double ns, self_ns;
+    double ready_ns; /* the part of ns in which the thread waited for a core */
 } RlsCall;
 
 /* An RlsCall for each operation, and for each node above max_depth that has at least that share of the time.

@@ -20,6 +20,7 @@ enum {
     CATEGORY,
     SECONDS,
     SELF_SECONDS,
+    READY_SECONDS,
     PERCENT,
     REPETITIONS,
     LINE_HASH,
@@ -39,6 +40,7 @@ static const RlsColumn columns[] = {{"workload"},
                                     {"category"},
                                     {"seconds", RLS_TYPE_SECONDS},
                                     {"self_seconds", RLS_TYPE_SECONDS},
+                                    {"ready_seconds", RLS_TYPE_SECONDS},
                                     {"percent", RLS_TYPE_PERCENT},
                                     {"repetitions", RLS_TYPE_INTEGER},
                                     {"line_hash", RLS_TYPE_INTEGER},
@@ -255,6 +257,7 @@ static void write_graph(const Builder *self, const Graph *graph)
         rls_table_set_text(table, row, CATEGORY, call->category);
         rls_table_set_integer(table, row, SECONDS, rls_round_to_integer(call->ns));
         rls_table_set_integer(table, row, SELF_SECONDS, rls_round_to_integer(call->self_ns));
+        rls_table_set_integer(table, row, READY_SECONDS, rls_round_to_integer(call->ready_ns));
         rls_table_set_number(table, row, PERCENT, 100 * call->ns / total);
         rls_table_set_integer(table, row, REPETITIONS, graph->repetitions);
         rls_table_set_integer(table, row, LINE_HASH, place->line_hash ? place->line_hash : G_MININT64);

@@ -22,7 +22,7 @@ typedef struct {
  * A row comes before those that it calls, which have the next depth. Operations have depth 0.
  *
  * Columns: workload, config, process, thread, operation, depth, kind (see call-tree.h), name, function, file,
- * line, category, seconds, self_seconds, percent, repetitions and line_hash.
+ * line, category, seconds, self_seconds, ready_seconds, percent, repetitions and line_hash.
  *
  * graphs, unless it is NULL, is set to how many there would be without most_graphs. */
 RlsTable *rls_dataset_new_flame(RlsDataset *self, const RlsFlameRequest *request, guint *graphs,

@@ -75,7 +75,7 @@ static RlsTable *new_table(void)
         "Stotal_seconds Sself_seconds Sleast_seconds Smost_seconds Sgpu_busy_seconds Sstart_seconds "
         "Send_seconds "
         "Sbase_seconds Snew_seconds Schange_seconds Rcount Rper_step Istep Imemory_bytes Bcritical "
-        "Tthread Tfile Iline Idepth";
+        "Sready_seconds Tthread Tfile Iline Idepth";
     static const char types[] = "TISPRB"; /* in the order of RlsType */
     RlsTable *table = rls_table_new("all", NULL);
     g_auto(GStrv) words = g_strsplit(columns, " ", -1);

@@ -62,6 +62,24 @@ def test_frames_lie_below_their_operations_and_waits_below_their_lines(rls):
     )
 
 
+def test_waits_for_a_core_widen_a_frame_but_do_not_colour_it(rls):
+    play([("op", 300, "Backend", STEP), ("op", 700, "cpu", STEP)]).save(rls.folder / "in")
+    shown, rows = draw(rls)
+    assert [(row["name"], row["category"], float(row["ready_seconds"])) for row in rows[2:]] == [
+        ("step", "Backend", 0.7),
+        ("cpu", "Blocked", 0.7),
+    ]
+    assert float(rows[2]["seconds"]) == 1 and "Waits for a core take 70%." in " ".join(shown)
+
+
+def test_the_graph_fills_a_column_whatever_the_width_of_its_legend(rls):
+    play([("op", 100, "Python", [ROOT, library("a")])]).save(rls.folder / "in")
+    for width in (190, 200, 210, 220, 240):
+        rls("rls-plot", "flame", "in", "--width", f"{width}pt", "--dpi", 144, "--out", "f.png")
+        widest = max(area(row[None], (0x34, 0x71, 0xC1)) for row in rasterize(rls, "f.png"))
+        assert widest / 2 > width - 35
+
+
 def test_the_operations_agree_with_the_breakdown(rls):
     write_agent(rls.folder / "in")
     rows = draw(rls)[1]

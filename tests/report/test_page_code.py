@@ -164,6 +164,11 @@ def test_a_line_that_has_moved_is_found_and_one_that_has_changed_is_not_shown(rl
         assert "has changed" in page.locator(".flame-detail").inner_text() and "filler_" not in page.content()
 
 
+def test_a_selection_without_stacks_has_no_flame_graph(rls):
+    page = write_page(rls, write_agent(rls.folder / "in"), "--where", "wait=gil")
+    assert "Flame graph" not in page and "Where the time went" in page
+
+
 def test_no_source_leaves_every_line_out(rls):
     record(rls, write_source(rls.folder / "job.py"))
     assert "filler_9" in write_page(rls, "in")

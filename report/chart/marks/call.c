@@ -10,7 +10,7 @@
 #define LEAST_ROW 11.0
 #define LEAST_HATCH 7.0 /* of a hatched box stays clear of text, so that the hatch can be recognised */
 #define LEAST_TEXT_WIDTH 10.0
-#define LEAST_CHARACTERS 4 /* of a text that is cut */
+#define LEAST_CHARACTERS 4 /* of a text that is cut; a bold one matters more, and may have one less */
 #define LEAST_CHARACTER_WIDTH 1.8
 #define PALE_FADE 0.55
 
@@ -32,7 +32,8 @@ static const RlsText *try_text(const RlsFrame *frame, const char *text, RlsStyle
 static const RlsText *cut_text(const RlsFrame *frame, const char *text, RlsStyle style, double room)
 {
     const RlsText *best = NULL;
-    glong low = LEAST_CHARACTERS, high = MIN(g_utf8_strlen(text, -1) - 1, room / LEAST_CHARACTER_WIDTH);
+    glong low = LEAST_CHARACTERS - (style == RLS_STYLE_SMALL_STRONG),
+          high = MIN(g_utf8_strlen(text, -1) - 1, room / LEAST_CHARACTER_WIDTH);
     while (low <= high) {
         glong count = (low + high) / 2;
         g_autofree char *start = g_utf8_substring(text, 0, count);
