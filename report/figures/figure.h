@@ -19,7 +19,7 @@ typedef enum {
     RLS_TAKES_HATCH = 1 << 4,
     RLS_TAKES_TOP = 1 << 5,
     RLS_TAKES_BASE = 1 << 6,
-    RLS_TAKES_FRAMES = 1 << 7, /* depth and all_frames */
+    RLS_TAKES_FRAMES = 1 << 7, /* depth, min_percent and all_frames */
 } RlsTakes;
 
 /* All zero gives each figure's defaults. What is pointed to must outlive the chart. */
@@ -30,6 +30,7 @@ typedef struct {
     guint top;               /* names beyond this many become one, "other" */
     RlsDataset *base;        /* to compare with */
     guint depth;             /* the most rows of a flame graph */
+    double min_percent;      /* its narrowest frames */
     gboolean all_frames;     /* its library frames are not folded */
 
     const char *facet; /* a column: each of its values gets a panel */

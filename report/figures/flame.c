@@ -7,7 +7,7 @@
 #include "report/tables/flame.h"
 
 #define USUAL_DEPTH 24
-#define LEAST_DRAWN_PERCENT 0.5
+#define USUAL_MIN_PERCENT 0.5
 #define LEAST_LISTED_PERCENT 0.01
 #define LEAST_READY_PERCENT 5
 #define SAME_WIDTH 0.98 /* a frame that has this much of its caller's time does not repeat its share */
@@ -15,6 +15,11 @@
 static const char *const dimensions[] = {"line", "function", NULL};
 static const char *const panels[] = {"workload", "config", "process", "thread", NULL};
 static const char *const facets[] = {"workload", "config", "process", "thread", "operation", NULL};
+
+static double get_min_percent(const RlsFigureOptions *options)
+{
+    return options->min_percent > 0 ? options->min_percent : USUAL_MIN_PERCENT;
+}
 
 static RlsTable *new_table(RlsDataset *dataset, const RlsFigureOptions *options, GError **error)
 {
@@ -24,8 +29,8 @@ static RlsTable *new_table(RlsDataset *dataset, const RlsFigureOptions *options,
         .by_function = g_strcmp0(options->by, "function") == 0,
         .all_frames = options->all_frames,
         .depth = options->depth ? options->depth : USUAL_DEPTH,
-        .least_share = (options->in_report ? LEAST_DRAWN_PERCENT : LEAST_LISTED_PERCENT) / 100,
-        .visible_share = LEAST_DRAWN_PERCENT / 100};
+        .least_share = (options->in_report ? get_min_percent(options) : LEAST_LISTED_PERCENT) / 100,
+        .visible_share = get_min_percent(options) / 100};
     g_autoptr(RlsTable) table = rls_dataset_new_flame(dataset, &request, NULL, error);
     return table ? rls_table_copy_without(table, "line_hash") : NULL;
 }
@@ -76,6 +81,7 @@ typedef struct {
     RlsTable *rows;
     guint row_column;
     gboolean is_percent;
+    double min_percent;
     gboolean *is_drawn;
     gboolean has_left_out;
     /* Of one panel. */
@@ -95,7 +101,7 @@ static void place_row(Placer *self, guint row, guint depth, double start, double
 
 static gboolean is_too_narrow(const Placer *self, double seconds)
 {
-    return 100 * seconds < LEAST_DRAWN_PERCENT * self->total;
+    return 100 * seconds < self->min_percent * self->total;
 }
 
 /* A frame whose callees are being placed. */
@@ -152,7 +158,8 @@ static RlsTable *new_boxes(RlsTable *rows, const RlsFigureOptions *options, gboo
 {
     g_autoptr(GArray) list = list_operations(rows, options->labels);
     g_autofree gboolean *is_drawn = g_new0(gboolean, rls_table_count_rows(rows));
-    Placer placer = {rows, rls_table_add_column(rows, "row", RLS_TYPE_INTEGER), options->percent, is_drawn};
+    Placer placer = {rows, rls_table_add_column(rows, "row", RLS_TYPE_INTEGER), options->percent,
+                     get_min_percent(options), is_drawn};
     rls_table_add_column(rows, "start", RLS_TYPE_REAL);
     rls_table_add_column(rows, "end", RLS_TYPE_REAL);
     rls_table_add_column(rows, "share", RLS_TYPE_PERCENT);
@@ -239,7 +246,7 @@ static RlsChart *new_chart(RlsTable *rows, const RlsFigureOptions *options, G_GN
     if (rls_table_count_rows(skipped) > 0)
         rls_chart_explain(chart, "The middle of deep stacks is left out.");
     if (has_left_out)
-        rls_chart_explain(chart, "Frames under %g%% are left out.", LEAST_DRAWN_PERCENT);
+        rls_chart_explain(chart, "Frames under %g%% are left out.", get_min_percent(options));
     explain_waits_for_core(chart, rows);
     rls_figure_explain_means(chart, rows, FALSE);
     return chart;

@@ -27,6 +27,7 @@ static const GOptionEntry entries[] = {
     TEXT("hatch", hatch, "breakdown: hatch resource (the default) or category", "COLUMN"),
     TEXT("top", top, "Show this many operations, kernels or cells, and the rest as one", "N"),
     TEXT("depth", depth, "flame: draw at most this many rows (default 24)", "N"),
+    TEXT("min-percent", min_percent, "flame: leave out narrower frames (default 0.5)", "N"),
     SWITCH("all-frames", all_frames, "flame: do not fold library frames or recursion"),
     TEXT("limit", limit, "Show only the first N pairs of workload and config", "N"),
     TEXT("facet", facet, "Draw a panel for each value of a column", "COLUMN"),

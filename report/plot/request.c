@@ -162,6 +162,7 @@ static gboolean check_applies(const RlsPlotFlags *flags, const RlsFigure *figure
                 {"--hatch", flags->hatch != NULL, figure->takes & RLS_TAKES_HATCH},
                 {"--top", flags->top != NULL, figure->takes & RLS_TAKES_TOP},
                 {"--depth", flags->depth != NULL, figure->takes & RLS_TAKES_FRAMES},
+                {"--min-percent", flags->min_percent != NULL, figure->takes & RLS_TAKES_FRAMES},
                 {"--all-frames", flags->all_frames, figure->takes & RLS_TAKES_FRAMES},
                 {"--bars", flags->bars != NULL, figure != &rls_figure_flame},
                 {"--rotation", flags->rotation != NULL, figure != &rls_figure_flame},
@@ -212,6 +213,7 @@ static gboolean parse_options(RlsPlotRequest *self, GError **error)
     self->ticks = ticks;
     return parse_count("--top", flags->top, &options->top, error) &&
            parse_count("--limit", flags->limit, &options->limit, error) &&
+           parse_number("--min-percent", flags->min_percent, 0.05, 50, &options->min_percent, error) &&
            parse_depth(flags->depth, &options->depth, error);
 }
 

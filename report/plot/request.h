@@ -9,7 +9,7 @@
 typedef struct {
     char *out, *legend_out, *format, *theme, *font, *font_size, *title, *x_title, *y_title;
     char *width, *height, *dpi, *rotation, *bars;
-    char *by, *hatch, *top, *depth, *facet, *limit, *sort, *x_type;
+    char *by, *hatch, *top, *depth, *min_percent, *facet, *limit, *sort, *x_type;
     GStrv renames, orders;
     gboolean percent, total, log2, corrected, free, all_frames, dry_run;
     RlsSelection selection;

@@ -218,6 +218,12 @@ def test_what_is_too_narrow_is_left_out_of_the_figure_and_its_legend(rls):
     assert "  tiny:2 10" in outline(rows) and sum(row["depth"] == "0" for row in rows) == 31
 
 
+def test_min_percent_leaves_out_more(rls):
+    shown, _ = draw(rls, "--min-percent", 20, path=write_agent(rls.folder / "in"))
+    assert {"copy.deepcopy", "other (2 more)", "28%"} <= set(shown)
+    assert not {"mj_step", "logging", "Blocked"} & set(shown) and "under 20% are left out" in " ".join(shown)
+
+
 def test_labels_shorten_to_the_function_and_its_line(rls):
     long = own("VeryLongNameOfAnEnvironmentWrapper.observe", 10)
     forms = {900: f"{long[1]} (train.py:10)", 340: f"{long[1]}:10", 120: "observe:10"}

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#define SEAM 0.6
+#define SEAM 0.75 /* a whole pixel from 96 dpi on */
 #define EDGE_WIDTH 0.45
 #define PADDING 2.0
 #define ASIDE_GAP 5.0
