@@ -33,7 +33,7 @@ draw transitions transitions cartpole --total
 draw utilization utilization selfplay
 draw utilization-time utilization-time selfplay
 draw paper breakdown gpu --theme paper --width 85mm --title '' --x-type rl-comparison
-draw flame-paper flame agent --theme paper --width 85mm --title '' --percent
+draw flame-paper flame agent --where operation=simulation --theme paper --width 85mm --title ''
 draw greyscale breakdown gpu --theme greyscale --percent
 draw dark breakdown gpu --theme dark --percent --log2
 

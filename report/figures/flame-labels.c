@@ -30,7 +30,7 @@ static void add_own_forms(GStrvBuilder *forms, const char *name, const char *pat
     g_autofree char *place = g_strconcat(after_last(path, '/'), number, NULL);
     if (g_str_equal(name, "<module>")) {
         g_autofree char *bare = line ? g_strconcat("line ", number + 1, NULL) : NULL;
-        g_strv_builder_add_many(forms, place, bare, NULL);
+        g_strv_builder_add_many(forms, place, bare, number, NULL);
         return;
     }
     g_autofree char *whole = g_strdup_printf("%s (%s)", name, place), *word = dup_last_word(name);
