@@ -6,7 +6,7 @@ import re
 import pytest
 from report.pictures import area, rasterize, read_csv, svg_texts
 from report.stack_studies import ROOT, library, play, write_agent
-from report.studies import ODD_NAMES, study
+from report.studies import ODD_NAMES, named
 from stack_traces import native, own, thread
 
 STEP = [ROOT, own("step", 10)]
@@ -267,7 +267,7 @@ def test_a_hundred_thousand_stacks_give_a_small_figure(rls):
 
 
 def test_runs_without_stacks_and_flags_that_do_not_apply_are_explained(rls):
-    done = rls("rls-plot", "flame", study(rls.folder / "plain"), "--out", "f.png", status=1)
+    done = rls("rls-plot", "flame", named(rls.folder / "t.json", ["update"]), "--out", "f.png", status=1)
     assert "none of these runs recorded stacks" in done.stderr and "rls-prof" in done.stderr
     write_agent(rls.folder / "in")
     for words, message in {
