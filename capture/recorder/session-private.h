@@ -40,6 +40,7 @@ typedef struct {
     /* The window on CLOCK_MONOTONIC. The end is INT64_MAX if there is none. */
     _Atomic int64_t opens_ns, closes_ns;
     void (*_Atomic on_window)(void);
+    bool has_binding;
 
     pid_t pid;
     RlsLineage lineage;

@@ -237,6 +237,7 @@ RlsMode rlscope_binding_get_mode(void)
 void rlscope_binding_on_window(void (*opened)(void))
 {
     rls_session.on_window = opened;
+    rls_session.has_binding = true;
 }
 
 /* The child of a child that never recorded, as a daemon is, takes that one's place. */

@@ -75,7 +75,7 @@ def test_work_goes_to_the_operation_that_launched_it(rls, record, release):
         ("GPU 0", "download", "Memcpy DtoH (Device -> Pageable)", "memcpy"): (5, 20 * MS),
     }
     calls = Counter()
-    for row in rls.table("functions", "out"):
+    for row in (row for row in rls.table("functions", "out") if row["count"]):  # the others are sampled
         calls[row["thread"], row["function"]] += int(row["count"])
     assert calls == {
         ("main", "cudaLaunchKernel"): 5,
