@@ -48,32 +48,37 @@ static const char *find_import_path(const char *file)
     return *file == '/' ? after_last(file, '/') : file;
 }
 
-/* The module as users import it: "numpy" for numpy/_core/numeric.py, "os" for <frozen os>. NULL for none. */
-static char *dup_module(const char *file)
+/* The public part of a file's module: "numpy" for numpy/_core/numeric.py, "os" for <frozen os>. A class's
+ * name says enough after the package's alone. NULL if the file is no module. */
+static char *dup_module(const char *file, gboolean is_of_class)
 {
     gboolean is_frozen = g_str_has_prefix(file, "<frozen ");
     if (!is_frozen && !g_str_has_suffix(file, ".py"))
         return NULL;
     const char *path = is_frozen ? file + strlen("<frozen ") : find_import_path(file);
-    return g_strndup(path, strcspn(path, "/.>"));
+    const char *private = strstr(path, "/_");
+    gsize size = strcspn(path, is_of_class ? "/.>" : ".>");
+    return g_strdelimit(g_strndup(path, private ? MIN(size, (gsize)(private - path)) : size), "/", '.');
 }
 
 const char *rls_frame_name(const RlsStackFrame *self, const char *origin, RlsSummary *summary)
 {
-    if (!self->function)
+    gboolean is_in_libc = self->file && g_str_has_prefix(after_last(self->file, '/'), "libc.so");
+    if (!self->function || (self->kind == RLS_CODE_NATIVE && !is_in_libc))
         return rls_frame_print(self, 0, summary);
-    g_autofree char *module =
-        self->file && g_str_equal(origin, RLS_LIBRARY_CODE) ? dup_module(self->file) : NULL;
+    g_autofree char *module = self->file && g_str_equal(origin, RLS_LIBRARY_CODE)
+                                  ? dup_module(self->file, strchr(self->function, '.') != NULL)
+                                  : NULL;
     return module && *module ? rls_summary_printf(summary, "%.256s.%.1024s", module, self->function)
                              : self->function;
 }
 
-gboolean rls_frame_is_plumbing(const RlsStackFrame *self)
+gboolean rls_frame_is_plumbing(const RlsStackFrame *frame)
 {
-    if (self->kind != RLS_CODE_PYTHON || !self->function)
+    if (frame->kind != RLS_CODE_PYTHON || !frame->function)
         return FALSE;
-    const char *name = after_last(self->function, '.');
+    const char *dot = strrchr(frame->function, '.'), *name = dot ? dot + 1 : frame->function;
     gboolean is_special = g_str_has_prefix(name, "__") && g_str_has_suffix(name, "__");
-    return (*name == '_' && !is_special) || *name == '<' || strstr(self->function, "<locals>") ||
+    return (*name == '_' && !is_special) || *name == '<' || strstr(frame->function, "<locals>") ||
            g_str_has_prefix(name, "wrap") || g_str_has_prefix(name, "decorate") || g_str_equal(name, "inner");
 }

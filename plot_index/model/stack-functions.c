@@ -42,7 +42,8 @@ static void charge(Writer *self, Function *function, const RlsTimeRow *time, gbo
     RlsFunction *row = &g_array_index(self->part->rows[RLS_ROWS_FUNCTIONS], RlsFunction, function->row - 1);
     row->ns = rls_add_times(row->ns, time->ns);
     row->self_ns = rls_add_times(row->self_ns, is_own ? time->ns : 0);
-    if (!is_own && (function->has_own_time || function->kind == RLS_CODE_PYTHON))
+    if (g_strcmp0(time->wait, RLS_WAIT_CPU) == 0 ||
+        (!is_own && (function->has_own_time || function->kind == RLS_CODE_PYTHON)))
         return;
     if (is_own > function->has_own_time || time->ns > function->longest_ns) {
         row->category = time->category;

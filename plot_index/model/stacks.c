@@ -5,6 +5,7 @@
 #include "common/source-files.h"
 #include "plot_index/model/frame-names.h"
 #include "plot_index/model/stack-functions.h"
+#include "plot_index/model/stack-roles.h"
 #include "plot_index/model/times.h"
 
 typedef struct {
@@ -18,9 +19,7 @@ struct Node {
     Node *caller; /* NULL for a root */
     Place *place;
     guint32 number, depth;
-    /* In the part being written: its number or 0, its innermost own line, and what that called. */
-    guint32 row;
-    const Place *own, *callee;
+    guint32 row; /* its number in the part being written, or 0 */
 };
 
 struct RlsStacks {
@@ -217,18 +216,6 @@ static void write_place(const RlsStacks *self, Place *place, RlsPart *part, GPtr
                  rls_frame_name(frame, origin, self->summary));
 }
 
-static void find_own_line(Node *node)
-{
-    const RlsStackFrame *frame = &node->place->frame;
-    node->own = node->place->is_own ? node->place : node->caller ? node->caller->own : NULL;
-    node->callee = node->own && !node->place->is_own ? node->caller->callee : NULL;
-    if (!node->own || node->place->is_own)
-        return;
-    if (!node->callee || (rls_frame_is_plumbing(&node->callee->frame) && frame->kind == RLS_CODE_PYTHON &&
-                          !rls_frame_is_plumbing(frame)))
-        node->callee = node->place;
-}
-
 static int compare_numbers(gconstpointer a, gconstpointer b)
 {
     guint32 x = (*(Node *const *)a)->number, y = (*(Node *const *)b)->number;
@@ -250,12 +237,21 @@ static GPtrArray *list_used_nodes(const RlsStacks *self)
     return used;
 }
 
-static void write_time(const RlsStacks *self, const RlsStackTime *time, RlsPart *part)
+static gint64 row_of(const RlsStackFrame *frame)
 {
-    const Node *node = time->stack ? node_of(self, time->stack) : &(Node){0};
+    return frame ? ((const Place *)frame)->row : RLS_UNKNOWN;
+}
+
+/* all_roles holds those of each row of nodes. */
+static void write_time(const RlsStacks *self, const RlsStackTime *time, const RlsStackRoles *all_roles,
+                       RlsPart *part)
+{
+    guint32 node = time->stack ? node_of(self, time->stack)->row : 0;
+    const RlsStackRoles *roles = &all_roles[node];
     RLS_PART_ADD(part, RLS_ROWS_STACK_TIMES, RlsTimeRow, time->thread, time->operation, time->category,
-                 time->wait, time->holder, node->row, time->is_lead, time->ns, time->samples,
-                 node->own ? node->own->row : RLS_UNKNOWN, node->callee ? node->callee->row : RLS_UNKNOWN);
+                 time->wait, time->holder, node, time->is_lead, time->ns, time->samples,
+                 row_of(roles->own.frame), row_of(roles->own.callee), row_of(roles->library.frame),
+                 row_of(roles->library.callee), roles->began);
 }
 
 static void report_limits(RlsStacks *self, const RlsPart *part)
@@ -276,17 +272,19 @@ void rls_stacks_write(RlsStacks *self, RlsPart *part, gboolean fills_functions)
 {
     g_return_if_fail(!part->rows[RLS_ROWS_STACK_TIMES]);
     g_autoptr(GPtrArray) used = list_used_nodes(self), frames = g_ptr_array_new();
+    g_autofree RlsStackRoles *roles = g_new(RlsStackRoles, used->len + 1);
+    roles[0] = RLS_STACK_ROLES_ROOT;
     for (guint i = 0; i < used->len; i++) {
         Node *node = used->pdata[i];
         node->row = i + 1;
         if (!node->place->row)
             write_place(self, node->place, part, frames);
-        find_own_line(node);
-        RLS_PART_ADD(part, RLS_ROWS_STACK_NODES, RlsNodeRow, node->row, node->caller ? node->caller->row : 0,
-                     node->place->row);
+        guint32 caller = node->caller ? node->caller->row : 0;
+        roles[node->row] = rls_stack_roles_enter(&roles[caller], &node->place->frame, node->place->is_own);
+        RLS_PART_ADD(part, RLS_ROWS_STACK_NODES, RlsNodeRow, node->row, caller, node->place->row);
     }
     for (guint i = 0; i < self->times->len; i++)
-        write_time(self, self->times->pdata[i], part);
+        write_time(self, self->times->pdata[i], roles, part);
     if (fills_functions)
         rls_stack_functions_write(self->summary, part, (const RlsStackFrame *const *)frames->pdata);
     report_limits(self, part);

@@ -95,7 +95,7 @@ typedef struct {
     gint64 line, first_line, line_hash;
     const char
         *frame; /* as a stack shows it: "step (/work/train.py:10)", "sgemm (libblas.so)", "libblas.so" */
-    const char *name; /* as a sentence calls it: "Remember.step", "copy.deepcopy", "sgemm", "libblas.so" */
+    const char *name; /* as a sentence calls it: "Remember.step", "copy.deepcopy", "fsync", "libblas.so" */
 } RlsPlaceRow;
 
 /* A row of stack_nodes: a place, called from the node caller, whose number is lower. A root's caller is 0. */
@@ -111,9 +111,10 @@ typedef struct {
     gint64 node;        /* 0 if the stack is not known */
     gint64 is_lead;     /* the rows of the lead thread add up to the time of the part's operations */
     gint64 ns, samples;
-    /* These two are places, or unknown: the innermost own line, and what it called. The callee is the first
-     * public function below that line, so that a decorator's wrapper does not stand for what it wraps. */
-    gint64 own, callee;
+    /* These four are places, or unknown, and stack-roles.h says how they are chosen: the innermost own line
+     * and what it called, and the library's function below that line and what that called. */
+    gint64 own, callee, library, library_callee;
+    const char *began; /* an operation that begins below the own line, so that the line merely calls it */
 } RlsTimeRow;
 
 /* A row of cpu_loads: what the process asked of the processors during ns, and what it was allowed. */

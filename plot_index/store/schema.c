@@ -84,7 +84,7 @@ const RlsStoredTable rls_row_tables[RLS_N_ROWS] = {
 #define F(name) FIELD(RlsTimeRow, name)
     [RLS_ROWS_STACK_TIMES] = TABLE("stack_times", "part", RlsTimeRow,
         F(thread), F(operation), F(category), F(wait), F(holder), F(node), F(is_lead), F(ns), F(samples),
-        F(own), F(callee)),
+        F(own), F(callee), F(library), F(library_callee), F(began)),
 #undef F
 #define F(name) FIELD(RlsCpuLoad, name)
     [RLS_ROWS_CPU_LOADS] = TABLE("cpu_loads", "part", RlsCpuLoad,

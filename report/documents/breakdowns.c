@@ -11,8 +11,10 @@ RlsBreakdowns *rls_breakdowns_new(RlsDataset *dataset, GError **error)
     g_autoptr(RlsTable) all = rls_dataset_new_breakdown_totals(dataset, error);
     guint count = all ? rls_table_count_rows(all) : 0;
     const char *const *by = RLS_KEYS("operation", "category", "resource", "bar");
-    RlsTable *cells = count > 0 ? rls_dataset_new_mean_breakdown(dataset, by, error) : NULL;
-    if (!all || (count > 0 && !cells))
+    g_autoptr(RlsTable) lines = all ? rls_dataset_new_top_lines(dataset, error) : NULL;
+    g_autoptr(RlsTable) waits = lines ? rls_dataset_new_top_waits(dataset, error) : NULL;
+    RlsTable *cells = waits && count > 0 ? rls_dataset_new_mean_breakdown(dataset, by, error) : NULL;
+    if (!waits || (count > 0 && !cells))
         return NULL;
     g_autofree gboolean *is_driving = g_new(gboolean, count);
     for (guint row = 0; row < count; row++)
@@ -20,6 +22,8 @@ RlsBreakdowns *rls_breakdowns_new(RlsDataset *dataset, GError **error)
     RlsBreakdowns *self = g_new(RlsBreakdowns, 1);
     *self = (RlsBreakdowns){.drivers = rls_table_filter(all, is_driving), .cells = cells};
     self->all = g_steal_pointer(&all);
+    self->lines = g_steal_pointer(&lines);
+    self->waits = g_steal_pointer(&waits);
     return self;
 }
 
@@ -27,11 +31,14 @@ void rls_breakdowns_free(RlsBreakdowns *self)
 {
     rls_table_free(self->all);
     rls_table_free(self->drivers);
+    rls_table_free(self->lines);
+    rls_table_free(self->waits);
     g_clear_pointer(&self->cells, rls_table_free);
     g_free(self);
 }
 
-/* Returns the first of the cells of one breakdown, and sets end. The cells are sorted by bar. */
+/* Returns the first of the cells of one breakdown, and sets end. The cells, like the lines and the waits, are
+ * sorted by bar. */
 static guint find_cells(const RlsTable *cells, const RlsTable *some, guint row, guint *end)
 {
     double bar = rls_number_at(some, row, "bar");
@@ -180,4 +187,47 @@ RlsBarList *rls_breakdowns_new_shares(const RlsBreakdowns *self, const RlsTable 
             add_piece(list, bar, rls_text_at(self->cells, cell, column),
                       fmax(rls_number_at(self->cells, cell, "percent"), 0));
     return list;
+}
+
+/* The rows of source that belong to one breakdown. texts names the first columns of heads, and the last two
+ * are the time and the share. */
+static RlsTextTable *new_details(const RlsTable *source, const RlsTable *some, guint row,
+                                 const RlsTextColumn *heads, const char *const *texts)
+{
+    guint end = 0, first = find_cells(source, some, row, &end);
+    RlsTextTable *table = rls_text_table_new(heads, NULL, end - first);
+    for (guint i = 0; i < table->rows; i++) {
+        guint column = 0;
+        for (; texts[column]; column++) {
+            const char *text = rls_text_at(source, first + i, texts[column]);
+            gboolean is_repeat = column == 0 && i > 0 && text == rls_text_at(source, first + i - 1, texts[0]);
+            rls_text_table_set_text(table, i, column, *text && !is_repeat ? text : NULL);
+        }
+        rls_text_table_set_number(table, i, column, rls_number_at(source, first + i, "seconds"));
+        rls_text_table_set_number(table, i, column + 1, rls_number_at(source, first + i, "percent"));
+    }
+    return table;
+}
+
+RlsTextTable *rls_breakdowns_new_lines(const RlsBreakdowns *self, const RlsTable *some, guint row)
+{
+    const RlsTextColumn heads[] = {
+        {"Operation"},
+        {"Top lines"},
+        {"Mostly in", .drop_order = 2},
+        {"Time", NULL, RLS_AS_DURATION, 1, .longest = rls_number_at(some, row, "seconds")},
+        {"Share", NULL, RLS_AS_PERCENT},
+        {NULL}};
+    return new_details(self->lines, some, row, heads, RLS_KEYS("operation", "spot", "callee"));
+}
+
+RlsTextTable *rls_breakdowns_new_waits(const RlsBreakdowns *self, const RlsTable *some, guint row)
+{
+    const RlsTextColumn heads[] = {
+        {"Waits for", NULL, RLS_AS_WORD},
+        {"Most of all at"},
+        {"Time", NULL, RLS_AS_DURATION, 1, .longest = rls_number_at(some, row, "seconds")},
+        {"Share", NULL, RLS_AS_PERCENT},
+        {NULL}};
+    return new_details(self->waits, some, row, heads, RLS_KEYS("cause", "spot"));
 }

@@ -6,9 +6,10 @@
 
 /* A breakdown is the time of one process, or the mean of like workers or ranks. */
 typedef struct {
-    RlsTable *all;     /* a row for each, from rls_dataset_new_breakdown_totals() */
-    RlsTable *drivers; /* those rows that stand for their workload and config */
-    RlsTable *cells;   /* by operation, category and resource; NULL if there is no breakdown */
+    RlsTable *all;           /* a row for each, from rls_dataset_new_breakdown_totals() */
+    RlsTable *drivers;       /* those rows that stand for their workload and config */
+    RlsTable *cells;         /* by operation, category and resource; NULL if there is no breakdown */
+    RlsTable *lines, *waits; /* the largest of each breakdown that has stacks */
 } RlsBreakdowns;
 
 RlsBreakdowns *rls_breakdowns_new(RlsDataset *dataset, GError **error);
@@ -30,3 +31,8 @@ RlsBarList *rls_breakdowns_new_bars(const RlsBreakdowns *self, const RlsTable *s
 /* A bar of 100% for each of them, divided into at most limit series. */
 RlsBarList *rls_breakdowns_new_shares(const RlsBreakdowns *self, const RlsTable *some, const char *column,
                                       guint limit);
+
+/* The largest lines of one of them under their operations, and the causes of its waits. Either may have no
+ * rows. */
+RlsTextTable *rls_breakdowns_new_lines(const RlsBreakdowns *self, const RlsTable *some, guint row);
+RlsTextTable *rls_breakdowns_new_waits(const RlsBreakdowns *self, const RlsTable *some, guint row);

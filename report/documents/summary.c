@@ -311,6 +311,8 @@ static void add_breakdown(SummaryBuilder *self, const RlsTable *shown, guint row
         block.lists[i] = rls_breakdowns_new_bars(self->breakdowns, shown, row, i ? "category" : "operation",
                                                  categories, self->limits->bars);
     rls_document_add(self->document, block);
+    rls_document_add_table(self->document, rls_breakdowns_new_lines(self->breakdowns, shown, row));
+    rls_document_add_table(self->document, rls_breakdowns_new_waits(self->breakdowns, shown, row));
 }
 
 /* count is how many bars there would be without a limit. */

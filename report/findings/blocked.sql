@@ -1,11 +1,68 @@
--- Neither CPU nor GPU works for 20%. A fix could remove that time.
+-- The lead waits for one cause for 15% with the GPU idle. The finding names the cause and the line and, if it waits for
+-- workers, what they do. Waits for the workers of a loader or an environment belong to `input-bound` and
+-- `simulator-bound`. Without stacks: neither CPU nor GPU works for 20%. A fix could remove that time.
 --
--- @order 100
-INSERT INTO found(bar, kind, share, message, fix, advice)
+-- @order 6
+
+-- A wait for a lock is no loss while another thread does the work, which the breakdown then shows in its place.
+CREATE TEMP TABLE blocking AS
+WITH credited AS MATERIALIZED (
+    SELECT bar, operation, max(total(ns) - (
+        SELECT total(ns) FROM spent WHERE bar = s.bar AND operation = s.operation AND category = 'Blocked'), 0) AS credited_ns,
+        total(ns) FILTER (WHERE wait IN ('lock', 'unknown')) AS lock_ns
+    FROM sampled s WHERE is_lead AND category = 'Blocked' GROUP BY bar, operation)
+SELECT bar, operation, activity, wait, spot, spot_callee, file, line, awaits_workers,
+    idle_ns * iif(wait IN ('lock', 'unknown') AND NOT awaits_workers, 1 - share(credited_ns, lock_ns), 1) AS ns
+FROM sampled LEFT JOIN credited USING (bar, operation)
+WHERE is_lead AND wait NOT IN ('cpu', 'gil')
+    AND NOT (wait IN ('lock', 'unknown') AND NOT awaits_workers
+        AND bar IN (SELECT bar FROM hot_spots WHERE is_hot AND other_thread NOT NULL))
+    AND NOT (activity != 'other' AND NOT is_direct AND wait IN ('pipe', 'lock', 'child', 'unknown')
+        OR activity != 'other' AND wait IN ('pipe', 'child') AND bar IN (SELECT bar FROM crews));
+
+CREATE TEMP TABLE blocking_causes AS
+WITH callees AS (
+    SELECT bar, wait, spot, file, line, spot_callee, max(awaits_workers) AS awaits_workers, total(ns) AS ns FROM blocking
+    GROUP BY bar, wait, spot, file, spot_callee),
+spots AS (
+    SELECT bar, wait, spot, file, line, spot_callee, awaits_workers, max(ns), total(ns) AS ns FROM callees
+    GROUP BY bar, wait, spot, file)
+SELECT bar, wait, spot, file, line, spot_callee, awaits_workers, max(iif(spot IS NULL, 0, ns)) AS spot_ns, total(ns) AS ns
+FROM spots JOIN stack_subjects USING (bar) GROUP BY bar, wait HAVING total(ns) >= 0.15 * available;
+
+WITH causes(wait, verb, advice) AS (VALUES
+    ('disk', 'waits for the disk', 'Read, write or sync less often and in larger pieces, or use a faster disk.'),
+    ('sleep', 'sleeps', 'Shorten the sleep, wait for the event itself, or leave the waiting to another thread.'),
+    ('lock', 'waits for another thread or process', 'See in the table ''stacks'' what the others do meanwhile.'),
+    ('pipe', 'waits on a pipe or socket', 'Make fewer and larger requests, or go on working while the answer comes.'),
+    ('child', 'waits for a child process', 'Start the child less often, or go on working while it runs.'),
+    ('collective', 'waits for the other ranks', 'Communicate less often, as by accumulating gradients over more batches.'),
+    ('unknown', 'is off the CPU for no known cause', 'Waits this short or rare are seldom seen; record a longer stretch.'))
+INSERT INTO found(bar, kind, share, message, fix, advice, priority, detail, file, line)
+SELECT b.bar, 'blocked', share(ns, total),
+    printf('The job %s for %s of the run%s', verb, percent(share(ns, total)),
+        ifnull(iif(spot_ns >= 0.9 * ns, ', at ' || spot, ', most of all at ' || spot
+            || printf(' (%s)', percent(share(spot_ns, total))))
+            || ifnull(iif(wait IN ('sleep', 'lock') AND spot_callee GLOB '*()', NULL, ', in ' || spot_callee), ''), '')),
+    'without the wait',
+    CASE WHEN w.file NOT NULL THEN 'Make that line of the workers faster.'
+        WHEN clause NOT NULL THEN 'Go on working while the workers do, or hand them larger pieces.' ELSE advice END,
+    iif(wait = 'unknown', NULL, 3 * share(ns, available)), clause, ifnull(w.file, b.file), iif(w.file IS NULL, b.line, w.line)
+FROM blocking_causes b JOIN causes USING (wait) JOIN stack_subjects USING (bar)
+LEFT JOIN worker_work w ON w.bar = b.bar AND awaits_workers
+WHERE NOT (wait = 'collective' AND b.bar IN (SELECT bar FROM found WHERE kind = 'straggler' AND share >= ns / available / 3))
+UNION ALL
 SELECT bar, 'blocked', share,
-    printf('The job is blocked for %s of the run, using neither CPU nor GPU', percent(share)),
+    printf('The job is blocked for %s of the run, using neither CPU nor GPU, most of all in %s', percent(share),
+        quoted(operation)),
     'without the waits',
-    'Look for locks, sleeps, disk and network calls, or a machine with more work than processors.'
-FROM (SELECT bar, share(total(ns), total) AS share
-    FROM subjects JOIN spent USING (bar) WHERE gpu_is_idle AND category = 'Blocked' AND activity = 'other' GROUP BY bar)
-WHERE share >= 0.2
+    'This trace has no causes of waits. Record the job with rls-prof in mode sample to see the cause and the line.',
+    NULL, NULL, NULL, NULL
+FROM (SELECT bar, operation, max(ns), share(total(ns), total) AS share
+    FROM subjects JOIN spent USING (bar)
+    WHERE NOT has_stacks AND gpu_is_idle AND category = 'Blocked' AND activity = 'other' GROUP BY bar)
+WHERE share >= 0.2;
+
+INSERT INTO explained
+SELECT bar, operation, activity, 'Blocked', ns FROM blocking
+WHERE wait != 'unknown' AND (bar, wait) IN (SELECT bar, wait FROM blocking_causes)

@@ -6,7 +6,9 @@ SELECT bar, 'gpu-bound', share,
     printf('The job is GPU-bound: the GPU computes for %s of %s, and its largest kernel, %s, takes %s',
         percent(computing), span, quoted(kernel), percent(share)),
     'without that one',
-    'Try mixed precision or fused kernels; the kernels table lists where the GPU''s time goes.',
+    printf('Try %sfused kernels; the kernels table lists where the GPU''s time goes.',
+        iif(kernel LIKE '%f16%' OR kernel LIKE '%fp16%' OR kernel LIKE '%half%' OR kernel LIKE '%float16%', '',
+            'mixed precision or ')),
     computing
 FROM (SELECT bar, span, kernel, share(max(ns), total) AS share, share(gpu_busy - exposed_communication, total) AS computing
     FROM gpu_subjects JOIN launched USING (bar) WHERE ns > 0 GROUP BY bar)

@@ -1,12 +1,23 @@
--- Operations that [load data](model.md#purposes) take 10% or more, with the GPU idle. A fix could remove that time.
+-- Operations that [load data](model.md#purposes) take 10% or more, with the GPU idle. A fix could remove that time. It is
+-- kept beside a line that explains it, since loading in workers would hide that line.
 --
 -- @order 10
-INSERT INTO found(bar, kind, share, message, fix, advice)
-SELECT bar, 'input-bound', share,
-    printf('The job is input-bound: data loading %s %s of %s',
+WITH loading AS (
+    SELECT subjects.*, share(total(ns), total) AS share,
+        bar IN (SELECT bar FROM sampled WHERE activity = 'loading' AND is_lead AND wait IN ('pipe', 'lock') AND NOT is_direct)
+            AND bar IN (SELECT bar FROM crews) OR max(operation GLOB '*MultiProcessingDataLoader*') AS has_workers
+    FROM subjects JOIN spent USING (bar) WHERE gpu_is_idle AND activity = 'loading' GROUP BY bar)
+INSERT INTO found(bar, kind, share, message, fix, advice, detail, file, line, priority)
+SELECT loading.bar, 'input-bound', share,
+    printf('The job is input-bound: %s %s %s of %s', iif(has_workers, 'waiting for the loader''s workers', 'data loading'),
         iif(has_gpu, 'holds the GPU idle for', 'takes'), percent(share), span),
     'without it',
-    'Load in worker processes (num_workers), prefetch into pinned memory, or cache decoded samples.'
-FROM (SELECT subjects.*, share(total(ns), total) AS share
-    FROM subjects JOIN spent USING (bar) WHERE gpu_is_idle AND activity = 'loading' GROUP BY bar)
+    CASE WHEN w.file NOT NULL THEN 'Make that line faster or cache its result. If cores are free, add workers.'
+        WHEN has_workers THEN 'If cores are free, add workers. Otherwise cache decoded samples, or make them smaller.'
+        ELSE printf('Load in worker processes (num_workers)%s, or cache decoded samples.',
+            iif(has_gpu, ', prefetch into pinned memory', '')) END,
+    ifnull(w.clause, t.clause), ifnull(w.file, t.file), ifnull(w.line, t.line), iif(w.file IS NULL, NULL, 3 * share)
+FROM loading LEFT JOIN worker_work w ON w.bar = loading.bar AND has_workers
+LEFT JOIN topic_work t ON t.bar = loading.bar AND topic = 'loading' AND NOT has_workers
+    AND NOT EXISTS (SELECT 1 FROM found WHERE bar = t.bar AND file = t.file AND line = t.line)
 WHERE share >= 0.1

@@ -7,14 +7,20 @@ WITH operations AS (
         GROUP BY bar, operation, category)
     GROUP BY bar, operation),
 largest AS (
-    SELECT bar, has_gpu, operation, category, share(max(ns), total) AS share, share(category_ns, total) AS category_share
+    SELECT bar, has_gpu, has_stacks, operation, category, max(ns) AS ns, share(max(ns), total) AS share,
+        share(category_ns, total) AS category_share, coreless > 0.2 * total AS is_starved
     FROM operations CROSS JOIN subjects USING (bar) GROUP BY bar)
-INSERT INTO found(bar, kind, share, message, fix, advice)
-SELECT bar, 'largest-operation', share,
+INSERT INTO found(bar, kind, share, message, fix, advice, detail, file, line)
+SELECT largest.bar, 'largest-operation', share,
     printf('The largest operation, %s, takes %s of the run%s', quoted(operation), percent(share),
-        iif(category = 'Untraced', '', printf(', with %s in %s', percent(category_share), category))),
+        iif(category = 'Untraced' OR category = 'Blocked' AND is_starved, '',
+            printf(', with %s in %s', percent(category_share), category))),
     'without it',
-    'Annotate its steps as operations to see further.'
-FROM largest
+    iif(has_stacks, '''rls-plot flame'' shows all that it calls.',
+        'Record the job with rls-prof in mode sample to see its lines.'),
+    clause, file, line
+FROM largest LEFT JOIN topic_work t ON t.bar = largest.bar AND topic = 'operation ' || operation
 WHERE share >= 0.1
-    AND NOT EXISTS (SELECT 1 FROM found WHERE bar = largest.bar AND (has_gpu OR share > 0.75 * largest.share))
+    AND NOT EXISTS (SELECT 1 FROM found
+        WHERE bar = largest.bar AND kind != 'starved' AND (has_gpu OR share > 0.75 * largest.share))
+    AND ns > 2 * (SELECT total(ns) FROM explained WHERE bar = largest.bar AND operation = largest.operation)

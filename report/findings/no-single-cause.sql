@@ -1,9 +1,10 @@
 -- Nothing else was found.
 --
 -- @order 220
-INSERT INTO found(bar, kind, message, advice)
-SELECT bar, 'no-single-cause',
+INSERT INTO found(bar, kind, message, advice, detail)
+SELECT subjects.bar, 'no-single-cause',
     'No single cause takes enough of the run to limit it',
-    'The breakdown table shows how the time is spread.'
-FROM subjects
-WHERE bar NOT IN (SELECT bar FROM found)
+    iif(has_stacks, '''rls-plot flame'' shows how the time is spread.', 'The breakdown table shows how the time is spread.'),
+    iif(spot IS NULL, NULL, printf('The largest is %s, with %s.', spot, percent(share(ns, total))))
+FROM subjects LEFT JOIN leading ON leading.bar = subjects.bar AND topic = 'all'
+WHERE subjects.bar NOT IN (SELECT bar FROM found)

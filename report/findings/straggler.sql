@@ -1,7 +1,7 @@
 -- A rank's time, less its waits for the others, exceeds the median rank's by 10% of the run. A fix could remove the
 -- difference.
 --
--- @order 80
+-- @order 0
 
 -- Ranks end a step together, so the slow one is that which waits least for the others.
 WITH ranks AS (

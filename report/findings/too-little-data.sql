@@ -1,16 +1,23 @@
--- Most launches have no kernel, 70% has neither operation nor category, or there are under 100 samples or 10 events. This
--- caveat then comes first. Where there is only one step, it comes last.
+-- Most launches have no kernel, 70% has no operation, category or stack, or there are under 10 events, or under 100 samples
+-- of a job that does not mostly wait. This caveat then comes first. Where there is only one step, it comes last.
 --
 -- @order 210
 WITH amounts AS (
-    SELECT subjects.*, total(samples) AS samples, share(total(ns) FILTER (WHERE is_unexplained), total) AS unexplained
+    SELECT subjects.*, total(samples) AS samples,
+        -- Waits are measured, so a job that mostly waits needs few samples of its work.
+        has_stacks AND total(ns) FILTER (WHERE category = 'Blocked') >= max(total / 2, 4e8) AS mostly_waits,
+        share(total(ns) FILTER (WHERE is_unexplained) - (
+            SELECT total(ns) FROM typical_stacks
+            WHERE bar = subjects.bar AND is_lead AND operation = '(none)' AND category = 'Untraced' AND spot NOT NULL),
+            total) AS unexplained
     FROM subjects LEFT JOIN spent USING (bar) GROUP BY bar),
 caveats AS (
     SELECT *, CASE
         WHEN lacks_kernels THEN 'to tell what limits the GPU: most kernel launches have no kernel in the trace'
         WHEN unexplained >= 0.7 THEN
             printf('to tell what limits the job: the trace says nothing of %s of its time', percent(unexplained))
-        WHEN samples > 0 AND samples < 100 THEN 'to be sure: the categories rest on ' || counted(samples, 'sample')
+        WHEN samples > 0 AND samples < 100 AND NOT mostly_waits THEN
+            'to be sure: the categories rest on ' || counted(samples, 'sample')
         WHEN samples = 0 AND events > 0 AND events < 10 THEN 'to tell: the trace holds only ' || counted(events, 'event')
         END AS lack
     FROM amounts)
@@ -24,6 +31,6 @@ SELECT bar, 'too-little-data',
             || 'else annotate the training loop, and record it in mode sample.'
         ELSE 'Annotate the training loop, or record it with rls-prof.'
     END,
-    iif(lack IS NULL, 0, 2)
+    iif(lack IS NULL, 0, 10)
 FROM caveats
 WHERE lack NOT NULL OR round(steps) = 1 AND bar IN (SELECT bar FROM found)

@@ -59,15 +59,52 @@ FUNCTION(counted)
     give_text(context, rls_format_count(llround(sqlite3_value_double(values[0])), text_of(values[1])));
 }
 
-FUNCTION(quoted)
+static char *dup_shortened(const char *text)
 {
-    g_autofree char *name = g_utf8_make_valid(text_of(values[0]), -1);
+    g_autofree char *name = g_utf8_make_valid(text, -1);
     gboolean fits = g_utf8_strlen(name, -1) <= NAME_LENGTH;
     if (!fits)
         *g_utf8_offset_to_pointer(name, NAME_LENGTH - 1) = '\0';
-    give_text(context, g_str_equal(name, RLS_NO_OPERATION)
-                           ? g_strdup("code outside any operation")
-                           : g_strdup_printf("‘%s%s’", name, fits ? "" : "…"));
+    return g_strconcat(name, fits ? "" : "…", NULL);
+}
+
+FUNCTION(quoted)
+{
+    g_autofree char *name = dup_shortened(text_of(values[0]));
+    give_text(context, g_str_equal(name, RLS_NO_OPERATION) ? g_strdup("code outside any operation")
+                                                           : g_strdup_printf("‘%s’", name));
+}
+
+FUNCTION(line_name)
+{
+    if (sqlite3_value_type(values[1]) == SQLITE_NULL)
+        return;
+    const char *path = text_of(values[1]), *slash = strrchr(path, '/'), *line = text_of(values[2]);
+    g_autofree char *function = dup_shortened(text_of(values[0])),
+                    *file = dup_shortened(slash ? slash + 1 : path);
+    g_autofree char *where = g_strconcat(file, *line ? ":" : "", line, NULL);
+    give_text(context, *function && !g_str_equal(function, "<module>")
+                           ? g_strdup_printf("%s (%s)", function, where)
+                           : g_steal_pointer(&where));
+}
+
+FUNCTION(code_name)
+{
+    const char *origin = text_of(values[0]), *name = text_of(values[1]);
+    const char *packages = g_strrstr(text_of(values[2]), "-packages/");
+    if (g_str_equal(origin, RLS_NATIVE_CODE) && packages) {
+        const char *path = packages + strlen("-packages/");
+        give_text(context, g_strdup_printf("compiled code of %.*s", (int)strcspn(path, "/."), path));
+    } else if (g_str_equal(origin, RLS_REMARK)) {
+        give_text(context, g_strdup(g_str_equal(name, "(kernel)")               ? "the kernel"
+                                    : g_str_equal(name, "(garbage collection)") ? "garbage collection"
+                                                                                : NULL));
+    } else if (*name && *name != '[' && !g_str_has_prefix(name, "libc.so")) { /* those would say nothing */
+        g_autofree char *shortened = dup_shortened(name);
+        gboolean is_bare_function = g_str_equal(origin, RLS_NATIVE_CODE) && !strpbrk(name, "(.") &&
+                                    !g_str_has_suffix(text_of(values[2]), name);
+        give_text(context, g_strconcat(shortened, is_bare_function ? "()" : "", NULL));
+    }
 }
 
 FUNCTION(short_path)
@@ -167,6 +204,8 @@ static const struct {
     {"duration", 1, duration},         /* (nanoseconds): "12.3 ms" */
     {"counted", 2, counted},           /* (count, noun): "12,500 kernels" */
     {"quoted", 1, quoted},             /* (name): in quotation marks, and shortened for a sentence */
+    {"line_name", 3, line_name},       /* (function, file, line): "step (train.py:10)", for a sentence */
+    {"code_name", 3, code_name},       /* (origin, name, file) of a place: what a line spends its time "in" */
     {"short_path", 1, short_path},     /* (path): from the current folder */
     {"stack_text", 2, stack_text},     /* (part, node): its frames from the root on, joined by ";" */
     {"welch_margin", 4, welch_margin}, /* (count, stddev, count, stddev): see rls_sample_get_margin() */

@@ -56,6 +56,16 @@ RlsTable *rls_dataset_new_mean_functions(RlsDataset *self, GError **error)
     return new_view(self, "mean-functions", FALSE, error);
 }
 
+RlsTable *rls_dataset_new_top_lines(RlsDataset *self, GError **error)
+{
+    return new_view(self, "top-lines", FALSE, error);
+}
+
+RlsTable *rls_dataset_new_top_waits(RlsDataset *self, GError **error)
+{
+    return new_view(self, "top-waits", FALSE, error);
+}
+
 RlsTable *rls_dataset_new_breakdown_totals(RlsDataset *self, GError **error)
 {
     return new_view(self, "breakdown-totals", FALSE, error);

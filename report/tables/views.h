@@ -33,6 +33,10 @@ RlsTable *rls_dataset_new_averaged(RlsDataset *self, GError **error);
  * has the same column "bar" if its by names that too. */
 RlsTable *rls_dataset_new_breakdown_totals(RlsDataset *self, GError **error);
 
+/* Their columns are declared in queries/top-lines.sql and top-waits.sql. Both are sorted by "bar". */
+RlsTable *rls_dataset_new_top_lines(RlsDataset *self, GError **error);
+RlsTable *rls_dataset_new_top_waits(RlsDataset *self, GError **error);
+
 /* workload, config, run, machine, device, seconds (since the run began), percent and memory_bytes. Samples
  * outside the run are left out, and unless whole is set so are those of its startup and shutdown. If that
  * would leave none, the clocks must differ: all are kept, and seconds count from the first. */

@@ -98,6 +98,21 @@ def test_roles_ranks_and_timings_survive(rls, fixture, way):
     ]
 
 
+@pytest.mark.parametrize("merged", [False, True])
+def test_stacks_waits_and_load_survive(rls, merged):
+    load(rls.folder / ("old.db" if merged else INDEX), "index-v3.sql")
+    if merged:
+        rls("rls-index", "old.db")
+    assert total_by(rls.table("waits"), "cause") == {"cpu": 200_000, "disk": 200_000}
+    assert total_by(rls.table("stacks", "--where", "category=Python"), "stack") == {
+        "<module> (/job/train.py:30);deepcopy (/usr/lib/python3.11/copy.py:140)": 600_000
+    }
+    messages = " ".join(row["message"] for row in rls.table("findings"))
+    assert (
+        "train.py:30 takes 80% of the run, in copy.deepcopy" in messages and "quota of 0.8 cores" in messages
+    )
+
+
 def test_reading_changes_nothing_and_writing_keeps_a_backup(rls):
     index = rls.folder / INDEX
     load(index, "index-v1.sql")

@@ -12,6 +12,7 @@ import pytest
 from capture.test_calibration import PLANTED
 from conftest import ROOT, Rls
 from ranks import save_job
+from report.test_stack_findings import SAVE, coreless, job_with_worker
 from traces import note, save, save_trace
 
 from report import invented
@@ -25,6 +26,10 @@ def study(tmp_path_factory):
     invented.write_selfplay(root / "selfplay")
     invented.write_training(root, "ppo/Pong", 1)
     save_job(root / "ranks", 3, 3, 30)
+    for trace in job_with_worker("gather", SAVE):
+        trace.save(root / "pool")
+    for process in ("main", "worker 1", "worker 2"):
+        coreless(process, cores=2).save(root / "crowded")
     (root / "ranks" / "cut.venn_js.json").write_text("{")
     job = [sys.executable, "-I", "-c", PLANTED, rls.bin.parent / "tests" / "replay-job"]
     rls("rls-prof", "-o", root / "calibrated", "--calibrate", "--no-gpu", "--repetitions", 2, "--", *job)

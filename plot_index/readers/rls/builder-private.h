@@ -2,8 +2,8 @@
 #pragma once
 
 #include "plot_index/analysis/timeline.h"
+#include "plot_index/readers/rls/file-stacks.h"
 #include "plot_index/readers/rls/segments.h"
-#include "plot_index/readers/rls/stack-table.h"
 #include "plot_index/readers/rls/stack-times.h"
 
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
     gint64 proxies;          /* events that were made up: see add_proxy() and appoint_lead() */
 
     RlsStackTimes times;      /* all 0 in a part without stacks */
-    RlsStackTable *stacks;    /* of the file being read */
+    RlsFileStacks *stacks;    /* of the file being read */
     GHashTable *helper_names; /* to their numbers */
     RlsCpuLoad load;
 

@@ -2,7 +2,7 @@
 
 #include "plot_index/model/times.h"
 
-void rls_load_meter_add(RlsLoadMeter *self, const Rls__Trace__Batch *batch)
+void rls_load_share_add(RlsLoadShare *self, const Rls__Trace__Batch *batch)
 {
     self->time_ns = self->time_ns ? self->time_ns : batch->written_ns;
     const Rls__Trace__Load *load = batch->status ? batch->status->load : NULL;

@@ -10,9 +10,9 @@ typedef struct {
     gint64 from, to;           /* the stretch */
     gint64 time_ns, so_far[3]; /* by the latest status */
     RlsCpuLoad *total;
-} RlsLoadMeter;
+} RlsLoadShare;
 
 #define RLS_NO_CPU_LOAD ((RlsCpuLoad){0, 0, 0, 0, RLS_UNKNOWN, RLS_UNKNOWN, NAN})
 
 /* Takes each batch of the file in turn. */
-void rls_load_meter_add(RlsLoadMeter *self, const Rls__Trace__Batch *batch);
+void rls_load_share_add(RlsLoadShare *self, const Rls__Trace__Batch *batch);

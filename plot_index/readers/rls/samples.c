@@ -18,7 +18,7 @@ static guint32 find_sample_stack(RlsPartBuilder *self, const Rls__Trace__Events 
     const Rls__Trace__Samples *samples = events->samples;
     const char *category = events->labels[samples->label[i]]->category;
     guint32 stack = RLS_NO_STACK, number = samples->n_stack ? samples->stack[i] : 0;
-    if (rls_stack_table_find(self->stacks, number, &stack) || g_str_equal(category, RLS_BLOCKED) ||
+    if (rls_file_stacks_find(self->stacks, number, &stack) || g_str_equal(category, RLS_BLOCKED) ||
         (events->track->kind == RLS__TRACE__TRACK__KIND__HELPER && events->track->system_id == 0) ||
         (g_str_equal(category, RLS_UNTRACED) && !self->segment->is_attached))
         return stack;
@@ -67,7 +67,7 @@ void rls_builder_add_waits(RlsPartBuilder *self, const Rls__Trace__Events *event
             label = rls_builder_find_wait_label(self, waits->cause[i],
                                                 holder ? waits->holders[holder - 1] : NULL);
         last_holder = holder;
-        rls_stack_table_find(self->stacks, waits->n_stack ? waits->stack[i] : 0, &stack);
+        rls_file_stacks_find(self->stacks, waits->n_stack ? waits->stack[i] : 0, &stack);
         gint64 time = waits->time_delta_ns[i];
         guint32 weight_us = MIN(waits->weight_us[i], G_MAXUINT32);
         weigh_stack(self, track, time, stack, weight_us * G_GINT64_CONSTANT(1000));

@@ -117,14 +117,14 @@ static gboolean add_segment(RlsPartBuilder *self, RlsSummary *summary, GError **
     if (!frames)
         return FALSE;
     self->outside = 0;
-    g_autoptr(RlsStackTable) stacks = self->stacks =
-        segment->has_stacks ? rls_stack_table_new(summary, self->times.stacks) : NULL;
-    RlsLoadMeter load = {segment->start_ns, segment->end_ns, .total = &self->load};
+    g_autoptr(RlsFileStacks) stacks = self->stacks =
+        segment->has_stacks ? rls_file_stacks_new(summary, self->times.stacks) : NULL;
+    RlsLoadShare load = {segment->start_ns, segment->end_ns, .total = &self->load};
     const Rls__Trace__Batch *batch;
     for (gint64 i = 0; i < segment->frames && (batch = rls_frames_next(frames)); i++) {
-        rls_load_meter_add(&load, batch);
+        rls_load_share_add(&load, batch);
         if (stacks && batch->stacks)
-            rls_stack_table_define(stacks, batch->stacks);
+            rls_file_stacks_define(stacks, batch->stacks);
         /* What was open at a process's death lasts to its end, so the last segment needs the earlier frames
          * too.
          */

@@ -9,7 +9,8 @@ CREATE INDEX stack_nodes_by_part ON stack_nodes(part, node);
 
 CREATE TABLE stack_times(
     id INTEGER PRIMARY KEY, part INTEGER NOT NULL, thread TEXT, operation TEXT, category TEXT, wait TEXT, holder TEXT,
-    node INTEGER, is_lead INTEGER, ns INTEGER, samples INTEGER, own INTEGER, callee INTEGER);
+    node INTEGER, is_lead INTEGER, ns INTEGER, samples INTEGER, own INTEGER, callee INTEGER, library INTEGER,
+    library_callee INTEGER, began TEXT);
 CREATE INDEX stack_times_by_part ON stack_times(part);
 
 CREATE TABLE cpu_loads(

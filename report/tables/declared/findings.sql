@@ -11,14 +11,17 @@
 -- @column percent      percent  The share of the run that a fix could remove. Empty for a caveat.
 -- @column max_speedup  real     1 / (1 − that share): a bound, not a forecast.
 -- @column advice       text     What to try.
+-- @column file         text     The file of [own code](model.md#own-code) that the finding names, if any.
+-- @column line         integer  The line in it.
 WITH ranked AS (
     SELECT *, 1 / (1 - share) AS gain,
         row_number() OVER (PARTITION BY bar ORDER BY ifnull(priority, share) DESC, rowid) AS rank
     FROM found)
-SELECT workload, config, rank, kind, 100 * share AS percent, round(gain, 3) AS max_speedup, advice,
+SELECT workload, config, rank, kind, 100 * share AS percent, round(gain, 3) AS max_speedup, advice, file, line,
     message
         || iif(share < 0.99,
-            printf('; %s the run would be at most %.*f× faster.', fix, (gain < 10) + (gain < 1.15), gain), '.')
+            printf('; %s the run would be at most %.*f× faster.', fix, (gain < 9.95) + (gain < 1.15), gain), '.')
+        || ifnull(' ' || detail, '')
         || iif(minor_process IS NULL, '', printf(
             ' This is of %s alone, which is under half of the job; see the timeline.', quoted(minor_process)))
         AS message

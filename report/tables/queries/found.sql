@@ -1,9 +1,9 @@
 -- What the rules in report/findings read, and the table that they add to. Times are nanoseconds of a typical run.
 --
--- @needs driving
+-- @needs driving typical-stacks
 
 -- A row for each workload and config. "span" is what a share is said to be of. "minor_process" is the name of the
--- process described, if it lasts for under half of the job.
+-- process described, if it lasts for under half of the job. "coreless" is the time for which it was ready and had no core.
 CREATE TEMP TABLE subjects AS
 WITH jobs AS MATERIALIZED (
     SELECT typical.run_id, max(end_ns) - min(start_ns) AS job_ns FROM typical JOIN chosen USING (position)
@@ -15,12 +15,17 @@ SELECT bar, driving.workload, driving.config, total(weight * wall_ns) AS total, 
     total(weight * (gpu_busy_ns - gpu_compute_ns)) AS exposed_communication,
     max(ifnull(lost_launches > (SELECT total(count) FROM kernels WHERE part = driving.part), 0)) AS lacks_kernels,
     max(format GLOB 'rls*') AS is_own_recording,
-    iif(total(weight * wall_ns) < avg(job_ns) / 2, bars.process, NULL) AS minor_process
+    iif(total(weight * wall_ns) < avg(job_ns) / 2, bars.process, NULL) AS minor_process,
+    max(EXISTS (SELECT 1 FROM stack_times WHERE part = driving.part)) AS has_stacks,
+    total(weight * (SELECT sum(ns) FROM stack_times WHERE part = driving.part AND is_lead AND wait = 'cpu')) AS coreless
 FROM driving JOIN bars USING (bar) LEFT JOIN jobs USING (run_id)
 LEFT JOIN (SELECT unit, max(count) AS lost_launches FROM problems WHERE kind = 'launches-without-kernels' GROUP BY unit)
     USING (unit)
 GROUP BY bar;
 CREATE UNIQUE INDEX subjects_by_bar ON subjects(bar);
+
+-- Those with stacks. A cause is judged by its share of the "available" time, so that a crowded machine hides none.
+CREATE TEMP VIEW stack_subjects AS SELECT *, total - coreless AS available FROM subjects WHERE has_stacks;
 
 -- Those whose GPU worked, and whose trace holds that work.
 CREATE TEMP VIEW gpu_subjects AS SELECT * FROM subjects WHERE has_gpu AND NOT lacks_kernels;
@@ -44,7 +49,79 @@ WHERE kind != 'collective'
 GROUP BY bar, kernel;
 CREATE INDEX launched_by_bar ON launched(bar);
 
+-- The workers that run beside a subject, in the bar "crew".
+CREATE TEMP TABLE crews AS
+SELECT subjects.bar, bars.bar AS crew FROM subjects CROSS JOIN bars USING (workload, config)
+WHERE role = 'worker' AND bars.bar != subjects.bar;
+CREATE INDEX crews_by_bar ON crews(bar);
+
+-- The subjects' stacks, with those of other threads than the lead. "idle_ns" is the part of a row's time with the GPU idle.
+CREATE TEMP TABLE sampled AS
+WITH gpu AS MATERIALIZED (
+    SELECT bar, operation, share(total(ns) FILTER (WHERE resource NOT GLOB '*GPU'), total(ns)) AS idle_share
+    FROM spent WHERE category != 'GPU wait' GROUP BY bar, operation)
+SELECT typical_stacks.*, ns * ifnull(idle_share, 1) AS idle_ns,
+    calls_workers AND ifnull(wait IN ('pipe', 'lock', 'child'), 0) AND bar IN (SELECT bar FROM crews) AS awaits_workers,
+    CASE WHEN purpose IN ('loading', 'simulating') THEN purpose WHEN category = 'Simulator' THEN 'simulating'
+        ELSE 'other' END AS activity
+FROM subjects CROSS JOIN typical_stacks USING (bar) LEFT JOIN gpu USING (bar, operation)
+LEFT JOIN purposes USING (operation);
+CREATE INDEX sampled_by_bar ON sampled(bar);
+
+-- The spot that takes most of each topic's time: "ns" of "topic_ns". "phrase" also says what it spends that time in.
+-- The topic 'workers' leaves out the time in which they wait to be given work.
+CREATE TEMP TABLE leading AS
+WITH kinds(kind) AS (VALUES ('all'), ('operation'), ('activity'), ('category'), ('host'), ('thread')),
+topics AS (
+    SELECT bar, spot, spot_callee, file, line, is_direct, is_native, ns, CASE
+        WHEN NOT is_lead THEN iif(kind = 'thread' AND wait IS NULL, 'thread ' || thread, NULL)
+        WHEN kind = 'all' THEN 'all'
+        WHEN wait = 'cpu' THEN NULL
+        WHEN kind = 'operation' THEN 'operation ' || operation
+        WHEN kind = 'activity' THEN activity
+        WHEN kind = 'category' AND (category != 'Python' OR activity = 'other') THEN 'category ' || category
+        WHEN kind = 'host' AND activity = 'other' AND wait IS NULL AND category != 'GPU wait' THEN 'host'
+        END AS topic
+    FROM sampled CROSS JOIN kinds
+    UNION ALL
+    SELECT crews.bar, spot, spot_callee, file, line, is_direct, is_native, ns, 'workers'
+    FROM crews CROSS JOIN typical_stacks s ON s.bar = crew
+    WHERE is_lead AND (wait IS NULL OR wait IN ('disk', 'sleep') AND file NOT NULL)),
+callees AS (
+    SELECT bar, topic, spot, file, line, is_direct, spot_callee, total(ns) AS ns,
+        total(ns) FILTER (WHERE is_native) AS native_ns
+    FROM topics WHERE topic NOT NULL GROUP BY bar, topic, spot, file, spot_callee),
+spots AS (
+    SELECT bar, topic, spot, file, line, is_direct, spot_callee, max(ns) AS callee_ns, total(ns) AS ns,
+        total(native_ns) AS native_ns
+    FROM callees GROUP BY bar, topic, spot, file)
+SELECT bar, topic, spot, file, line, is_direct, max(iif(spot IS NULL, 0, ns)) AS ns, total(ns) AS topic_ns,
+    share(total(native_ns), total(ns)) AS native_share,
+    iif(callee_ns >= ns / 2, spot_callee, NULL) AS callee,
+    spot || ifnull(', in ' || iif(callee_ns >= ns / 2, spot_callee, NULL), '') AS phrase
+FROM spots GROUP BY bar, topic;
+DELETE FROM leading WHERE spot IS NULL;
+CREATE UNIQUE INDEX leading_by_topic ON leading(bar, topic);
+
+-- What to say of a topic whose leading spot takes a fifth of its time.
+CREATE TEMP VIEW topic_work AS
+SELECT bar, topic, printf('Of that work, %s is at %s.', percent(ns / topic_ns), phrase) AS clause, file, line, is_direct
+FROM leading WHERE ns > 0 AND ns >= topic_ns / 5;
+
+-- What to say of the workers while a subject waits for them. A line that takes a third of their work is the one to change.
+CREATE TEMP VIEW worker_work AS
+SELECT bar, printf('The workers spend %s of their working time at %s.', percent(ns / topic_ns), phrase) AS clause,
+    iif(is_direct AND ns >= topic_ns / 3, file, NULL) AS file, iif(is_direct AND ns >= topic_ns / 3, line, NULL) AS line,
+    native_share
+FROM leading WHERE topic = 'workers' AND ns > 0;
+
+-- The time that a finding of a specific cause has accounted for. A general finding gives way if that is half of its own.
+-- Waits for a core have no category here.
+CREATE TEMP TABLE explained(bar INTEGER, operation, activity, category, ns);
+CREATE INDEX explained_by_bar ON explained(bar);
+
 -- "share" is the part of the run that a fix could remove, from 0 to 1, and NULL for a caveat. The message has no full
--- stop: the bound on the gain is added to it, after the words of "fix". Findings rank by priority, else by share.
-CREATE TEMP TABLE found(bar INTEGER, kind, share, message, fix, advice, priority);
+-- stop: the bound on the gain is added to it, after the words of "fix", and then "detail". "file" and "line" are of own
+-- code. Findings rank by priority, else by share. A specific cause has three times its share as priority.
+CREATE TEMP TABLE found(bar INTEGER, kind, share, message, fix, advice, priority, detail, file, line);
 CREATE INDEX found_by_bar ON found(bar);

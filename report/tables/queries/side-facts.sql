@@ -50,3 +50,10 @@ FROM (
     UNION ALL
     SELECT workload, config, is_unusable, number FROM shared CROSS JOIN chosen)
 GROUP BY workload, config;
+
+CREATE INDEX side_failures_by_side ON side_failures(workload, config);
+CREATE INDEX side_totals_by_side ON side_totals(workload, config);
+CREATE INDEX side_step_means_by_side ON side_step_means(workload, config);
+CREATE INDEX side_steps_by_side ON side_steps(workload, config);
+CREATE INDEX side_drivers_by_side ON side_drivers(workload, config);
+CREATE INDEX side_problems_by_side ON side_problems(workload, config);

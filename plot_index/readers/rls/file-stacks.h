@@ -7,13 +7,13 @@
 /* Higher numbers of texts, places and stacks count as never defined. */
 #define RLS_MAX_STACK_NUMBER (1 << 22)
 
-typedef struct RlsStackTable RlsStackTable;
+typedef struct RlsFileStacks RlsFileStacks;
 
 /* Adds what it is given to stacks, which outlives it. */
-RlsStackTable *rls_stack_table_new(RlsSummary *summary, RlsStacks *stacks);
-void rls_stack_table_free(RlsStackTable *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsStackTable, rls_stack_table_free)
+RlsFileStacks *rls_file_stacks_new(RlsSummary *summary, RlsStacks *stacks);
+void rls_file_stacks_free(RlsFileStacks *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsFileStacks, rls_file_stacks_free)
 
-void rls_stack_table_define(RlsStackTable *self, const Rls__Trace__Stacks *definitions);
+void rls_file_stacks_define(RlsFileStacks *self, const Rls__Trace__Stacks *definitions);
 /* The number in stacks. FALSE if the file has not defined the stack, or one of its frames. */
-gboolean rls_stack_table_find(const RlsStackTable *self, guint32 number, guint32 *stack);
+gboolean rls_file_stacks_find(const RlsFileStacks *self, guint32 number, guint32 *stack);

@@ -1,6 +1,6 @@
-#include "plot_index/readers/rls/stack-table.h"
+#include "plot_index/readers/rls/file-stacks.h"
 
-struct RlsStackTable {
+struct RlsFileStacks {
     RlsSummary *summary;
     RlsStacks *stacks;
     GHashTable *texts;   /* the summary's */
@@ -8,15 +8,15 @@ struct RlsStackTable {
     GHashTable *numbers; /* in stacks */
 };
 
-RlsStackTable *rls_stack_table_new(RlsSummary *summary, RlsStacks *stacks)
+RlsFileStacks *rls_file_stacks_new(RlsSummary *summary, RlsStacks *stacks)
 {
-    RlsStackTable *self = g_new(RlsStackTable, 1);
-    *self = (RlsStackTable){summary, stacks, g_hash_table_new(NULL, NULL),
+    RlsFileStacks *self = g_new(RlsFileStacks, 1);
+    *self = (RlsFileStacks){summary, stacks, g_hash_table_new(NULL, NULL),
                             g_hash_table_new_full(NULL, NULL, NULL, g_free), g_hash_table_new(NULL, NULL)};
     return self;
 }
 
-void rls_stack_table_free(RlsStackTable *self)
+void rls_file_stacks_free(RlsFileStacks *self)
 {
     g_hash_table_unref(self->texts);
     g_hash_table_unref(self->places);
@@ -30,13 +30,13 @@ static gsize count_allowed(guint32 first, gsize count)
     return first == 0 || first > RLS_MAX_STACK_NUMBER ? 0 : MIN(count, RLS_MAX_STACK_NUMBER - first + 1);
 }
 
-static gboolean find_text(const RlsStackTable *self, guint32 number, const char **text)
+static gboolean find_text(const RlsFileStacks *self, guint32 number, const char **text)
 {
     *text = g_hash_table_lookup(self->texts, GUINT_TO_POINTER(number));
     return *text || number == 0;
 }
 
-static void define_place(RlsStackTable *self, guint32 number, const Rls__Trace__Place *place)
+static void define_place(RlsFileStacks *self, guint32 number, const Rls__Trace__Place *place)
 {
     static const RlsCodeKind kinds[] = {[RLS__TRACE__PLACE__KIND__PYTHON] = RLS_CODE_PYTHON,
                                         [RLS__TRACE__PLACE__KIND__NATIVE] = RLS_CODE_NATIVE,
@@ -51,19 +51,19 @@ static void define_place(RlsStackTable *self, guint32 number, const Rls__Trace__
         g_hash_table_remove(self->places, GUINT_TO_POINTER(number));
 }
 
-static void define_stack(RlsStackTable *self, guint32 number, guint32 caller_distance, guint32 place)
+static void define_stack(RlsFileStacks *self, guint32 number, guint32 caller_distance, guint32 place)
 {
     const RlsStackFrame *frame = g_hash_table_lookup(self->places, GUINT_TO_POINTER(place));
     guint32 caller = RLS_NO_STACK;
     gboolean is_root = caller_distance == 0 || caller_distance == number;
-    if (frame && (is_root || rls_stack_table_find(self, number - caller_distance, &caller)))
+    if (frame && (is_root || rls_file_stacks_find(self, number - caller_distance, &caller)))
         g_hash_table_insert(self->numbers, GUINT_TO_POINTER(number),
                             GUINT_TO_POINTER(rls_stacks_push(self->stacks, caller, frame)));
     else
         g_hash_table_remove(self->numbers, GUINT_TO_POINTER(number));
 }
 
-void rls_stack_table_define(RlsStackTable *self, const Rls__Trace__Stacks *definitions)
+void rls_file_stacks_define(RlsFileStacks *self, const Rls__Trace__Stacks *definitions)
 {
     for (gsize i = 0; i < count_allowed(definitions->first_text, definitions->n_texts); i++) {
         const ProtobufCBinaryData *bytes = &definitions->texts[i];
@@ -79,7 +79,7 @@ void rls_stack_table_define(RlsStackTable *self, const Rls__Trace__Stacks *defin
                      definitions->place[i]);
 }
 
-gboolean rls_stack_table_find(const RlsStackTable *self, guint32 number, guint32 *stack)
+gboolean rls_file_stacks_find(const RlsFileStacks *self, guint32 number, guint32 *stack)
 {
     gpointer found = NULL;
     gboolean is_known = g_hash_table_lookup_extended(self->numbers, GUINT_TO_POINTER(number), NULL, &found);

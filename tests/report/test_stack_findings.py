@@ -1,0 +1,254 @@
+"""Findings and the summary on written traces with stacks, whose shares are exact."""
+
+import pytest
+from stack_traces import SITE, STANDARD, Trace, helper, native, own, python, remark
+
+ROOT = own("<module>", 30)
+COPY = [ROOT, own("Remember.step", 10), python("deepcopy", f"{STANDARD}/copy.py", 140)]
+CARTPOLE = python("CartPoleEnv.step", f"{SITE}/gymnasium/envs/classic_control/cartpole.py", 170)
+SAVE = [ROOT, own("save", 20)]
+
+
+def findings(rls, *traces):
+    for trace in traces:
+        trace.save(rls.folder / "run")
+    return rls.table("findings", "run")
+
+
+def places(rows):
+    return [(row["kind"], row["line"]) for row in rows]
+
+
+def spread(trace, start, end, category="Python"):
+    """Work of which no line or function takes much."""
+    for number, time in enumerate(range(start, end, 20)):
+        trace.run(time, time + 20, category, [ROOT, own(f"small_{number}", 100 + number)])
+
+
+def wrapper_job(copying):
+    trace = Trace(1000)
+    trace.operation("simulation", 0, 1000)
+    trace.run(0, copying, "Simulator", COPY)
+    trace.run(copying, 1000, "Simulator", [ROOT, own("Remember.step", 11), CARTPOLE])
+    return trace
+
+
+def test_a_line_in_a_wrapper_explains_the_simulation(rls):
+    (row,) = findings(rls, wrapper_job(810))
+    assert (row["kind"], row["file"], row["line"]) == ("hot-code", "/job/train.py", "10")
+    assert row["message"] == (
+        "Remember.step (train.py:10) takes 81% of the run, in copy.deepcopy; "
+        "without it the run would be at most 5.3× faster."
+    )
+
+
+def test_a_line_that_only_passes_the_step_on_is_no_hot_code(rls):
+    (row,) = findings(rls, wrapper_job(100))
+    assert row["kind"] == "simulator-bound"
+    assert "90% is at gymnasium.CartPoleEnv.step (called from train.py:11)" in row["message"]
+
+
+@pytest.mark.parametrize(("hot", "kinds"), [(600, ["hot-code"]), (0, ["python-bound"])])
+def test_the_line_that_calls_the_training_is_no_hot_code(rls, hot, kinds):
+    fit = [ROOT, python("Trainer.fit", f"{SITE}/trainers/loop.py", 5)]
+    trace = Trace(1000)
+    trace.run(0, hot, "Python", [*fit, python("Buffer.sample", f"{SITE}/trainers/buffer.py", 7), COPY[-1]])
+    for time in range(hot, 1000, 100):
+        trace.run(time, time + 100, "Python", [*fit, python(f"Part.of_{time}", f"{SITE}/trainers/a.py", 1)])
+    rows = findings(rls, trace)
+    assert [row["kind"] for row in rows] == kinds
+    if hot:
+        assert rows[0]["line"] == "30" and rows[0]["message"].startswith(
+            "trainers.Buffer.sample (called from train.py:30) takes 60% of the run, in copy.deepcopy;"
+        )
+
+
+def test_a_line_includes_its_comprehension(rls):
+    trace = Trace(1000)
+    trace.run(0, 100, "Python", SAVE)
+    trace.run(100, 1000, "Python", [*SAVE, own("save.<locals>.<listcomp>", 20)])
+    assert [row["message"] for row in findings(rls, trace)] == ["save (train.py:20) takes 100% of the run."]
+
+
+def test_a_forked_worker_is_not_charged_to_the_line_that_started_it(rls):
+    start = python("BaseProcess._bootstrap", f"{STANDARD}/multiprocessing/process.py", 314)
+    trace = Trace(1000)
+    trace.run(0, 600, "Python", [*SAVE, start, CARTPOLE])
+    trace.run(600, 1000, "Python", [*SAVE, start, *COPY[1:]])
+    trace.save(rls.folder / "run")
+    assert [(row["line"], float(row["percent"])) for row in rls.table("hotspots", "run")] == [("10", 40)]
+
+
+def test_time_in_the_kernel_is_not_the_interpreters(rls):
+    trace = Trace(1000)
+    trace.run(0, 760, "System", [*SAVE, native("write", "/lib/libc.so.6"), remark("(kernel)")])
+    spread(trace, 760, 1000)
+    (row,) = findings(rls, trace)
+    assert row["message"].startswith(
+        "save (train.py:20) takes 76% of the run, in write(), mostly in the kernel;"
+    )
+
+
+def test_the_native_function_of_a_c_program_is_hot_code(rls):
+    trace = Trace(1000)
+    trace.run(0, 1000, "Native", [native("main", "/job/sim"), native("collide", "/job/sim")])
+    (row,) = findings(rls, trace)
+    assert (row["kind"], row["file"], row["message"]) == (
+        "hot-code",
+        "",
+        "collide (sim) takes 100% of the run.",
+    )
+
+
+def test_waiting_for_the_gpu_is_no_hot_code(rls):
+    trace = Trace(1000)
+    trace.operation("update", 0, 1000)
+    trace.call("GPU wait", 0, 900)
+    trace.run(0, 900, "CUDA", SAVE)
+    spread(trace, 900, 1000)
+    assert "hot-code" not in {row["kind"] for row in findings(rls, trace)}
+
+
+def test_garbage_collection_is_added_up_over_lines(rls):
+    trace = Trace(1000)
+    trace.run(0, 300, "GC", [*SAVE, remark("(garbage collection)")])
+    trace.run(300, 400, "GC", [*COPY, remark("(garbage collection)")])
+    spread(trace, 400, 1000)
+    rows = findings(rls, trace)
+    assert places(rows) == [("gc", "20"), ("python-bound", "")]
+    assert rows[0]["message"].startswith(
+        "Garbage collection takes 40% of the run, most of all at save (train.py:20)"
+    )
+
+
+def test_the_gil_names_its_holder_and_explains_the_interpreters_time(rls):
+    busy = helper("Thread-1 (summarise)")
+    trace = Trace(1000)
+    spread(trace, 0, 200)
+    trace.wait(200, 1000, "gil", COPY, holder=busy)
+    trace.run(200, 1000, "Python", SAVE, busy)
+    (row,) = findings(rls, trace)
+    assert (row["kind"], row["line"], float(row["max_speedup"])) == ("gil", "20", 5)
+    assert "the thread ‘Thread-1 (summarise)’ holds it at save (train.py:20)" in row["message"]
+
+
+def test_a_wait_for_a_thread_that_works_is_that_threads_line(rls):
+    trace = Trace(1000)
+    spread(trace, 0, 200)
+    trace.wait(200, 1000, "lock", COPY)
+    trace.run(200, 1000, "Python", SAVE, helper("saver"))
+    assert places(findings(rls, trace)) == [("hot-code", "20")]
+
+
+def test_a_busy_thread_that_nothing_waits_for_is_no_finding(rls):
+    trace = Trace(1000)
+    spread(trace, 0, 1000, "Native")
+    trace.run(0, 1000, "Native", SAVE, helper("saver"))
+    (row,) = findings(rls, trace)
+    assert row["kind"] == "no-single-cause" and "with 2.0%" in row["message"]
+
+
+def test_a_wait_has_its_cause_and_line(rls):
+    trace = Trace(1000)
+    spread(trace, 0, 200)
+    trace.wait(200, 1000, "disk", [*SAVE, native("fsync", "/lib/libc.so.6")])
+    (row,) = findings(rls, trace)
+    assert (row["kind"], row["line"]) == ("blocked", "20")
+    assert row["message"].startswith(
+        "The job waits for the disk for 80% of the run, at save (train.py:20), in fsync();"
+    )
+
+
+def job_with_worker(operation, waiting):
+    driver, worker = Trace(1000), Trace(1000, process="worker 1", parent="main")
+    driver.operation(operation, 0, 900)
+    driver.operation("update", 900, 1000)
+    driver.wait(0, 900, "pipe", waiting)
+    spread(driver, 900, 1000)
+    worker.operation("simulation", 0, 800)
+    worker.run(0, 600, "Simulator", COPY)
+    worker.run(600, 800, "Simulator", [CARTPOLE])
+    worker.wait(800, 1000, "pipe", SAVE)
+    return driver, worker
+
+
+def test_a_wait_for_a_server_is_not_blamed_on_the_workers(rls):
+    (row,) = findings(rls, *job_with_worker("upload", [*SAVE, native("recv", "/lib/libc.so.6")]))
+    assert (row["kind"], row["line"]) == ("blocked", "20") and "workers" not in row["message"]
+
+
+@pytest.mark.parametrize(("operation", "kind"), [("simulation", "simulator-bound"), ("gather", "blocked")])
+def test_a_driver_that_waits_for_workers_names_their_line(rls, operation, kind):
+    receive = python("_ConnectionBase.recv", f"{STANDARD}/multiprocessing/connection.py", 250)
+    (row,) = findings(rls, *job_with_worker(operation, [*SAVE, receive]))
+    assert (row["kind"], row["line"], row["advice"]) == (kind, "10", "Make that line of the workers faster.")
+    assert row["message"].endswith(
+        "The workers spend 75% of their working time at Remember.step (train.py:10), in copy.deepcopy."
+    )
+
+
+def coreless(process="main", **load):
+    trace = Trace(1000, process=process, parent="" if process == "main" else "main")
+    trace.operation("update" if process == "main" else "simulation", 0, 1000)
+    spread(trace, 0, 400, "Native")
+    trace.blocked(400, 1000)
+    trace.seen(400, 600, "cpu")
+    trace.set_load(**{"cpu": 400, "ready": 600} | load)
+    return trace
+
+
+@pytest.mark.parametrize(
+    ("load", "workers", "kind", "words"),
+    [
+        ({"cores": 2}, 0, "starved", "other programs use the 2 cores"),
+        ({"cores": 4}, 3, "starved", "other programs use the 4 cores"),
+        ({"throttled": 600, "quota": 0.4}, 0, "starved", "its CPU quota of 0.4 cores"),
+        (
+            {"cores": 2, "cpu": 2000, "ready": 20_000, "threads": 32},
+            0,
+            "oversubscribed",
+            "32 threads compete for 2",
+        ),
+        (
+            {"cores": 64, "quota": 2.0, "cpu": 2000, "ready": 9000, "threads": 64},
+            0,
+            "oversubscribed",
+            "quota of 2",
+        ),
+        ({"cores": 2}, 4, "oversubscribed", "5 processes compete for 2 cores"),
+        ({"cores": 1}, 4, "starved", "other programs use the 1 core"),  # each has a core of its own
+    ],
+)
+def test_who_takes_the_cores(rls, load, workers, kind, words):
+    traces = [coreless(**load), *(coreless(f"worker {number + 1}", **load) for number in range(workers))]
+    first = findings(rls, *traces)[0]
+    assert (first["kind"], float(first["percent"])) == (kind, 60) and words in first["message"]
+
+
+def test_a_crowded_machine_hides_no_line(rls):
+    trace = Trace(2000)
+    trace.run(0, 800, "Python", COPY)
+    spread(trace, 800, 1000)
+    trace.blocked(1000, 2000)
+    trace.seen(1000, 1000, "cpu")
+    rows = findings(rls, trace)
+    assert places(rows) == [("hot-code", "10"), ("starved", "")]
+    assert "takes 80% of the run," in rows[0]["message"]
+
+
+def test_the_summary_shows_lines_under_their_operations_and_the_waits(rls):
+    trace = Trace(1000)
+    trace.operation("simulation", 0, 600)
+    trace.run(0, 600, "Simulator", COPY)
+    trace.wait(600, 900, "disk", SAVE)
+    trace.run(900, 1000, "Python", [ROOT])
+    trace.save(rls.folder / "run")
+    lines = [" ".join(line.split()) for line in rls("rls-report", "run").stdout.splitlines()]
+    assert lines[lines.index("Operation Top lines Mostly in Time Share") + 1 :] == [
+        "simulation Remember.step (train.py:10) copy.deepcopy 600 ms 60%",
+        "(none) save (train.py:20) 300 ms 30%",
+        "train.py:30 100 ms 10%",
+        "",
+        "Waits for Most of all at Time Share",
+        "disk save (train.py:20) 300 ms 30%",
+    ]
