@@ -63,8 +63,7 @@ static char *dup_module(const char *file, gboolean is_of_class)
 
 const char *rls_frame_name(const RlsStackFrame *self, const char *origin, RlsSummary *summary)
 {
-    gboolean is_in_libc = self->file && g_str_has_prefix(after_last(self->file, '/'), "libc.so");
-    if (!self->function || (self->kind == RLS_CODE_NATIVE && !is_in_libc))
+    if (!self->function)
         return rls_frame_print(self, 0, summary);
     g_autofree char *module = self->file && g_str_equal(origin, RLS_LIBRARY_CODE)
                                   ? dup_module(self->file, strchr(self->function, '.') != NULL)

@@ -95,7 +95,7 @@ typedef struct {
     gint64 line, first_line, line_hash;
     const char
         *frame; /* as a stack shows it: "step (/work/train.py:10)", "sgemm (libblas.so)", "libblas.so" */
-    const char *name; /* as a sentence calls it: "Remember.step", "copy.deepcopy", "fsync", "libblas.so" */
+    const char *name; /* as a sentence calls it: "Remember.step", "copy.deepcopy", "sgemm", "libblas.so" */
 } RlsPlaceRow;
 
 /* A row of stack_nodes: a place, called from the node caller, whose number is lower. A root's caller is 0. */

@@ -1,6 +1,7 @@
 -- A line of own code takes 20% with the GPU idle, and mostly runs. A line that merely calls the training or an operation
 -- does not count. Where no line of a function does, the whole function does from 30%. A library's function counts from 20%,
 -- outside the backend, simulation and loading. So does a line of a thread that the lead waits for. A fix could remove it.
+-- In a job with a GPU, `input-bound` names a line that loads data.
 --
 -- @order 5
 
@@ -15,9 +16,9 @@ WITH awaited AS MATERIALIZED (
 SELECT bar, operation, activity, category, wait, file, line, function, is_direct, is_native, began, spot, spot_callee,
     iif(is_lead, NULL, thread) AS other_thread, iif(is_lead, idle_ns, ns * awaited_share) AS ns,
     wait IS NULL AND category != 'GC' AS runs, wait IS 'cpu' AS is_coreless
-FROM sampled JOIN awaited USING (bar)
+FROM sampled JOIN awaited USING (bar) JOIN subjects USING (bar)
 WHERE spot NOT NULL AND category NOT IN ('CUDA', 'GPU wait') AND (is_lead OR wait IS NULL)
-    AND (is_direct OR activity = 'other' AND category != 'Backend');
+    AND (is_direct OR activity = 'other' AND category != 'Backend') AND NOT (has_gpu AND activity = 'loading');
 CREATE INDEX hot_rows_by_spot ON hot_rows(bar, spot);
 
 -- "own_ns" leaves out the waits for a core.
@@ -49,7 +50,8 @@ SELECT bar, 'hot-code', share(ns, total),
         iif(kernel_ns >= running_ns / 2 AND callee IS NOT 'the kernel', ', mostly in the kernel', ''),
         iif(other_thread IS NULL, '', printf(', while the job waits for its thread %s', quoted(other_thread)))),
     'without it',
-    CASE WHEN NOT is_direct THEN 'See whether a setting makes the library call it less often, or on less data.'
+    CASE WHEN callee = 'imports' THEN 'Imports are paid once, so they matter only in a run as short as this.'
+        WHEN NOT is_direct THEN 'See whether a setting makes the library call it less often, or on less data.'
         WHEN kernel_ns >= running_ns / 2
             THEN 'The time goes to system calls or fresh memory: move less data, or do so less often.'
         WHEN callee IS NULL AND native_ns < running_ns / 2 THEN 'Run this line less often, or on less data.'

@@ -1,5 +1,5 @@
 -- Operations that [load data](model.md#purposes) take 10% or more, with the GPU idle. A fix could remove that time. It is
--- kept beside a line that explains it, since loading in workers would hide that line.
+-- kept beside a cause that explains it, since loading in workers would hide that cause.
 --
 -- @order 10
 WITH loading AS (

@@ -88,23 +88,35 @@ FUNCTION(line_name)
                            : g_steal_pointer(&where));
 }
 
+/* NULL where the name would say nothing, as for libc without a function. */
+static char *dup_native_name(const char *name, const char *path)
+{
+    const char *packages = g_strrstr(path, "-packages/"), *slash = strrchr(path, '/');
+    const char *library = slash ? slash + 1 : path;
+    if (packages) {
+        const char *package = packages + strlen("-packages/");
+        return g_strdup_printf("compiled code of %.*s", (int)strcspn(package, "/."), package);
+    }
+    gboolean is_system = *library == '[' || g_str_has_prefix(library, "libc.so");
+    g_autofree char *shortened = dup_shortened(name);
+    if (!*library || g_str_equal(name, library))
+        return is_system ? NULL : g_steal_pointer(&shortened);
+    return is_system ? g_strconcat(shortened, "()", NULL) : g_strdup_printf("%s (%s)", shortened, library);
+}
+
 FUNCTION(code_name)
 {
     const char *origin = text_of(values[0]), *name = text_of(values[1]);
-    const char *packages = g_strrstr(text_of(values[2]), "-packages/");
-    if (g_str_equal(origin, RLS_NATIVE_CODE) && packages) {
-        const char *path = packages + strlen("-packages/");
-        give_text(context, g_strdup_printf("compiled code of %.*s", (int)strcspn(path, "/."), path));
-    } else if (g_str_equal(origin, RLS_REMARK)) {
+    if (g_str_equal(origin, RLS_NATIVE_CODE))
+        give_text(context, dup_native_name(name, text_of(values[2])));
+    else if (g_str_equal(origin, RLS_REMARK))
         give_text(context, g_strdup(g_str_equal(name, "(kernel)")               ? "the kernel"
                                     : g_str_equal(name, "(garbage collection)") ? "garbage collection"
                                                                                 : NULL));
-    } else if (*name && *name != '[' && !g_str_has_prefix(name, "libc.so")) { /* those would say nothing */
-        g_autofree char *shortened = dup_shortened(name);
-        gboolean is_bare_function = g_str_equal(origin, RLS_NATIVE_CODE) && !strpbrk(name, "(.") &&
-                                    !g_str_has_suffix(text_of(values[2]), name);
-        give_text(context, g_strconcat(shortened, is_bare_function ? "()" : "", NULL));
-    }
+    else if (g_str_has_prefix(text_of(values[2]), "<frozen importlib") || g_str_has_suffix(name, ".<module>"))
+        give_text(context, g_strdup("imports"));
+    else if (*name)
+        give_text(context, dup_shortened(name));
 }
 
 FUNCTION(short_path)

@@ -95,14 +95,14 @@ def test_a_chain_keeps_what_own_code_called_and_where_the_time_went(rls):
     chain = [*STEP, *(library(name) for name in ("learn", "run", "loop", "work"))]
     stacks = (600, [*chain, library("left")]), (400, [*chain, library("right"), own("callback", 5)])
     assert fold(rls, *stacks)[2:] == [
-        "  lib.learn 1000",
-        "   lib.work 1000",
-        "    lib.left 600",
-        "    lib.right 400",
+        "  lib.core.learn 1000",
+        "   lib.core.work 1000",
+        "    lib.core.left 600",
+        "    lib.core.right 400",
         "     callback:5 400",
     ]
     assert [line.split()[0] for line in fold(rls, *stacks, words=["--all-frames"])[2:6]] == [
-        f"lib.{name}" for name in ("learn", "run", "loop", "work")
+        f"lib.core.{name}" for name in ("learn", "run", "loop", "work")
     ]
 
 
@@ -110,17 +110,17 @@ def test_a_folded_helper_keeps_its_own_time(rls):
     call = [*STEP, library("Model.__call__"), library("_dispatch")]
     assert fold(rls, (500, [*call, library("a")]), (300, [*call, library("b")]), (200, call))[2:] == [
         "  lib.Model.__call__ 1000",
-        "   lib.a 500",
-        "   lib.b 300",
-        "   lib._dispatch 200",
+        "   lib.core.a 500",
+        "   lib.core.b 300",
+        "   lib.core._dispatch 200",
     ]
 
 
 def test_recursion_is_folded_but_never_across_an_own_function(rls):
     pair = [library("encode"), library("encode_list")]
     assert fold(rls, *((100, [*STEP, *(pair * 9)[:count]]) for count in (1, 2, 7, 17, 18)))[2:] == [
-        "  lib.encode 500",
-        "   lib.encode_list 200",
+        "  lib.core.encode 500",
+        "   lib.core.encode_list 200",
     ]
     walk = [own("walk", 3), own("walk", 4)]
     assert fold(rls, (100, [ROOT, *walk * 50, own("walk", 2)]))[1:] == [

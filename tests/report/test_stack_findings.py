@@ -79,6 +79,13 @@ def test_a_forked_worker_is_not_charged_to_the_line_that_started_it(rls):
     assert [(row["line"], float(row["percent"])) for row in rls.table("hotspots", "run")] == [("10", 40)]
 
 
+def test_an_import_gets_no_advice_meant_for_a_loop(rls):
+    trace = Trace(1000)
+    trace.run(0, 1000, "Python", [ROOT, python("_find_and_load", "<frozen importlib._bootstrap>", 1)])
+    (row,) = findings(rls, trace)
+    assert row["message"] == "train.py:30 takes 100% of the run, in imports." and "paid once" in row["advice"]
+
+
 def test_time_in_the_kernel_is_not_the_interpreters(rls):
     trace = Trace(1000)
     trace.run(0, 760, "System", [*SAVE, native("write", "/lib/libc.so.6"), remark("(kernel)")])

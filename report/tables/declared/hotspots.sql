@@ -13,12 +13,13 @@
 -- @column samples    integer  The samples that it rests on.
 -- @column thread     text     The thread that ran it.
 WITH calls AS (
-    SELECT position, t.part, wall_ns, thread, operation, own, name, sum(ns) AS ns, sum(samples) AS samples
+    SELECT position, t.part, wall_ns, thread, operation, own, iif(origin = 'native', frame, name) AS called,
+        sum(ns) AS ns, sum(samples) AS samples
     FROM chosen CROSS JOIN stack_times t USING (part) LEFT JOIN stack_places p ON p.part = t.part AND place = callee
     WHERE shown AND own NOT NULL AND (is_lead OR wait IS NULL)
-    GROUP BY position, thread, operation, own, name),
+    GROUP BY position, thread, operation, own, called),
 lines AS (
-    SELECT position, part, wall_ns, thread, operation, own AS place, name AS callee, max(ns), sum(ns) AS seconds,
+    SELECT position, part, wall_ns, thread, operation, own AS place, called AS callee, max(ns), sum(ns) AS seconds,
         sum(samples) AS samples
     FROM calls GROUP BY position, thread, operation, own)
 SELECT position, operation, file, line, function, callee, seconds, 100.0 * seconds / wall_ns AS percent, samples, thread

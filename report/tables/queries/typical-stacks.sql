@@ -17,7 +17,7 @@ WITH times AS (
         is_native),
 named AS (
     SELECT times.*, o.file, o.line, o.function, line_name(o.function, o.file, o.line) AS own_name,
-        code_name(c.origin, c.name, c.file) AS callee_name, l.name AS library_name,
+        code_name(c.origin, c.name, c.file) AS callee_name, iif(l.origin = 'native', l.frame, l.name) AS library_name,
         iif(lc.origin = 'library' AND lc.name GLOB '*._[^_]*', NULL, code_name(lc.origin, lc.name, lc.file))
             AS library_callee_name,
         ifnull(l.name GLOB 'multiprocessing.*' OR l.name GLOB 'concurrent.*' OR l.name GLOB 'subprocess.*'
