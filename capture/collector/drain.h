@@ -15,6 +15,4 @@ typedef struct {
     gboolean is_gone;    /* and so has the process */
     gboolean has_gpu, is_sampled;
     gint64 process_cpu_ns; /* 0 if unknown */
-
-    gboolean has_new_operation; /* set by the pass */
 } RlsDrain;

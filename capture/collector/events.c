@@ -78,20 +78,13 @@ static void end_all(RlsEventReader *self, const RlsDrain *drain, gint64 ns)
             end_span(self, drain, g_array_index(self->rows, RlsTraceRow, i).correlation, ns);
 }
 
-static inline void note_occurrence(RlsDrain *drain, RlsTraceLabel *label)
-{
-    drain->has_new_operation |= !label->has_occurred && rls_trace_label_is_operation(label);
-    label->has_occurred = TRUE;
-}
-
-static inline void begin_span(RlsEventReader *self, RlsDrain *drain, RlsEventHead head, gint64 ns)
+static inline void begin_span(RlsEventReader *self, const RlsDrain *drain, RlsEventHead head, gint64 ns)
 {
     end_span(self, drain, head.slot, ns);
     if (head.label == RLS_NO_LABEL || head.slot >= RLS_MAX_SLOTS)
         return;
     RlsTraceLabel *label = rls_trace_labels_get(drain->labels, head.label, RLS_OTHER_OPERATION);
     label->unreported_pushes++;
-    note_occurrence(drain, label);
     open_row(self, (RlsTraceRow){label, ns, .correlation = head.slot, .is_open = TRUE});
 }
 
@@ -103,7 +96,8 @@ static gboolean names_process(const char *operation, const char *process)
            g_str_equal(operation + 1 + size, "]");
 }
 
-static void add_reported_span(RlsEventReader *self, RlsDrain *drain, guint32 number, const gint64 *values)
+static void add_reported_span(RlsEventReader *self, const RlsDrain *drain, guint32 number,
+                              const gint64 *values)
 {
     RlsTraceLabel *label = rls_trace_labels_get(drain->labels, number, RLS_OTHER_CALL);
     gboolean is_operation = rls_trace_label_is_operation(label);
@@ -120,7 +114,6 @@ static void add_reported_span(RlsEventReader *self, RlsDrain *drain, guint32 num
         rls_trace_file_note_operation(drain->file, start_ns, start_ns + values[1]);
     if (number == RLS_NO_LABEL)
         return;
-    note_occurrence(drain, label);
     g_array_append_vals(self->rows, &(RlsTraceRow){label, start_ns, values[1]}, 1);
     rls_trace_file_note_reported(drain->file, start_ns, start_ns + values[1]);
 }
@@ -176,8 +169,8 @@ static void change_thread(RlsEventReader *self, const RlsDrain *drain, RlsEventH
     memcpy(self->name, name, RLS_THREAD_NAME_BYTES);
 }
 
-static inline void take_event(RlsEventReader *self, RlsDrain *drain, RlsEventHead head, const gint64 *values,
-                              gint64 ns)
+static inline void take_event(RlsEventReader *self, const RlsDrain *drain, RlsEventHead head,
+                              const gint64 *values, gint64 ns)
 {
     switch ((RlsEventKind)head.kind) {
     case RLS_EVENT_BEGIN:
@@ -207,7 +200,7 @@ static inline void take_event(RlsEventReader *self, RlsDrain *drain, RlsEventHea
     }
 }
 
-void rls_event_reader_drain(RlsEventReader *self, RlsDrain *drain)
+void rls_event_reader_drain(RlsEventReader *self, const RlsDrain *drain)
 {
     RlsRing ring = RLS_RING(self->area->events);
     guint64 end = rls_ring_get_head(ring), at = rls_ring_get_tail(ring);

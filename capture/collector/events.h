@@ -9,7 +9,7 @@ typedef struct RlsEventReader RlsEventReader;
 RlsEventReader *rls_event_reader_new(RlsThreadArea *area);
 void rls_event_reader_free(RlsEventReader *self);
 /* Later events stay in the ring. Spans that are open are written as such, and again by the next pass. */
-void rls_event_reader_drain(RlsEventReader *self, RlsDrain *drain);
+void rls_event_reader_drain(RlsEventReader *self, const RlsDrain *drain);
 /* As of the latest pass. */
 Rls__Trace__Track *rls_event_reader_get_track(RlsEventReader *self);
 /* Of the last event that is still in the ring, or 0. */

@@ -11,7 +11,6 @@ typedef struct {
     guint32 index; /* among the labels of the frame numbered below */
     guint64 frame;
     guint64 unreported_pushes; /* that no rlscope_record_event() has repeated yet */
-    gboolean has_occurred;
 } RlsTraceLabel;
 
 typedef struct {

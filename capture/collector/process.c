@@ -52,7 +52,7 @@ struct RlsCollectedProcess {
     gint64 earlier_cpu_ns; /* of the process before this file, in mode off */
     gint64 renewed_ns;     /* when the stacks were last defined afresh */
     guint32 flush;
-    gboolean has_news, has_stopped, has_used_gpu;
+    gboolean has_stopped, has_used_gpu;
 };
 
 RlsMoment rls_moment_now(void)
@@ -298,7 +298,6 @@ static void drain_threads(RlsCollectedProcess *self, RlsDrain drain, gboolean wi
     }
     renew_stacks(self, drain.to.ns);
     rls_gpu_spans_write(self->gpu_spans, self->file, &self->labels, drain.to.ns);
-    self->has_news |= drain.has_new_operation;
     self->drained = drain.to;
 }
 
@@ -337,7 +336,6 @@ static void rename_part(RlsCollectedProcess *self, RlsInstant at, const char **n
     end.next_phase = self->naming.phase;
     write_status(self, before, &end);
     rls_trace_file_free(before);
-    self->has_news = TRUE;
 }
 
 static void take_control(RlsCollectedProcess *self, const RlsControlRecord *record, RlsInstant at)
@@ -481,8 +479,7 @@ void rls_collected_process_drain(RlsCollectedProcess *self, RlsMoment moment, Rl
         return;
     for (guint i = 0; i < self->threads->len; i++)
         rls_reading_reader_pace(g_array_index(self->threads, Thread, i).readings,
-                                self->has_news || now.ns < self->run->window_start_ns);
-    self->has_news = FALSE;
+                                now.ns < self->run->window_start_ns);
 }
 
 gint64 rls_collected_process_look(RlsCollectedProcess *self)

@@ -14,13 +14,13 @@
 #define LAG_NS (10 * RLS_CLOCK_MILLISECOND)
 /* CPU time that passes without a sample, beyond what the rate explains, belongs to no known category. */
 #define UNSAMPLED_NS (2 * RLS_CLOCK_SECOND)
-/* A signal costs a job whose caches are full some 30 µs, however little the handler does. So the highest rate
- * lasts only until there is a first picture of what is new. */
-#define SETTLE_NS (RLS_CLOCK_SECOND / 2)
+/* A sample costs a job whose caches are full some 50 µs, nearly all of it in the kernel. So the highest rate
+ * lasts only until a short job has had enough of them. */
+#define SETTLE_NS (2 * RLS_CLOCK_SECOND)
 #define SETTLED_STRIDE 5
 /* Samples also place waits, so a thread must work this many times longer than it waits. */
 #define SETTLE_WORK_FACTOR 10
-/* Waits are noticed only at readings, and with less work than this there may have been none. */
+/* Less work than this, as on a crowded core, does not tell yet whether the thread waits. */
 #define SETTLE_LEAST_WORK_NS (50 * RLS_CLOCK_MILLISECOND)
 /* A count of waits that is known only not to be 0. */
 #define SOME_WAITS G_MAXUINT32
@@ -37,7 +37,7 @@ typedef struct {
     gint64 until_ns, idle_ns; /* waits are written up to this time, when it had been off the CPU so long */
     gint64 waited_ns, waits;  /* of its own choice */
     gint64 ticked_ns, ticked_cpu_ns;
-    gint64 news_cpu_ns, paced_cpu_ns;
+    gint64 first_cpu_ns, paced_cpu_ns;
     RlsWakeupCost wakeup;
     char name[RLS_SHOWN_NAME_BYTES];
 } Thread;
@@ -161,8 +161,8 @@ static void begin_thread(RlsReadingReader *self, const RlsDrain *drain, const Rl
     end_thread(self, drain, self->thread.until_ns);
     gint64 cpu_ns = first->reading.cpu_ns;
     self->thread = (Thread){
-        first->thread.tid, first->thread.is_helper != 0, .cpu_ns = cpu_ns,      .sampled_cpu_ns = cpu_ns,
-        .until_ns = ns,    .idle_ns = ns - cpu_ns,       .news_cpu_ns = cpu_ns, .paced_cpu_ns = cpu_ns};
+        first->thread.tid, first->thread.is_helper != 0, .cpu_ns = cpu_ns,       .sampled_cpu_ns = cpu_ns,
+        .until_ns = ns,    .idle_ns = ns - cpu_ns,       .first_cpu_ns = cpu_ns, .paced_cpu_ns = cpu_ns};
     memcpy(self->thread.name, first->thread.name, sizeof self->thread.name - 1);
     g_hash_table_add(self->sampled->threads, GINT_TO_POINTER(self->thread.tid));
     self->area->stride = 1;
@@ -262,6 +262,7 @@ static void add_present_wait(RlsReadingReader *self, const RlsDrain *drain, gint
         return;
     cpu_ns = MAX(thread->cpu_ns, cpu_ns < 0 ? thread->sampled_cpu_ns + get_stride_ns(self, drain) : cpu_ns);
     gint64 wait_ns = add_wait(self, drain, ns, cpu_ns, SOME_WAITS);
+    thread->waited_ns += wait_ns;
     advance_cpu(self, drain, ns, cpu_ns);
     if (!thread->is_helper)
         add_point(self, ns, wait_ns, drain->process_cpu_ns);
@@ -304,7 +305,7 @@ void rls_reading_reader_drain(RlsReadingReader *self, const RlsDrain *drain, Rls
     rls_ready_time_write(&self->ready, drain, track, thread->is_helper ? -1 : times.ready_ns);
 }
 
-void rls_reading_reader_pace(RlsReadingReader *self, gboolean has_news)
+void rls_reading_reader_pace(RlsReadingReader *self, gboolean is_before_window)
 {
     Thread *thread = &self->thread;
     if (!thread->tid || thread->is_helper)
@@ -314,14 +315,15 @@ void rls_reading_reader_pace(RlsReadingReader *self, gboolean has_news)
         thread->waits = 0;
     }
     gint64 worked_ns = thread->cpu_ns - thread->paced_cpu_ns;
-    if (has_news) /* a thread that was at the highest rate already has had it for the news too */
-        thread->news_cpu_ns = self->area->stride > 1 ? thread->cpu_ns : thread->cpu_ns - worked_ns / 2;
-    gboolean is_busy =
-        worked_ns >= SETTLE_LEAST_WORK_NS && worked_ns / SETTLE_WORK_FACTOR > thread->waited_ns;
-    gint64 unchanged_ns = is_busy ? thread->cpu_ns - thread->news_cpu_ns : 0;
+    gboolean waits_much = thread->waited_ns * SETTLE_WORK_FACTOR > worked_ns;
+    if (is_before_window)
+        thread->first_cpu_ns = thread->cpu_ns;
+    if (worked_ns < SETTLE_LEAST_WORK_NS && !waits_much)
+        return;
     thread->paced_cpu_ns = thread->cpu_ns;
     thread->waited_ns = 0;
-    self->area->stride = unchanged_ns >= SETTLE_NS ? SETTLED_STRIDE : 1;
+    self->area->stride =
+        !waits_much && thread->cpu_ns - thread->first_cpu_ns >= SETTLE_NS ? SETTLED_STRIDE : 1;
 }
 
 const GArray *rls_reading_reader_get_points(const RlsReadingReader *self)

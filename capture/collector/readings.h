@@ -23,9 +23,9 @@ typedef struct {
 RlsReadingReader *rls_reading_reader_new(RlsThreadArea *area, RlsSampledThreads *sampled);
 void rls_reading_reader_free(RlsReadingReader *self);
 void rls_reading_reader_drain(RlsReadingReader *self, const RlsDrain *drain, Rls__Trace__Track *track);
-/* Twice a second: lets a thread that has settled be sampled less often. has_news means a new operation or
- * phase in the process. */
-void rls_reading_reader_pace(RlsReadingReader *self, gboolean has_news);
+/* Twice a second: lets a thread that has settled be sampled less often. Work before the window does not
+ * count towards that. */
+void rls_reading_reader_pace(RlsReadingReader *self, gboolean is_before_window);
 /* RlsTimingPoint since the last call of rls_reading_reader_forget_points(), and the one before them. */
 const GArray *rls_reading_reader_get_points(const RlsReadingReader *self);
 void rls_reading_reader_forget_points(RlsReadingReader *self);

@@ -21,28 +21,28 @@ def burn(seconds):
 
 
 @pytest.mark.slow
-def test_a_settled_job_gets_fewer_and_heavier_samples_until_it_waits_or_changes(rls, run_python):
+def test_a_settled_job_gets_fewer_and_heavier_samples_until_it_waits(rls, run_python):
     run_python(
         BURN
         + """
 with rlscope.operation("old"):
-    burn(2)
+    burn(2.5)
     with rlscope.category("Late"):
         burn(4)
     for _ in range(75):
         time.sleep(0.02)
     with rlscope.category("Woken"):
         burn(0.3)
-    burn(2)
+    burn(1)
 with rlscope.operation("new"):
     burn(2)
 """
     )
     samples, seconds = cells(rls, "old", "samples"), cells(rls, "old")
-    assert samples["Python"] > 4 * 50 + 50 and 4 * 20 < samples["Late"] < 4 * 70
+    assert samples["Python"] > 3.5 * 50 + 100 and 4 * 20 < samples["Late"] < 4 * 70
     assert 3.4 < seconds["Late"] < 4.6  # under 3 if all samples weighed the same
     assert samples["Woken"] > 0.3 * 100
-    assert cells(rls, "new", "samples")["Python"] > 2 * 50 + 50
+    assert 2 * 20 < cells(rls, "new", "samples")["Python"] < 2 * 70
 
 
 @pytest.mark.slow
