@@ -5,7 +5,9 @@
 #define NATIVE_WORDS 1024
 #define WHOLE_NATIVE_WORDS 8192
 #define MAX_KNOWN 16384
+#define MAX_WAITS 1024
 #define TRIES 4
+#define HASH_FACTOR G_GUINT64_CONSTANT(0x9e3779b97f4a7c15)
 
 typedef struct {
     RlsPythonFrame frame;
@@ -17,6 +19,7 @@ struct RlsRemoteStacks {
     RlsCodeMap *code;
     const _Atomic uint32_t *freed_code;
     GHashTable *known; /* a set of Known. Without freed_code, only of the stack at hand */
+    GHashTable *waits; /* see hash_wait(), to the stack */
 };
 
 /* Large, and needed for one reading at a time. */
@@ -42,13 +45,15 @@ static void known_free(gpointer data)
 RlsRemoteStacks *rls_remote_stacks_new(RlsCodeMap *code, const _Atomic uint32_t *freed_code)
 {
     RlsRemoteStacks self = {code, freed_code,
-                            g_hash_table_new_full(hash_frame, are_same_frame, known_free, NULL)};
+                            g_hash_table_new_full(hash_frame, are_same_frame, known_free, NULL),
+                            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref)};
     return g_memdup2(&self, sizeof self);
 }
 
 void rls_remote_stacks_free(RlsRemoteStacks *self)
 {
     g_hash_table_unref(self->known);
+    g_hash_table_unref(self->waits);
     g_free(self);
 }
 
@@ -100,6 +105,17 @@ static GPtrArray *gather_frames(const RlsRemoteStacks *self, const RlsPythonStac
     return stack;
 }
 
+static gpointer hash_wait(const RlsPythonStack *python, const RlsThreadWait *wait)
+{
+    guint64 hash = (wait->address * HASH_FACTOR + wait->stack_pointer) * HASH_FACTOR + wait->cause;
+    for (guint i = 0; i < python->count; i++)
+        hash = ((hash ^ hash >> 32 ^ python->frames[i].code) * HASH_FACTOR + python->frames[i].offset) *
+               HASH_FACTOR;
+    return GSIZE_TO_POINTER(hash);
+}
+
+/* A short wait is often over before it has been read. It still counts if the system call and every frame's
+ * instruction are those of an earlier wait that did stand still. */
 GPtrArray *rls_remote_stacks_read_waiting(RlsRemoteStacks *self, guint64 state, const RlsThreadWait *wait,
                                           RlsThreadTurns turns)
 {
@@ -107,21 +123,27 @@ GPtrArray *rls_remote_stacks_read_waiting(RlsRemoteStacks *self, guint64 state, 
     RlsCodeMap *code = self->code;
     RlsPythonStack *python = readings;
     python->count = python->has_gap = 0;
+    if (state && !walk(self, python, state))
+        return NULL;
     gsize wanted = code->interpreter.runtime ? NATIVE_WORDS : WHOLE_NATIVE_WORDS;
     gsize count =
         wait->address && wait->cause != RLS__TRACE__WAITS__CAUSE__GIL
             ? rls_code_map_read_some(code, wait->stack_pointer, words, wanted * sizeof *words) / sizeof *words
             : 0;
     /* Naming what is new takes long, and the thread must have stood still for that too. */
-    if ((state && !walk(self, python, state)) || !name_frames(self, python, 0) ||
-        rls_thread_read_turns(turns.file) != turns.count)
-        return NULL;
+    if (!name_frames(self, python, 0) || rls_thread_read_turns(turns.file) != turns.count) {
+        GPtrArray *earlier = python->count ? g_hash_table_lookup(self->waits, hash_wait(python, wait)) : NULL;
+        return earlier ? g_ptr_array_ref(earlier) : NULL;
+    }
     GPtrArray *stack = gather_frames(self, python, 0);
     RlsNativeStack native;
     if (count) {
         rls_unwind_waiting(code, wait->address, wait->stack_pointer, words, count, &native);
         rls_call_stack_push_native(stack, code, &native);
     }
+    if (g_hash_table_size(self->waits) == MAX_WAITS)
+        g_hash_table_remove_all(self->waits);
+    g_hash_table_insert(self->waits, hash_wait(python, wait), g_ptr_array_ref(stack));
     return stack;
 }
 
