@@ -65,7 +65,7 @@ def at(time):
 class Trace:
     """One process. Its methods add rows, and save() writes a frame for each track and kind of row."""
 
-    def __init__(self, length, mode="sample", process="main", parent="", has_stacks=True):
+    def __init__(self, length, mode="sample", process="main", parent="", has_stacks=True, rank=None):
         self.length = length
         self.process = process
         self.header = message(
@@ -78,6 +78,8 @@ class Trace:
             f12="train.py",
             f16=int(has_stacks),
         )
+        if rank is not None:
+            self.header += message(f14=1, f15=rank)
         self.texts, self.places, self.stacks = {"": 0}, {}, {(): 0}
         self.lines = {}  # the source of those frames that have a hash
         self.rows = {}

@@ -72,12 +72,12 @@ const char *rls_frame_name(const RlsStackFrame *self, const char *origin, RlsSum
                              : self->function;
 }
 
-gboolean rls_frame_is_plumbing(const RlsStackFrame *frame)
+gboolean rls_frame_is_plumbing(const RlsStackFrame *self)
 {
-    if (frame->kind != RLS_CODE_PYTHON || !frame->function)
+    if (self->kind != RLS_CODE_PYTHON || !self->function)
         return FALSE;
-    const char *dot = strrchr(frame->function, '.'), *name = dot ? dot + 1 : frame->function;
+    const char *dot = strrchr(self->function, '.'), *name = dot ? dot + 1 : self->function;
     gboolean is_special = g_str_has_prefix(name, "__") && g_str_has_suffix(name, "__");
-    return (*name == '_' && !is_special) || *name == '<' || strstr(frame->function, "<locals>") ||
+    return (*name == '_' && !is_special) || *name == '<' || strstr(self->function, "<locals>") ||
            g_str_has_prefix(name, "wrap") || g_str_has_prefix(name, "decorate") || g_str_equal(name, "inner");
 }

@@ -27,8 +27,14 @@ WITH callees AS (
 spots AS (
     SELECT bar, wait, spot, file, line, spot_callee, awaits_workers, max(ns), total(ns) AS ns FROM callees
     GROUP BY bar, wait, spot, file)
-SELECT bar, wait, spot, file, line, spot_callee, awaits_workers, max(iif(spot IS NULL, 0, ns)) AS spot_ns, total(ns) AS ns
+SELECT bar, wait, spot, file, line, spot_callee, awaits_workers, max(iif(spot IS NULL, 0, ns)) AS spot_ns, total(ns) AS ns,
+    total(ns) FILTER (WHERE spot NOT NULL) AS placed_ns
 FROM spots JOIN stack_subjects USING (bar) GROUP BY bar, wait HAVING total(ns) >= 0.15 * available;
+
+-- Very short waits are seen without their stacks. A system call that waits for the disk also works in the kernel, though.
+UPDATE blocking_causes SET spot = l.spot, file = l.file, line = l.line, spot_callee = l.callee
+FROM leading l
+WHERE l.bar = blocking_causes.bar AND topic = 'category System' AND l.ns >= 0.75 * topic_ns AND wait = 'disk' AND placed_ns = 0;
 
 WITH causes(wait, verb, advice) AS (VALUES
     ('disk', 'waits for the disk', 'Read, write or sync less often and in larger pieces, or use a faster disk.'),
@@ -41,8 +47,10 @@ WITH causes(wait, verb, advice) AS (VALUES
 INSERT INTO found(bar, kind, share, message, fix, advice, priority, detail, file, line)
 SELECT b.bar, 'blocked', share(ns, total),
     printf('The job %s for %s of the run%s', verb, percent(share(ns, total)),
-        ifnull(iif(spot_ns >= 0.9 * ns, ', at ' || spot, ', most of all at ' || spot
-            || printf(' (%s)', percent(share(spot_ns, total))))
+        ifnull(CASE WHEN placed_ns = 0 THEN ', probably at ' || spot
+                WHEN spot_ns >= 0.9 * placed_ns THEN ', at ' || spot
+                WHEN placed_ns < 0.9 * ns THEN ', most of all at ' || spot
+                ELSE ', most of all at ' || spot || printf(' (%s)', percent(share(spot_ns, total))) END
             || ifnull(iif(wait IN ('sleep', 'lock') AND spot_callee GLOB '*()', NULL, ', in ' || spot_callee), ''), '')),
     'without the wait',
     CASE WHEN w.file NOT NULL THEN 'Make that line of the workers faster.'
@@ -62,6 +70,18 @@ FROM (SELECT bar, operation, max(ns), share(total(ns), total) AS share
     FROM subjects JOIN spent USING (bar)
     WHERE NOT has_stacks AND gpu_is_idle AND category = 'Blocked' AND activity = 'other' GROUP BY bar)
 WHERE share >= 0.2;
+
+-- A line that mostly waits is one finding, although it may also run for long.
+UPDATE found SET detail = printf('That line also runs for %s.', percent(hot.share))
+FROM found hot
+WHERE found.kind = 'blocked' AND found.detail IS NULL AND hot.kind = 'hot-code' AND hot.bar = found.bar
+    AND hot.file = found.file AND hot.line = found.line AND hot.share < found.share;
+DELETE FROM found WHERE kind = 'hot-code' AND EXISTS (SELECT 1 FROM found w
+    WHERE w.bar = found.bar AND w.kind = 'blocked' AND w.file = found.file AND w.line = found.line AND w.share > found.share);
+
+-- So is the line at which a straggler falls behind.
+DELETE FROM found WHERE kind IN ('hot-code', 'blocked') AND EXISTS (SELECT 1 FROM found s
+    WHERE s.bar = found.bar AND s.kind = 'straggler' AND s.file = found.file AND s.line = found.line AND s.share > found.share);
 
 INSERT INTO explained
 SELECT bar, operation, activity, 'Blocked', ns FROM blocking

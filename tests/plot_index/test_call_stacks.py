@@ -37,7 +37,11 @@ def test_kineto_has_stacks_only_with_python_frames(rls):
         ("false", "(none)", "Python", "", "log (train.py:9)"): 5,
     }
     top = rls.table("hotspots", "t.json")[0]
-    assert (top["operation"], top["file"], top["callee"]) == ("update", "train.py", "torch.forward")
+    assert (top["operation"], top["file"], top["callee"]) == (
+        "update",
+        "train.py",
+        "torch.nn.modules.linear.forward",
+    )
 
 
 def test_the_autograd_engines_time_belongs_to_the_function_that_called_it(rls):

@@ -145,6 +145,12 @@ def test_a_stack_that_was_not_read_or_defined_says_so(rls, unread, problems, sta
     assert [row["kind"] for row in rls.table("problems", "run")] == problems
 
 
+def test_a_stack_whose_outer_frames_were_read_is_no_problem(rls):
+    trace = Trace(1000, "attach")
+    trace.run(0, 1000, "Untraced", [*STEP, remark("(unread)")])
+    assert read(rls, trace, "problems") == [] and total(rls.table("hotspots", "run"), "line") == {"10": 1000}
+
+
 def test_a_window_has_only_its_own_stacks(rls):
     trace = Trace(1000)
     trace.run(0, 400, "Python", COPY)

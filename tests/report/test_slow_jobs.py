@@ -170,7 +170,7 @@ for _ in range(10):
 import multiprocessing
 import rlscope
 def evaluate(seed):
-    return sum(range(5_000_000))  # cause
+    return [sum(range(200_000)) for _ in steps(0.1)]  # cause
 with multiprocessing.get_context("fork").Pool(1) as pool:
     for generation in range(10):
         rlscope.report_progress(generation, 10)

@@ -166,6 +166,33 @@ def test_a_wait_has_its_cause_and_line(rls):
     )
 
 
+@pytest.mark.parametrize(("placed", "words"), [(50, "run, at save"), (0, "run, probably at save")])
+def test_waits_too_short_for_a_stack_still_get_their_line(rls, placed, words):
+    sync = [*SAVE, native("fsync", "/lib/libc.so.6")]
+    trace = Trace(1000)
+    trace.run(0, 400, "System", [*sync, remark("(kernel)")])
+    trace.wait(400, 1000 - placed, "disk", [])
+    if placed:
+        trace.wait(1000 - placed, 1000, "disk", sync)
+    (row,) = findings(rls, trace)
+    assert (row["kind"], row["line"], float(row["percent"])) == ("blocked", "20", 60)
+    assert words in row["message"] and "That line also runs for 4" in row["message"]
+
+
+def test_the_rank_that_sleeps_is_the_straggler(rls):
+    reduce = [ROOT, python("all_reduce", f"{SITE}/torch/distributed/distributed_c10d.py", 5)]
+    traces = [Trace(1000, process=f"rank {rank}", rank=rank) for rank in range(3)]
+    for rank, trace in enumerate(traces):
+        trace.operation("update", 0, 1000)
+        spread(trace, 0, 400, "Backend")
+        trace.wait(400, 1000, *(("sleep", SAVE) if rank == 1 else ("lock", reduce)))
+    rows = findings(rls, *traces)
+    assert places(rows) == [("straggler", "20")]
+    assert (
+        "rank 1 is" in rows[0]["message"] and "It spends 600 ms at save (train.py:20)." in rows[0]["message"]
+    )
+
+
 def job_with_worker(operation, waiting):
     driver, worker = Trace(1000), Trace(1000, process="worker 1", parent="main")
     driver.operation(operation, 0, 900)

@@ -36,6 +36,14 @@ static gboolean may_be_collective(const char *wait)
                     g_str_equal(wait, RLS_WAIT_UNKNOWN));
 }
 
+/* A stack whose outer frames were read still tells its operation, and mostly its line. */
+static gboolean is_wholly_unread(const RlsStacks *stacks, guint32 stack)
+{
+    while (rls_stacks_get_caller(stacks, stack))
+        stack = rls_stacks_get_caller(stacks, stack);
+    return g_strcmp0(rls_stacks_get_frame(stacks, stack)->function, UNREAD) == 0;
+}
+
 static void add_time(const RlsStackTime *given, gpointer data)
 {
     RlsStackTimes *self = data;
@@ -44,7 +52,7 @@ static void add_time(const RlsStackTime *given, gpointer data)
         time.wait = RLS_WAIT_COLLECTIVE;
     if (!time.wait && time.stack && time.samples > 0) {
         self->samples += time.samples;
-        if (g_strcmp0(rls_stacks_get_frame(self->stacks, time.stack)->function, UNREAD) == 0)
+        if (is_wholly_unread(self->stacks, time.stack))
             self->unread_samples += time.samples;
     }
     if (self->attached)
