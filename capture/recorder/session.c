@@ -237,7 +237,13 @@ RlsMode rlscope_binding_get_mode(void)
 void rlscope_binding_on_window(void (*opened)(void))
 {
     rls_session.on_window = opened;
+    RLS_LOCKED;
+    RlsTrack *track = rls_current_track;
+    bool is_first = !rls_session.has_binding;
     rls_session.has_binding = true;
+    /* The library's own start comes before the binding's. */
+    if (is_first && track && track->generation == rls_connection_generation && !track->sampler.is_started)
+        rls_sampler_start(track);
 }
 
 /* The child of a child that never recorded, as a daemon is, takes that one's place. */

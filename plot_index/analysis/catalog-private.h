@@ -19,7 +19,7 @@ typedef struct {
     guint32 *slots;        /* for each track, its index in its process's array */
     GPtrArray *processes;  /* for each process, a GArray of its tracks' numbers */
     GPtrArray *categories; /* names, sorted by rls_category_compare(): Blocked and Untraced are last */
-    guint8 cuda, gpu_wait, blocked, untraced;
+    guint8 python, cuda, gpu_wait, blocked, untraced;
     guint32 no_operation, backward; /* labels */
     const RlsLabelFrame *frames;    /* by label, or NULL: see rls_timeline_set_frames() */
 } RlsCatalog;

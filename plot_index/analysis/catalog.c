@@ -29,6 +29,7 @@ static gboolean list_categories(RlsCatalog *self, guint labels, GError **error)
     }
     g_ptr_array_sort(self->categories, compare_categories);
     self->cuda = find_category(self, RLS_CUDA); /* past the last, if there is none */
+    self->python = find_category(self, RLS_PYTHON);
     self->gpu_wait = find_category(self, RLS_GPU_WAIT);
     self->blocked = find_category(self, RLS_BLOCKED);
     self->untraced = find_category(self, RLS_UNTRACED);

@@ -47,7 +47,7 @@ typedef enum {
     RLS_LABEL_ASYNC_COPY = 1 << 4, /* the same, if its copy is pageable */
     RLS_LABEL_PAGEABLE = 1 << 5,   /* such a copy */
     RLS_LABEL_STATES_PARENT = 1 << 6, /* an operation: see RLS_NO_PARENT */
-    /* A Blocked sample that also takes the time of activities, other than calls to the GPU. */
+    /* A Blocked sample that also takes the time of Python activities. */
     RLS_LABEL_INTERRUPTS = 1 << 7,
 } RlsLabelFlags;
 

@@ -3,8 +3,11 @@
 
 #include "plot_index/analysis/stack-totals-private.h"
 
-/* Waits that were seen explain an operation's time off the CPU if they cover this share of it. */
+/* Waits that were seen explain an operation's time off the CPU if they cover this share of it. Much of a very
+ * short wait is the waking up, in which no look sees it, so many looks need to cover less. */
 #define LEAST_COVERAGE 0.25
+#define MANY_LOOKS 5
+#define LEAST_COVERAGE_OF_MANY 0.05
 
 typedef enum {
     RUNNING,
@@ -34,7 +37,7 @@ typedef struct {
 typedef struct {
     Entry *const *entries;
     guint count;
-    gint64 weight;
+    gint64 weight, samples;
 } Range;
 
 struct RlsStackTotals {
@@ -122,6 +125,7 @@ static Range find_range(const GPtrArray *sorted, guint32 operation, guint32 acti
     Range range = {first < sorted->len ? entries + first : NULL};
     for (guint i = first; i < sorted->len && !compare_keys(entries[i]->key, key, G_N_ELEMENTS(key)); i++) {
         range.weight = rls_add_times(range.weight, entries[i]->weight);
+        range.samples += entries[i]->samples;
         range.count++;
     }
     return range;
@@ -188,8 +192,9 @@ static void write_lead(const RlsStackTotals *self, const GPtrArray *sorted, cons
     else
         waiting -= divide(self, ready, MIN(ready.weight, waiting), NULL);
     Range seen = find_range(sorted, cells->name, activity, WAITING);
-    waiting -= divide(self, seen,
-                      (double)seen.weight < LEAST_COVERAGE * (double)waiting ? seen.weight : waiting, NULL);
+    double least = seen.samples < MANY_LOOKS ? LEAST_COVERAGE : LEAST_COVERAGE_OF_MANY;
+    waiting -=
+        divide(self, seen, (double)seen.weight < least * (double)waiting ? seen.weight : waiting, NULL);
     write_unseen(self, cells, activity == catalog->untraced ? catalog->blocked : activity, RLS_WAIT_UNKNOWN,
                  waiting);
 }

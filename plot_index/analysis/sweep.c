@@ -273,7 +273,7 @@ static inline void update_activity(RlsSweep *self, Thread *thread)
     thread->activities.due = top ? top->end : G_MAXINT64;
     for (guint gpu = 0; gpu < 2; gpu++) {
         guint before = thread->category[gpu], after = top ? top->category[gpu] : self->untraced;
-        if (is_interrupted(thread) && !rls_catalog_is_gpu_call(self->catalog, after))
+        if (is_interrupted(thread) && after == self->catalog->python)
             after = self->catalog->blocked;
         thread->category[gpu] = after;
         self->thread_counts[gpu][before]--;

@@ -214,7 +214,7 @@ RlsTextTable *rls_breakdowns_new_lines(const RlsBreakdowns *self, const RlsTable
     const RlsTextColumn heads[] = {
         {"Operation"},
         {"Top lines"},
-        {"Mostly in", .drop_order = 2},
+        {"Mostly in"},
         {"Time", NULL, RLS_AS_DURATION, 1, .longest = rls_number_at(some, row, "seconds")},
         {"Share", NULL, RLS_AS_PERCENT},
         {NULL}};

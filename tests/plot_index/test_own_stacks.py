@@ -81,6 +81,15 @@ def test_time_off_the_cpu_goes_to_the_measured_cause_and_then_to_those_seen(rls,
     )
 
 
+@pytest.mark.parametrize(("looks", "weight", "explained"), [(5, 10, 800), (4, 15, 60), (5, 7, 35)])
+def test_many_looks_explain_short_waits_that_most_looks_miss(rls, looks, weight, explained):
+    trace = Trace(1000)
+    trace.blocked(100, 900)
+    for look in range(looks):
+        trace.seen(200 + 100 * look, weight, "disk", SAVE)
+    assert total(read(rls, trace, "waits"), "cause")["disk"] == explained
+
+
 def test_waits_stay_whole_where_the_breakdown_credits_another_thread(rls):
     busy = helper("Thread-1 (summarise)")
     trace = Trace(1000)
@@ -162,7 +171,7 @@ def test_a_window_has_only_its_own_stacks(rls):
     }
 
 
-def test_in_mode_trace_a_measured_wait_interrupts_all_but_calls_to_the_gpu(rls):
+def test_in_mode_trace_a_measured_wait_interrupts_python_alone(rls):
     trace = Trace(1000, "trace", has_stacks=False)
     trace.call("Python", 0, 1000)
     trace.call("Backend", 300, 400)
@@ -172,9 +181,9 @@ def test_in_mode_trace_a_measured_wait_interrupts_all_but_calls_to_the_gpu(rls):
     trace.blocked(550, 750)
     assert total(read(rls, trace, "breakdown"), "category") == {
         "Python": 600,
-        "Backend": 50,
+        "Backend": 100,
         "CUDA": 100,
-        "Blocked": 250,
+        "Blocked": 200,
     }
     assert rls.table("waits", "run") == rls.table("stacks", "run") == []
     before, after = (

@@ -35,7 +35,7 @@ SELECT bar, thread, operation, category, wait, holder, is_lead, is_native, file,
     began, is_direct, max(calls_workers) AS calls_workers,
     iif(is_direct, own_name, library_name || ifnull(' (called from ' || line_name(NULL, file, line) || ')', '')) AS spot,
     iif(is_direct, callee_name, library_callee_name) AS spot_callee,
-    total(weight * ns) AS ns
+    own_name, library_name, total(weight * ns) AS ns
 FROM named
 GROUP BY bar, thread, operation, category, wait, holder, is_lead, is_native, file, line, function,
     began, is_direct, spot, spot_callee;
