@@ -66,7 +66,7 @@ class Trace:
     """One process. Its methods add rows, and save() writes a frame for each track and kind of row."""
 
     def __init__(self, length, mode="sample", process="main", parent="", has_stacks=True, rank=None):
-        self.length = length
+        self.start, self.length = 0, length
         self.process = process
         self.header = message(
             f1="host",
@@ -164,7 +164,7 @@ class Trace:
         return message(f1=track, f2=labels, **{"f3" if kind == "spans" else "f4": body})
 
     def save(self, folder):
-        start, end = at(0), at(self.length)
+        start, end = at(self.start), at(self.length)
         frames = [({"f4": start, "f5": self.header}, b""), ({"f4": start, "f10": self.definitions()}, b"")]
         for (kind, track), rows in self.rows.items():
             frames.append(({"f2": start, "f3": end, "f4": end}, self.events(kind, track, rows)))

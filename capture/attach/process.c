@@ -14,9 +14,8 @@
 typedef struct {
     RlsWatchedThread identity;
     gint64 listed_ns, drained_ns;
-    gint64 looked_ns;         /* 0 before the first look */
-    gint64 idle_ns, ready_ns; /* how far rows cover its time off the CPU, and its time in run queues */
-    gint64 blocked_until_ns;
+    gint64 looked_ns; /* 0 before the first look */
+    gint64 ready_ns;  /* how far rows cover its time in run queues */
     GArray *rows, *ready_rows;
 } Thread;
 
@@ -128,21 +127,22 @@ static void add_row(RlsAttachedProcess *self, Thread *thread, guint32 label, Rls
         g_array_append_val(thread->rows, row);
 }
 
-/* A running thread's CPU time lags by up to a tick, so each row makes up for the error of those before. */
-static void measure_thread(RlsAttachedProcess *self, Thread *thread, RlsThreadTimes times, gint64 ns)
+/* A look that finds the thread waiting stands for all the time since the last. Of the other looks' time, the
+ * scheduler tells how much it had no core. What is left of the wall time would also hold what a hypervisor
+ * takes. */
+static void add_time_off_cpu(RlsAttachedProcess *self, Thread *thread, gint64 ready_ns, gboolean is_waiting,
+                             gint64 ns)
 {
-    gint64 idle_ns = MIN(ns - times.cpu_ns - thread->idle_ns, ns - thread->blocked_until_ns);
-    if (idle_ns >= LEAST_ROW_NS && !thread->identity.is_helper) {
-        add_row(self, thread, RLS_BLOCKED_LABEL, (RlsStretch){ns - idle_ns, ns}, 0);
-        thread->idle_ns += idle_ns;
-        thread->blocked_until_ns = ns;
-    }
-    if (times.ready_ns - thread->ready_ns >= LEAST_ROW_NS && !thread->identity.is_helper) {
-        RlsWaitRow row = {RLS__TRACE__WAITS__CAUSE__CPU, thread->looked_ns,
-                          times.ready_ns - thread->ready_ns};
-        g_array_append_val(thread->ready_rows, row);
-        thread->ready_ns = times.ready_ns;
-    }
+    gint64 length_ns =
+        is_waiting ? ns - thread->looked_ns : MIN(ready_ns - thread->ready_ns, ns - thread->looked_ns);
+    if (thread->identity.is_helper || (!is_waiting && length_ns < LEAST_ROW_NS))
+        return;
+    add_row(self, thread, RLS_BLOCKED_LABEL, (RlsStretch){ns - length_ns, ns}, 0);
+    if (is_waiting)
+        return;
+    g_array_append_vals(thread->ready_rows,
+                        &(RlsWaitRow){RLS__TRACE__WAITS__CAUSE__CPU, ns - length_ns, length_ns}, 1);
+    thread->ready_ns += length_ns;
 }
 
 /* Which library runs cannot be seen from outside. A collection can, where only one thread can be making it.
@@ -176,13 +176,13 @@ gboolean rls_attached_process_look(RlsAttachedProcess *self)
         if (times.cpu_ns < 0)
             continue;
         if (!thread->looked_ns) {
-            thread->idle_ns = ns - times.cpu_ns;
             thread->ready_ns = times.ready_ns;
-            thread->blocked_until_ns = thread->drained_ns = ns;
+            thread->drained_ns = ns;
         } else {
-            measure_thread(self, thread, times, ns);
-            if (!rls_wait_sampler_look_at(self->waits, self->watched, i, (RlsStretch){self->looked_ns, ns}) &&
-                thread->identity.state)
+            gboolean is_waiting =
+                rls_wait_sampler_look_at(self->waits, self->watched, i, (RlsStretch){self->looked_ns, ns});
+            add_time_off_cpu(self, thread, times.ready_ns, is_waiting, ns);
+            if (!is_waiting && thread->identity.state)
                 g_ptr_array_add(running, thread);
         }
         thread->looked_ns = ns;

@@ -1,5 +1,4 @@
-/* One Python process that is read from outside. Its threads' time on the CPU, ready and waiting is measured
- * by the scheduler, and looks at their stacks divide each. */
+/* One Python process that is read from outside, by looks at its threads that come by the wall clock. */
 #pragma once
 
 #include "capture/collector/process-naming.h"

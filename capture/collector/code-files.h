@@ -3,10 +3,11 @@
 
 #include <elfutils/libdw.h>
 #include <glib.h>
+#include <sys/stat.h>
 
 #include "capture/channel/libraries.h"
 
-/* The fields after the first are filled by their users, as they are needed. */
+/* The fields of the first group, but for elf, are filled by their users, as they are needed. */
 typedef struct {
     Elf *elf; /* NULL if it cannot be read */
     Dwarf_CFI *frames;
@@ -15,6 +16,10 @@ typedef struct {
     gpointer symbols;        /* one block of memory */
     Dwarf *debug;
     gboolean has_sought_debug;
+
+    char *path; /* by which it was opened, or NULL */
+    struct stat opened;
+    guint checked;
 } RlsCodeFile;
 
 /* pid tells whose view of the file system has the library. The result lasts until the next call. */
@@ -23,6 +28,8 @@ RlsCodeFile *rls_code_file_find(const RlsLibrary *library, pid_t pid);
 void rls_code_file_remember(GHashTable *table, guint64 offset, gpointer value);
 /* The address that the file's own tables use for this offset. */
 gboolean rls_code_file_find_address(const RlsCodeFile *self, guint64 offset, Dwarf_Addr *address);
+/* A file may have been overwritten by now, so each is checked again before its next use. */
+void rls_code_files_doubt(void);
 void rls_code_files_forget(void);
 
 static inline guint64 rls_library_get_offset(const RlsLibrary *library, guint64 address)

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "capture/collector/code-files.h"
+
 /* An unloaded library's place can go to another without any sample noticing. */
 #define MAX_AGE_US (10 * G_USEC_PER_SEC)
 #define FILTER_STEP (1 << 16)
@@ -48,6 +50,7 @@ static void publish(const RlsLibraries *libraries, RlsAddressFilter *filter, gbo
 void rls_code_map_refresh(RlsCodeMap *self)
 {
     self->is_fresh = TRUE;
+    rls_code_files_doubt();
     self->read_us = g_get_monotonic_time();
     FILE *maps = self->maps >= 0 && lseek(self->maps, 0, SEEK_SET) == 0 ? fdopen(dup(self->maps), "r") : NULL;
     if (!maps)
@@ -63,6 +66,7 @@ void rls_code_map_refresh(RlsCodeMap *self)
 void rls_code_map_begin_pass(RlsCodeMap *self)
 {
     self->is_fresh = FALSE;
+    rls_code_files_doubt();
     self->interpreter = self->area->interpreter;
 }
 

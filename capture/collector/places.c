@@ -91,6 +91,12 @@ void rls_call_stack_push_python(GPtrArray *stack, RlsSampledPlace *const *places
                                 gboolean has_gap)
 {
     for (guint i = count; i-- > 0;) {
+        /* What rls imports as it starts is part of Python's start, and none of the job's. */
+        if (places[i] && g_str_equal(places[i]->function, "_boot") && rls_source_is_rls(places[i]->file)) {
+            g_ptr_array_set_size(stack, 0);
+            rls_call_stack_push(stack, rls_place_get_remark(RLS_REMARK_INTERPRETER));
+            return;
+        }
         if (has_gap && i + 1 == RLS_INNER_FRAMES)
             rls_call_stack_push(stack, rls_place_get_remark(RLS_REMARK_LEFT_OUT));
         rls_call_stack_push(stack, places[i]);

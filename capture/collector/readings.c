@@ -257,11 +257,11 @@ static void add_present_wait(RlsReadingReader *self, const RlsDrain *drain, gint
         return;
     gint64 ns = drain->to.ns - (drain->is_cut ? 0 : LAG_NS);
     /* Of a thread that runs, its next reading tells better whether the time was a wait of its own choice. */
-    if (!drain->is_cut && !thread->is_helper && drain->to.ns - thread->until_ns < UNSAMPLED_NS &&
-        !rls_thread_is_waiting(drain->pid, thread->tid))
-        return;
+    gboolean is_left = !drain->is_cut && !thread->is_helper &&
+                       drain->to.ns - thread->until_ns < UNSAMPLED_NS &&
+                       !rls_thread_is_waiting(drain->pid, thread->tid);
     cpu_ns = MAX(thread->cpu_ns, cpu_ns < 0 ? thread->sampled_cpu_ns + get_stride_ns(self, drain) : cpu_ns);
-    gint64 wait_ns = add_wait(self, drain, ns, cpu_ns, SOME_WAITS);
+    gint64 wait_ns = is_left ? 0 : add_wait(self, drain, ns, cpu_ns, SOME_WAITS);
     thread->waited_ns += wait_ns;
     advance_cpu(self, drain, ns, cpu_ns);
     if (!thread->is_helper)

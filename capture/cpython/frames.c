@@ -3,6 +3,8 @@
 /* Divides every page size, so a block is mapped whole or not at all. */
 #define BLOCK_BYTES 4096
 #define POINTER_TAGS 3
+/* Each may be a system call. With so many, the search for a deep stack's outer frames is given up. */
+#define MAX_READS 320
 
 /* A frame's owner. From the last on, it only marks a call from C. */
 enum {
@@ -21,16 +23,17 @@ typedef struct {
     uint64_t from, to;     /* what the scratch space holds */
     uint64_t entered_from; /* by the _PyCFrames: the frame that the innermost call from C came from */
     bool checks_entry;
-    uint32_t walked;
+    uint32_t walked, reads;
     char frame[RLS_FRAME_BYTES];
 } Walk;
 
-/* From 3.11 a thread's frames lie side by side, so one read fetches many. */
+/* From 3.11 a thread's frames lie side by side, and those of 3.10 often do, so one read fetches many. */
 static const char *fetch_frame(Walk *self, uint64_t address)
 {
     uint64_t end = address + self->offsets->frame.bytes, room = sizeof self->stack->scratch;
     if (address >= self->from && address < self->to && end <= self->to)
         return self->stack->scratch + (address - self->from);
+    self->reads++;
     if (address >= self->below || self->below - address > BLOCK_BYTES)
         return self->memory.read(self->memory.data, address, self->frame, end - address) ? self->frame : NULL;
     uint64_t start = address & -BLOCK_BYTES;
@@ -124,6 +127,8 @@ bool rls_python_stack_read(RlsPythonStack *self, const RlsInterpreter *interpret
         return false;
     bool is_entry = true;
     for (unsigned steps = 0; address && steps < RLS_MAX_WALKED_FRAMES; steps++) {
+        if (walk.walked >= RLS_MAX_FRAMES && walk.reads >= MAX_READS)
+            break;
         const char *bytes = address % sizeof address ? NULL : fetch_frame(&walk, address);
         if (!bytes)
             return false;
@@ -131,7 +136,7 @@ bool rls_python_stack_read(RlsPythonStack *self, const RlsInterpreter *interpret
         int owner = offsets->frame.owner ? bytes[offsets->frame.owner] : OWNED_BY_FRAME_OBJECT;
         if (owner == OWNED_BY_THREAD && (has_returned(&walk, address) || previous == address))
             return false;
-        if (owner == OWNED_BY_THREAD)
+        if (owner == OWNED_BY_THREAD || !offsets->frame.owner)
             walk.below = address;
         if (owner < OWNED_BY_INTERPRETER)
             keep_frame(&walk, bytes);

@@ -102,7 +102,8 @@ static void measure_process(Process *self, RlsActivityFunc *measure, gpointer da
                              rls_add_times(sum->work_ns, more.work_ns),
                              rls_add_times(sum->idle_ns, more.idle_ns),
                              sum->has_progress || more.has_progress,
-                             sum->uses_gpu_or_simulator || more.uses_gpu_or_simulator};
+                             sum->uses_gpu_or_simulator || more.uses_gpu_or_simulator,
+                             rls_add_times(sum->unawaiting_ns, more.unawaiting_ns)};
     }
 }
 
@@ -167,10 +168,13 @@ static void find_passing(Process *all, guint count)
     }
 }
 
-/* It runs a pool of copies of itself, none of which shows more of the job than it does. */
+/* It runs a pool of copies of itself, none of which shows more of the job than it does. One copy is a pool if
+ * the process does more, while that runs, than wait for its end. */
 static gboolean runs_pool(const Process *self)
 {
-    return self->copies > 1 && !self->descendants.does_job;
+    double alone = MAX((double)self->activity.wall_ns - self->descendants.wall_ns, 0);
+    gboolean goes_on = (double)self->activity.unawaiting_ns - alone > self->descendants.wall_ns / 10;
+    return (self->copies > 1 || (self->copies == 1 && goes_on)) && !self->descendants.does_job;
 }
 
 /* It waits for as long as its descendants run, they do the work, and it does next to nothing before or after.

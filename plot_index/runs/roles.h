@@ -12,6 +12,8 @@ typedef struct {
     gint64 work_ns, idle_ns; /* seen at work, and seen off the CPU */
     gboolean has_progress;
     gboolean uses_gpu_or_simulator;
+    gint64
+        unawaiting_ns; /* where its waits have causes, all its time but that in which it waits for a child */
 } RlsActivity;
 
 typedef RlsActivity RlsActivityFunc(const RlsRunPart *part, gpointer data);

@@ -59,11 +59,14 @@ static RlsActivity measure_part(const RlsRunPart *part, gpointer db)
 {
     RlsActivity activity = {0};
     for (sqlite3_stmt *row = rls_db_query(db, part_activity_sql, "i", part->id); rls_db_next(db, row);)
-        activity =
-            (RlsActivity){rls_db_integer(row, "wall_ns"),           rls_db_integer(row, "operation_ns"),
-                          rls_db_integer(row, "supply_ns"),         rls_db_integer(row, "work_ns"),
-                          rls_db_integer(row, "idle_ns"),           rls_db_flag(row, "has_progress"),
-                          rls_db_flag(row, "uses_gpu_or_simulator")};
+        activity = (RlsActivity){rls_db_integer(row, "wall_ns"),
+                                 rls_db_integer(row, "operation_ns"),
+                                 rls_db_integer(row, "supply_ns"),
+                                 rls_db_integer(row, "work_ns"),
+                                 rls_db_integer(row, "idle_ns"),
+                                 rls_db_flag(row, "has_progress"),
+                                 rls_db_flag(row, "uses_gpu_or_simulator"),
+                                 rls_db_integer(row, "unawaiting_ns")};
     return activity;
 }
 

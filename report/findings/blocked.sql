@@ -4,7 +4,8 @@
 --
 -- @order 6
 
--- A wait for a lock is no loss while another thread does the work, which the breakdown then shows in its place.
+-- A wait for a lock is no loss while another thread does the work, which the breakdown then shows in its place. That
+-- is in doubt if yet another thread waits.
 CREATE TEMP TABLE blocking AS
 WITH credited AS MATERIALIZED (
     SELECT bar, operation, max(total(ns) - (
@@ -12,10 +13,11 @@ WITH credited AS MATERIALIZED (
         total(ns) FILTER (WHERE wait IN ('lock', 'unknown')) AS lock_ns
     FROM sampled s WHERE is_lead AND category = 'Blocked' GROUP BY bar, operation)
 SELECT bar, operation, activity, wait, spot, spot_callee, file, line, awaits_workers,
-    idle_ns * iif(wait IN ('lock', 'unknown') AND NOT awaits_workers, 1 - share(credited_ns, lock_ns), 1) AS ns
+    idle_ns * iif(wait IN ('lock', 'unknown') AND NOT awaits_workers AND bar NOT IN (SELECT bar FROM suspects WHERE cause NOT NULL),
+        1 - share(credited_ns, lock_ns), 1) AS ns
 FROM sampled LEFT JOIN credited USING (bar, operation)
 WHERE is_lead AND wait NOT IN ('cpu', 'gil')
-    AND NOT (wait IN ('lock', 'unknown') AND NOT awaits_workers
+    AND NOT (wait IN ('lock', 'loop', 'unknown') AND NOT awaits_workers
         AND bar IN (SELECT bar FROM hot_spots WHERE is_hot AND other_thread NOT NULL))
     AND NOT (activity != 'other' AND NOT is_direct AND wait IN ('pipe', 'lock', 'child', 'unknown')
         OR activity != 'other' AND wait IN ('pipe', 'child') AND bar IN (SELECT bar FROM crews));
@@ -39,7 +41,8 @@ WHERE l.bar = blocking_causes.bar AND topic = 'category System' AND l.ns >= 0.75
 WITH causes(wait, verb, advice) AS (VALUES
     ('disk', 'waits for the disk', 'Read, write or sync less often and in larger pieces, or use a faster disk.'),
     ('sleep', 'sleeps', 'Shorten the sleep, wait for the event itself, or leave the waiting to another thread.'),
-    ('lock', 'waits for another thread or process', 'See in the table ''stacks'' what the others do meanwhile.'),
+    ('lock', 'waits for another thread or process', 'Hold locks for less time, or go on working until the result is needed.'),
+    ('loop', 'sits idle in its event loop', 'Every task waits for a timer, a socket or a thread; run more of them at once.'),
     ('pipe', 'waits on a pipe or socket', 'Make fewer and larger requests, or go on working while the answer comes.'),
     ('child', 'waits for a child process', 'Start the child less often, or go on working while it runs.'),
     ('collective', 'waits for the other ranks', 'Communicate less often, as by accumulating gradients over more batches.'),
@@ -54,10 +57,12 @@ SELECT b.bar, 'blocked', share(ns, total),
             || ifnull(iif(wait IN ('sleep', 'lock') AND spot_callee GLOB '*()', NULL, ', in ' || spot_callee), ''), '')),
     'without the wait',
     CASE WHEN w.file NOT NULL THEN 'Make that line of the workers faster.'
-        WHEN clause NOT NULL THEN 'Go on working while the workers do, or hand them larger pieces.' ELSE advice END,
-    iif(wait = 'unknown', NULL, 3 * share(ns, available)), clause, ifnull(w.file, b.file), iif(w.file IS NULL, b.line, w.line)
+        WHEN w.clause NOT NULL THEN 'Go on working while the workers do, or hand them larger pieces.' ELSE advice END,
+    iif(wait = 'unknown', NULL, 3 * share(ns, available)), ifnull(w.clause, t.clause),
+    coalesce(w.file, t.file, b.file), coalesce(w.line, t.line, b.line)
 FROM blocking_causes b JOIN causes USING (wait) JOIN stack_subjects USING (bar)
 LEFT JOIN worker_work w ON w.bar = b.bar AND awaits_workers
+LEFT JOIN suspect_work t ON t.bar = b.bar AND wait IN ('lock', 'loop') AND NOT awaits_workers
 WHERE NOT (wait = 'collective' AND b.bar IN (SELECT bar FROM found WHERE kind = 'straggler' AND share >= ns / available / 3))
 UNION ALL
 SELECT bar, 'blocked', share,

@@ -2,10 +2,10 @@
 --
 -- @order 4
 WITH collecting AS (
-    SELECT bar, total(ns) AS gc_ns, available, coreless > 0.05 * total AS is_crowded,
+    SELECT bar, total(idle_ns) AS gc_ns, available, coreless > 0.05 * total AS is_crowded,
         -- Waits for a core grow with the work, so without the collections a part of them goes too.
-        share(total(ns), iif(coreless > 0.05 * total, available, total)) AS share
-    FROM stack_subjects JOIN spent USING (bar) WHERE category = 'GC' AND gpu_is_idle GROUP BY bar)
+        share(total(idle_ns), iif(coreless > 0.05 * total, available, total)) AS share
+    FROM stack_subjects JOIN worked USING (bar) WHERE category = 'GC' GROUP BY bar)
 INSERT INTO found(bar, kind, share, message, fix, advice, priority, file, line)
 SELECT collecting.bar, 'gc', share,
     printf('Garbage collection takes %s of the run%s%s', percent(share),

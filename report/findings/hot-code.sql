@@ -5,11 +5,11 @@
 --
 -- @order 5
 
--- A thread's lines count as far as the lead waits meanwhile, for a lock or for no known cause. Their time includes
--- the thread's waits for a core.
+-- A thread's lines count as far as the lead waits meanwhile, for a lock, in its event loop or for no known cause, unless
+-- another thread's wait could be the reason. Their time includes the thread's waits for a core.
 CREATE TEMP TABLE hot_rows AS
 WITH awaited AS MATERIALIZED (
-    SELECT bar, min(total(idle_ns) FILTER (WHERE is_lead AND wait IN ('lock', 'unknown') AND NOT awaits_workers),
+    SELECT bar, min(total(idle_ns) FILTER (WHERE is_lead AND wait IN ('lock', 'loop', 'unknown') AND NOT awaits_workers),
             total(ns) FILTER (WHERE NOT is_lead AND ifnull(wait = 'cpu', 1)))
         / max(total(ns) FILTER (WHERE NOT is_lead AND wait IS NULL), 1) AS awaited_share
     FROM sampled GROUP BY bar)
@@ -17,7 +17,8 @@ SELECT bar, operation, activity, category, wait, file, line, function, is_direct
     iif(is_lead, NULL, thread) AS other_thread, iif(is_lead, idle_ns, ns * awaited_share) AS ns,
     wait IS NULL AND category != 'GC' AS runs, wait IS 'cpu' AS is_coreless
 FROM sampled JOIN awaited USING (bar) JOIN subjects USING (bar)
-WHERE spot NOT NULL AND category NOT IN ('CUDA', 'GPU wait') AND (is_lead OR wait IS NULL)
+WHERE spot NOT NULL AND category NOT IN ('CUDA', 'GPU wait')
+    AND (is_lead OR wait IS NULL AND bar NOT IN (SELECT bar FROM suspects WHERE cause NOT NULL))
     AND (is_direct OR activity = 'other' AND category != 'Backend') AND NOT (has_gpu AND activity = 'loading');
 CREATE INDEX hot_rows_by_spot ON hot_rows(bar, spot);
 

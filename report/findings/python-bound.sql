@@ -4,7 +4,7 @@
 -- @order 90
 WITH interpreting AS (
     SELECT bar, has_stacks, total(ns) AS ns, share(total(ns), total) AS share
-    FROM subjects JOIN spent USING (bar) WHERE NOT has_gpu AND category = 'Python' AND activity = 'other' GROUP BY bar)
+    FROM subjects JOIN worked USING (bar) WHERE NOT has_gpu AND category = 'Python' AND activity = 'other' GROUP BY bar)
 INSERT INTO found(bar, kind, share, message, fix, advice, detail, file, line)
 SELECT i.bar, 'python-bound', share,
     printf('The Python interpreter takes %s of the run%s', percent(share),

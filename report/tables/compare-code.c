@@ -39,6 +39,15 @@ static RlsSample get_runs(const Pair *self, guint side, const RlsCodeTime *time)
                        fmax(squares - runs * time->seconds * time->seconds, 0)};
 }
 
+/* How far the repetitions leave the difference in doubt. With two, Welch's interval is so wide that it would
+ * hide a line which has gone, so their two ranges stand in for it. */
+static double get_spread(const RlsSample *before, const RlsSample *after)
+{
+    if (before->count > 2 && after->count > 2)
+        return rls_sample_get_margin(before, after);
+    return sqrt(2 * before->squares) + sqrt(2 * after->squares);
+}
+
 static void add_change(const Pair *self, GArray *changes, Change change, const RlsCodeTime *base,
                        const RlsCodeTime *new)
 {
@@ -49,8 +58,7 @@ static void add_change(const Pair *self, GArray *changes, Change change, const R
         fmax(LEAST_OF_ITSELF * fmax(base->seconds, new->seconds), LEAST_OF_THE_WHOLE * self->whole);
     change.seconds[0] = base->seconds;
     change.seconds[1] = new->seconds;
-    /* fmax() passes over the margin's NaN where a side has only one run. */
-    change.noise = fmax(fmax(sampling, least), rls_sample_get_margin(&before, &after));
+    change.noise = fmax(fmax(sampling, least), get_spread(&before, &after));
     g_array_append_val(changes, change);
 }
 

@@ -16,7 +16,7 @@ def test_a_c_program_has_functions_and_lines(rls):
 
     source = Path(__file__).with_name("known-calls.c")
     line = next(number for number, text in enumerate(source.read_text().splitlines(), 1) if "heavy's" in text)
-    hottest = rls.table("hotspots", "out")[0]
+    hottest = next(row for row in rls.table("hotspots", "out") if row["function"] != "rest")
     assert (hottest["file"], hottest["line"], hottest["function"]) == (str(source), str(line), "heavy")
     functions = [row for row in rls.table("functions", "out") if row["function"].startswith("heavy")]
     assert functions and not any(row["count"] for row in functions)

@@ -147,6 +147,60 @@ def test_a_wait_for_a_thread_that_works_is_that_threads_line(rls):
     assert places(findings(rls, trace)) == [("hot-code", "20")]
 
 
+def test_a_busy_thread_is_not_blamed_where_a_sleeping_one_may_be_awaited(rls):
+    trace = Trace(1000)
+    spread(trace, 0, 200)
+    trace.wait(200, 1000, "lock", COPY)
+    trace.run(200, 1000, "Native", SAVE, helper("saver"))
+    trace.seen(500, 1000, "sleep", [own("produce", 5)], helper("producer", 201))
+    (row,) = findings(rls, trace)
+    assert (row["kind"], row["line"]) == ("blocked", "10")
+    assert row["message"].endswith(
+        "Meanwhile, the thread ‘producer’ sleeps at produce (train.py:5), and the thread ‘saver’ runs at save (train.py:20)."
+    )
+
+
+@pytest.mark.parametrize("category", ["Python", "GC"])
+def test_work_in_the_background_of_a_sleep_is_not_the_jobs_limit(rls, category):
+    trace = Trace(1000)
+    spread(trace, 0, 60, category)
+    trace.wait(60, 1000, "sleep", COPY)
+    trace.run(60, 1000, category, SAVE, helper("saver"))
+    assert places(findings(rls, trace)) == [("blocked", "10")]
+
+
+@pytest.mark.parametrize(("works", "place"), [(True, ("hot-code", "20")), (False, ("blocked", "30"))])
+def test_an_idle_event_loop_is_no_request(rls, works, place):
+    trace = Trace(1000)
+    spread(trace, 0, 200, "Native")
+    trace.wait(200, 1000, "pipe", [ROOT, python("run", f"{STANDARD}/asyncio/runners.py", 190)])
+    if works:
+        trace.run(200, 1000, "Python", SAVE, helper("asyncio_0"))
+    (row,) = findings(rls, trace)
+    assert places([row]) == [place] and (works or "sits idle in its event loop" in row["message"])
+
+
+def test_reading_a_childs_output_is_a_wait_for_the_child(rls):
+    trace = Trace(1000)
+    reading = [
+        python("run", f"{STANDARD}/subprocess.py", 550),
+        python("select", f"{STANDARD}/selectors.py", 415),
+    ]
+    spread(trace, 0, 200)
+    trace.wait(200, 1000, "pipe", [*SAVE, *reading])
+    assert "waits for a child process" in findings(rls, trace)[0]["message"]
+
+
+@pytest.mark.parametrize(("cause", "role"), [("sleep", "driver"), ("child", "helper")])
+def test_the_parent_of_one_worker_drives_unless_it_only_waits_for_its_end(rls, cause, role):
+    parent, child = Trace(5000), Trace(5000, process="worker 1", parent="main")
+    parent.wait(0, 5000, cause, SAVE)
+    child.start = 10
+    child.run(10, 5000, "Python", COPY)
+    findings(rls, parent, child)
+    assert {row["process"]: row["role"] for row in rls.table("runs", "run")}["main"] == role
+
+
 def test_a_busy_thread_that_nothing_waits_for_is_no_finding(rls):
     trace = Trace(1000)
     spread(trace, 0, 1000, "Native")

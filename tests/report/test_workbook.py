@@ -37,9 +37,20 @@ def assert_same_values(rows, printed):
                 assert text in (value or "", f"'{value}")
 
 
+def assert_abridged(rows, printed):
+    """The workbook has the 2,000 longest stacks, and adds up the others."""
+    head, *whole = csv.reader(io.StringIO(printed))
+    stack, seconds = head.index("stack"), head.index("seconds")
+    times = sorted((float(row[seconds]) for row in whole), reverse=True)
+    kept = sorted((row[seconds] for row in rows[1:] if row[stack] != "(other stacks)"), reverse=True)
+    assert kept[:2000] == pytest.approx(times[:2000])
+    assert sum(row[seconds] for row in rows[1:]) == pytest.approx(sum(times))
+
+
 def check_every_sheet(rls, book, path):
     for name in table_names(rls):
-        assert_same_values(list(book[name].values), rls("rls-report", path, "--table", name).stdout)
+        rows, printed = list(book[name].values), rls("rls-report", path, "--table", name).stdout
+        (assert_abridged if name == "stacks" and len(rows) > 2000 else assert_same_values)(rows, printed)
 
 
 def test_each_table_has_a_sheet_with_its_values(rls):

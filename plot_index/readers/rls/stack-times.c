@@ -30,6 +30,17 @@ static gboolean is_in_collective(const RlsStacks *stacks, guint32 stack)
     return FALSE;
 }
 
+/* subprocess.run() with its output captured reads a pipe until the child has ended. */
+static gboolean is_in_subprocess(const RlsStacks *stacks, guint32 stack)
+{
+    for (; stack; stack = rls_stacks_get_caller(stacks, stack)) {
+        const RlsStackFrame *frame = rls_stacks_get_frame(stacks, stack);
+        if (frame->kind == RLS_CODE_PYTHON && frame->file && !g_str_has_suffix(frame->file, "/selectors.py"))
+            return g_str_has_suffix(frame->file, "/subprocess.py");
+    }
+    return FALSE;
+}
+
 static gboolean may_be_collective(const char *wait)
 {
     return wait && (g_str_equal(wait, RLS_WAIT_LOCK) || g_str_equal(wait, RLS_WAIT_PIPE) ||
@@ -50,6 +61,8 @@ static void add_time(const RlsStackTime *given, gpointer data)
     RlsStackTime time = *given;
     if (may_be_collective(time.wait) && is_in_collective(self->stacks, time.stack))
         time.wait = RLS_WAIT_COLLECTIVE;
+    if (g_strcmp0(time.wait, RLS_WAIT_PIPE) == 0 && is_in_subprocess(self->stacks, time.stack))
+        time.wait = RLS_WAIT_CHILD;
     if (!time.wait && time.stack && time.samples > 0) {
         self->samples += time.samples;
         if (is_wholly_unread(self->stacks, time.stack))

@@ -7,6 +7,8 @@ SELECT ifnull(wall_ns, 0) AS wall_ns,
        progress_steps > 0 OR steps > 0 AS has_progress,
        -- Merely importing a simulator takes a little time in its library.
        gpu_busy_ns > 0 OR total(ns) FILTER (WHERE category = 'Simulator') >
-                          total(ns) FILTER (WHERE category != 'Blocked') / 4 AS uses_gpu_or_simulator
+                          total(ns) FILTER (WHERE category != 'Blocked') / 4 AS uses_gpu_or_simulator,
+       (SELECT total(ns) FROM stack_times WHERE part = ?1 AND is_lead AND format = 'rls' AND wait IS NOT 'child')
+           AS unawaiting_ns
 FROM parts LEFT JOIN cells ON part = parts.id LEFT JOIN purposes USING(operation)
 WHERE parts.id = ?1

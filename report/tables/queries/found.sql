@@ -67,6 +67,40 @@ SELECT typical_stacks.*, ns * ifnull(idle_share, 1) AS idle_ns,
 FROM subjects CROSS JOIN typical_stacks USING (bar) LEFT JOIN gpu USING (bar, operation)
 LEFT JOIN purposes USING (operation);
 CREATE INDEX sampled_by_bar ON sampled(bar);
+-- An idle event loop polls its sockets, but it may just as well be waiting for a timer or a thread.
+UPDATE sampled SET wait = 'loop' WHERE wait = 'pipe' AND runs_loop;
+
+-- The time of the lead's own work in each category. Where it waits, the breakdown shows other threads' work instead, which
+-- is not what holds it up.
+CREATE TEMP VIEW worked AS
+SELECT bar, category, activity, idle_ns, ns FROM sampled JOIN subjects USING (bar) WHERE is_lead AND is_own_recording
+UNION ALL
+SELECT bar, category, activity, ns * gpu_is_idle, ns FROM spent JOIN subjects USING (bar)
+WHERE NOT (has_stacks AND is_own_recording);
+
+-- The threads that the lead may be waiting for: each spends half as long at one line of own code, running or waiting
+-- for something other than a thread. No trace tells which it is, so only a lone one is taken for the cause.
+CREATE TEMP TABLE suspects AS
+WITH awaiting AS MATERIALIZED (
+    SELECT bar, total(ns) AS awaited_ns FROM sampled
+    WHERE is_lead AND wait IN ('lock', 'loop', 'unknown') AND NOT awaits_workers GROUP BY bar),
+spots AS (
+    SELECT bar, thread, spot, file, line, iif(wait = 'cpu', NULL, wait) AS cause, total(ns) AS ns FROM sampled
+    WHERE NOT is_lead AND file NOT NULL AND ifnull(wait IN ('cpu', 'sleep', 'disk', 'pipe', 'child'), 1)
+    GROUP BY bar, thread, spot, file, cause),
+-- The threads of a pool stand at the same line.
+lines AS (
+    SELECT bar, thread, spot, file, line, cause, max(ns), total(ns) AS ns FROM spots GROUP BY bar, spot, file, cause)
+SELECT lines.*, row_number() OVER (PARTITION BY bar ORDER BY ns DESC, spot) AS place
+FROM lines JOIN awaiting USING (bar) WHERE ns >= awaited_ns / 2;
+CREATE INDEX suspects_by_bar ON suspects(bar);
+
+CREATE TEMP VIEW suspect_work AS
+SELECT bar, 'Meanwhile, ' || group_concat(printf('the thread %s %s at %s', quoted(thread),
+        CASE WHEN cause IS NULL THEN 'runs' WHEN cause = 'sleep' THEN 'sleeps' ELSE 'waits' END, spot), ', and ') || '.'
+        AS clause,
+    iif(count(*) = 1, file, NULL) AS file, iif(count(*) = 1, line, NULL) AS line
+FROM (SELECT * FROM suspects WHERE place <= 3 ORDER BY bar, place) GROUP BY bar;
 
 -- The spot that takes most of each topic's time: "ns" of "topic_ns". "phrase" also says what it spends that time in.
 -- The topic 'workers' leaves out the time in which they wait to be given work.

@@ -3,7 +3,7 @@
 -- A row is direct if its innermost own line asked for the work itself. It is not if the line merely calls an operation or
 -- the whole training, or if there is none. "spot" names the line of a direct row, and else the library's function with
 -- the line that called it. A wait always belongs to its own line, unless that merely calls an operation.
--- "calls_workers" is set in the libraries through which a process talks to its workers.
+-- "calls_workers" is set in the libraries through which a process talks to its workers, and "runs_loop" in asyncio.
 --
 -- @needs typical
 CREATE TEMP TABLE typical_stacks AS
@@ -23,6 +23,7 @@ named AS (
         ifnull(l.name GLOB 'multiprocessing.*' OR l.name GLOB 'concurrent.*' OR l.name GLOB 'subprocess.*'
             OR l.name GLOB 'ray.*' OR l.name GLOB 'joblib.*' OR lc.name GLOB 'multiprocessing.*', 0) OR wait IS 'child'
             AS calls_workers,
+        ifnull(l.name GLOB 'asyncio.*' OR l.name GLOB 'uvloop.*', 0) AS runs_loop,
         own NOT NULL AND (library IS NULL OR began IS NULL AND (ifnull(wait != 'cpu', 0) OR NOT ifnull(
             c.origin = 'library' AND (c.name GLOB '*.learn' OR c.name GLOB '*.fit' OR c.name GLOB '*.train'
                 OR c.name GLOB '*.run' OR c.name GLOB '*.main'), 0))) AS is_direct
@@ -32,7 +33,7 @@ named AS (
     LEFT JOIN stack_places l ON l.part = times.part AND l.place = library
     LEFT JOIN stack_places lc ON lc.part = times.part AND lc.place = library_callee)
 SELECT bar, thread, operation, category, wait, holder, is_lead, is_native, file, line, function,
-    began, is_direct, max(calls_workers) AS calls_workers,
+    began, is_direct, max(calls_workers) AS calls_workers, max(runs_loop) AS runs_loop,
     iif(is_direct, own_name, library_name || ifnull(' (called from ' || line_name(NULL, file, line) || ')', '')) AS spot,
     iif(is_direct, callee_name, library_callee_name) AS spot_callee,
     own_name, library_name, total(weight * ns) AS ns

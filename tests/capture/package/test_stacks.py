@@ -104,7 +104,13 @@ if __name__ == "__main__":
     seen = {(name, row["process"], row["thread"], row["wait"]) for row in rows for name in names(row)}
     assert {("in_thread", "main", "loader", ""), ("in_thread", "main", "loader", "sleep")} <= seen
     assert len({process for name, process, *_ in seen if name in ("in_fork", "in_spawn")} - {"main"}) == 2
-    assert not [row for row in rows if "rlscope" in row["stack"]]
+    assert not [
+        row
+        for row in rows
+        if "rlscope" in row["stack"]
+        or "execsitecustomize" in row["stack"]
+        and "source_to_code" in row["stack"]
+    ]
 
 
 def test_a_thread_that_threading_did_not_start_has_stacks(job):
@@ -213,6 +219,23 @@ def test_native_time_is_named(job):
     )
     frames = longest(job.rows("stacks", category="Native"))["stack"].split(";")
     assert frames[0].endswith("job.py:5)") and frames[-1].startswith("adler32_z (libz.so.1")
+
+
+def test_a_library_may_be_overwritten_between_two_processes(job):
+    padding = "".join(f"int unused_{number}(void) {{ return {number}; }}\n" for number in range(2000))
+    for name, before in ("first", padding), ("second", ""):
+        job.write(f"{name}.c", f"{before}void {name}(void) {{ for (volatile int i = 0; i < 1000000; i++); }}")
+        job.rls("cc", "-shared", "-fPIC", "-o", f"{name}.so", f"{name}.c")
+    job.write(
+        "call.py",
+        "import ctypes, sys, time\nwhile time.process_time() < 0.3: ctypes.CDLL('./lib.so')[sys.argv[1]]()",
+    )
+    script = "; ".join(f"cp {name}.so lib.so; {job.python} call.py {name}" for name in ("first", "second"))
+    job.rls(*RECORD, "sh", "-c", script, env=job.env)
+    assert job.rows("problems") == []
+    assert {"first (lib.so)", "second (lib.so)"} <= {
+        row["stack"].split(";")[-1] for row in job.rows("stacks")
+    }
 
 
 def test_a_lock_is_blocked_in_mode_trace(job):
