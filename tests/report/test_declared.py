@@ -109,14 +109,17 @@ def test_a_condition_on_kernels_hides_no_finding_or_problem(study):
 def test_no_query_grows_faster_than_the_runs(study, rls):
     """With n copies of the study, a statement takes a + bn + cn² steps. Three sizes give 32c.
 
-    A nested scan has a c of 3 or more. The order in which the files were read moves a count by a few steps.
+    A nested scan has a c of 3 or more. The order in which the files are read moves a count, so one thread
+    reads them.
     """
     steps = []
     for size in (4, 8, 12):
         for i in range(size - 4, size):
             shutil.copytree(study.folder / "study", rls.folder / f"copy{i}")
         steps.append(Counter())
-        for line in rls(rls.bin.parent / "tests" / "count-sql-steps", ".").stdout.splitlines():
+        index = f"index{size}.db"
+        rls("rls-index", "--jobs", "1", "--index", index, *(f"copy{i}" for i in range(size)), status=1)
+        for line in rls(rls.bin.parent / "tests" / "count-sql-steps", index).stdout.splitlines():
             count, sql = line.split(" ", 1)
             steps[-1][sql] += int(count)
     assert len(steps[0]) > 60

@@ -156,7 +156,8 @@ def test_a_busy_thread_is_not_blamed_where_a_sleeping_one_may_be_awaited(rls):
     (row,) = findings(rls, trace)
     assert (row["kind"], row["line"]) == ("blocked", "10")
     assert row["message"].endswith(
-        "Meanwhile, the thread ‘producer’ sleeps at produce (train.py:5), and the thread ‘saver’ runs at save (train.py:20)."
+        "Meanwhile, the thread ‘producer’ sleeps at produce (train.py:5), "
+        "and the thread ‘saver’ runs at save (train.py:20)."
     )
 
 
