@@ -122,7 +122,7 @@ def test_no_query_grows_faster_than_the_runs(study, rls):
         for line in rls(rls.bin.parent / "tests" / "count-sql-steps", index).stdout.splitlines():
             count, sql = line.split(" ", 1)
             steps[-1][sql] += int(count)
-    assert len(steps[0]) > 60
+    assert len(steps[0]) > 60 and steps[2].total() > 2 * steps[0].total()
     bends = {sql: steps[0][sql] - 2 * steps[1][sql] + steps[2][sql] for sql in steps[0]}
     assert [f"{bend}: {sql[:200]}" for sql, bend in bends.items() if bend > 50] == []
 
