@@ -7,8 +7,8 @@
 
 gboolean rls_source_is_rls(const char *path)
 {
-    return strstr(path, "/rlscope/_") || strstr(path, "/rlscope/api/") || strstr(path, "/_rlscope_start.py") ||
-           strstr(path, "/librlscope");
+    return strstr(path, "/rlscope/_") || strstr(path, "/rlscope/api/") ||
+           strstr(path, "/_rlscope_start.py") || strstr(path, "/librlscope");
 }
 
 /* As in lib/python3.11/, lib64/python3.13t/ and lib/python311.zip/. */
@@ -33,8 +33,8 @@ GPtrArray *rls_source_read_lines(const char *path)
 {
     struct stat info;
     g_autofree char *text = NULL;
-    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode) || !info.st_size || info.st_size > MAX_SOURCE_BYTES ||
-        !g_file_get_contents(path, &text, NULL, NULL))
+    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode) || !info.st_size ||
+        info.st_size > MAX_SOURCE_BYTES || !g_file_get_contents(path, &text, NULL, NULL))
         return NULL;
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     for (const char *line = text; *line;) {

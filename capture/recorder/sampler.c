@@ -288,7 +288,8 @@ void rls_sampler_start(RlsTrack *track)
         return;
     RlsThreadSampler *self = &track->sampler;
     bool has_timer = rls_sampler_is_wanted() && start_timer(track);
-    /* In mode "trace" the readings find the waits that a binding's hook misses. A C program states its own. */
+    /* In mode "trace" the readings find the waits that a binding's hook misses. A C program states its own.
+     */
     if ((track->is_helper && !has_timer) || (mode == RLS_MODE_TRACE && !rls_session.has_binding))
         return;
     if (mode == RLS_MODE_SAMPLE && !has_timer && sampler_signal)
