@@ -108,8 +108,7 @@ if __name__ == "__main__":
         row
         for row in rows
         if "rlscope" in row["stack"]
-        or "execsitecustomize" in row["stack"]
-        and "source_to_code" in row["stack"]
+        or ("execsitecustomize" in row["stack"] and "source_to_code" in row["stack"])
     ]
 
 
