@@ -435,6 +435,8 @@ void rls_server_run(const RlsCollectedRun *run, RlsHostWatch *watch, int listene
                    g_ptr_array_new_with_free_func(member_free),
                    g_ptr_array_new_with_free_func(client_free),
                    rls_clock_read(CLOCK_MONOTONIC)};
+    /* Waking before the starter has connected would find no work, and end the collector. */
+    self.look_due_ns = self.ticked_ns + TICK_NS;
     getsockname(listener, (struct sockaddr *)&self.address.name, &self.address.size);
     while (self.listener >= 0 || self.members->len || has_work(&self)) {
         sleep_until_due(&self);

@@ -324,13 +324,14 @@ bool rls_connection_is_served(void)
 }
 
 /* Taking the mutex would put it on this thread's robust list, so only its word is read. */
+static bool is_collector_present(void)
+{
+    return __atomic_load_n(&rls_connection_area->presence.__data.__lock, __ATOMIC_ACQUIRE) & FUTEX_TID_MASK;
+}
+
 bool rls_connection_is_lost(void)
 {
-    if (connection.is_refused)
-        return true;
-    return rls_connection_is_served() &&
-           !(__atomic_load_n(&rls_connection_area->presence.__data.__lock, __ATOMIC_RELAXED) &
-             FUTEX_TID_MASK);
+    return connection.is_refused || (rls_connection_is_served() && !is_collector_present());
 }
 
 /* Unlike nanosleep(), this is no point of cancellation. */
@@ -365,7 +366,8 @@ int rls_connection_await_flush(uint32_t ticket)
     RlsProcessArea *area = rls_connection_area;
     int64_t began_ns = rls_clock_read(CLOCK_MONOTONIC);
     for (;;) {
-        bool is_lost = rls_connection_is_lost();
+        /* A collector that has already seen the last process stop refuses calls, but still answers this. */
+        bool is_lost = rls_connection_is_lost() && !is_collector_present();
         uint32_t done = area->flushes_done;
         if ((int32_t)(done - ticket) >= 0)
             return area->error;

@@ -27,7 +27,7 @@ endif()
 rls_add_c_test(limits rls-launch)
 add_executable(known-calls known-calls.c)
 target_link_libraries(known-calls PRIVATE rlscope)
-target_compile_options(known-calls PRIVATE -g -O2 -fno-optimize-sibling-calls -fno-sanitize=all)
+target_compile_options(known-calls PRIVATE -g -O2 -fomit-frame-pointer -fno-optimize-sibling-calls -fno-sanitize=all)
 set_target_properties(known-calls PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 rls_add_c_test(symbols rls-collection)

@@ -1,5 +1,7 @@
 /* A program whose calls are known: heavy() works three times as long as light(), and rest() sleeps. */
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "rlscope.h"
 
@@ -26,7 +28,7 @@ __attribute__((noinline)) static void light(void)
 
 __attribute__((noinline)) static void rest(void)
 {
-    nanosleep(&(struct timespec){0, 40000000}, NULL);
+    syscall(SYS_nanosleep, &(struct timespec){0, 40000000}, NULL);
 }
 
 int main(void)

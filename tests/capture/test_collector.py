@@ -59,6 +59,12 @@ def obedient(request, rls, start, job):
     return Obedient(rls, start, job, ["env", *disk, *(PROF if request.param == "rls-prof" else alone)])
 
 
+def test_a_short_job_gets_its_answer_from_a_collector_that_is_ending(rls, job):
+    for _ in range(60):
+        assert rls(job, "alone").stderr == ""
+        shutil.rmtree(rls.folder / "out")
+
+
 @pytest.mark.parametrize("launcher", [[], PROF])
 def test_a_job_gains_no_thread_child_descriptor_or_signal(rls, job, launcher):
     assert rls(*launcher, job, "alone").stderr == ""

@@ -9,7 +9,7 @@ import time
 def spin(seconds):
     end = time.thread_time() + seconds
     while time.thread_time() < end:
-        sum(range(200))
+        sum(range(5000))
 """
 
 ANNOTATED = """
