@@ -7,6 +7,9 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 #include "capture/recorder/connection.h"
 #include "capture/recorder/sampler.h"
@@ -183,10 +186,21 @@ void rlscope_binding_adopt_thread(const char *name)
         attach(name);
 }
 
-static void on_thread_exit(void *track)
+__attribute__((noinline)) static void detach_with_lock(RlsTrack *track)
 {
     RLS_LOCKED;
     detach(track);
+}
+
+/* Python ends a daemon thread with pthread_exit(). AddressSanitizer does not see the frames go that this
+ * unwinds, and would take ours, which come in their place, for overflows of those. */
+static void on_thread_exit(void *track)
+{
+#ifdef __SANITIZE_ADDRESS__
+    const size_t bytes = 16 << 10;
+    __asan_unpoison_memory_region((char *)__builtin_frame_address(0) - bytes, bytes);
+#endif
+    detach_with_lock(track);
 }
 
 static void before_fork(void)

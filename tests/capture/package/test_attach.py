@@ -45,6 +45,7 @@ def attach(job, process, *options, **more):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="accuracy is measured in the plain build")
 def test_three_lines_get_their_shares(each_python):
     with running(each_python, JOBS / "three_lines.py", 4) as process:
         attach(each_python, process, "-q")

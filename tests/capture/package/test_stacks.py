@@ -54,6 +54,7 @@ def test_no_stack_is_impossible(each_python):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="accuracy is measured in the plain build")
 def test_three_lines_get_their_shares(each_python):
     done = each_python.run(JOBS / "three_lines.py", 4, prefix=RECORD, env=FULL_RATE)
     expected = json.loads(done.stdout.splitlines()[-1])
