@@ -62,6 +62,7 @@ def obedient(request, rls, start, job):
 def test_a_short_job_gets_its_answer_from_a_collector_that_is_ending(rls, job):
     for _ in range(60):
         assert rls(job, "alone").stderr == ""
+        await_no_collector(rls.folder)  # which would put the folder back
         shutil.rmtree(rls.folder / "out")
 
 

@@ -38,6 +38,7 @@ def write_source(path, lines=SOURCE):
     return path
 
 
+@pytest.mark.slow
 def test_a_click_zooms_and_back_returns(rls, visit):
     page = visit(write_agent(rls.folder / "in"))
     assert page.locator("figure.flame-figure svg").count() == 0
@@ -54,6 +55,7 @@ def test_a_click_zooms_and_back_returns(rls, visit):
     assert share_of_width(page, "update") == pytest.approx(0.3, abs=0.002)
 
 
+@pytest.mark.slow
 def test_a_search_counts_each_stack_once_and_knows_of_folded_frames(rls, visit):
     page = visit(write_agent(rls.folder / "in"))
     for text, status in {
@@ -69,6 +71,7 @@ def test_a_search_counts_each_stack_once_and_knows_of_folded_frames(rls, visit):
     assert page.locator(".flame-rows .match").count() == 1
 
 
+@pytest.mark.slow
 def test_all_frames_shows_the_folded_ones_and_keeps_the_zoom(rls, visit):
     page = visit(write_agent(rls.folder / "in"))
     frame(page, "gymnasium.HopperEnv.step").click()
@@ -78,6 +81,7 @@ def test_all_frames_shows_the_folded_ones_and_keeps_the_zoom(rls, visit):
     assert share_of_width(page, "mj_step") == pytest.approx(1.15 / 1.4, abs=0.002)
 
 
+@pytest.mark.slow
 def test_hover_and_focus_give_the_place_and_the_numbers_and_keys_move(rls, visit):
     page = visit(write_agent(rls.folder / "in"))
     frame(page, "Remember.step").hover()
@@ -100,6 +104,7 @@ def test_hover_and_focus_give_the_place_and_the_numbers_and_keys_move(rls, visit
     assert focused(page) == "train.py:97"
 
 
+@pytest.mark.slow
 def test_other_threads_and_processes_can_be_chosen(rls, visit):
     loader = thread(1, "loader"), [("load", 300, "Python", [own("read", 5)])]
     play([("learn", 1000, "Python", [ROOT])], other_threads=[loader]).save(rls.folder / "in")
@@ -110,6 +115,7 @@ def test_other_threads_and_processes_can_be_chosen(rls, visit):
         assert page.locator(".flame-rows .operation").all_text_contents() == [f"{name}100%"]
 
 
+@pytest.mark.slow
 def test_on_a_phone_in_the_dark_labels_fit_and_names_stay_text(rls, visit):
     names = [*ODD_NAMES, '"><img src=x>', "k" * 300]
     stacks = [[python(name, f"/job/{name}.py", 1), library(name)] for name in names]
@@ -127,6 +133,7 @@ def test_on_a_phone_in_the_dark_labels_fit_and_names_stay_text(rls, visit):
     assert min(map(int, re.findall(r"\d+", colour))) > 200
 
 
+@pytest.mark.slow
 def test_without_the_script_the_picture_remains(rls, visit):
     write_agent(rls.folder / "in")
     (rls.folder / "look").mkdir()
@@ -139,6 +146,7 @@ def test_without_the_script_the_picture_remains(rls, visit):
     assert page.title() == "mine"
 
 
+@pytest.mark.slow
 def test_a_hot_line_shows_with_its_neighbours(rls, visit):
     page = visit(record(rls, write_source(rls.folder / "job.py")))
     (listing,) = page.locator("#source table").all()
@@ -151,6 +159,7 @@ def test_a_hot_line_shows_with_its_neighbours(rls, visit):
     assert page.locator(".flame-detail td").count() == 9
 
 
+@pytest.mark.slow
 def test_a_line_that_has_moved_is_found_and_one_that_has_changed_is_not_shown(rls, visit):
     path = write_source(rls.folder / "job.py", ["import new"] * 50 + SOURCE)
     page = visit(record(rls, path))
@@ -164,11 +173,13 @@ def test_a_line_that_has_moved_is_found_and_one_that_has_changed_is_not_shown(rl
         assert "has changed" in page.locator(".flame-detail").inner_text() and "filler_" not in page.content()
 
 
+@pytest.mark.slow
 def test_a_selection_without_stacks_has_no_flame_graph(rls):
     page = write_page(rls, write_agent(rls.folder / "in"), "--where", "wait=gil")
     assert "Flame graph" not in page and "Where the time went" in page
 
 
+@pytest.mark.slow
 def test_no_source_leaves_every_line_out(rls):
     record(rls, write_source(rls.folder / "job.py"))
     assert "filler_9" in write_page(rls, "in")
@@ -177,6 +188,7 @@ def test_no_source_leaves_every_line_out(rls):
 
 
 @pytest.mark.parametrize("case", ["missing", "not source", "link", "library", "no hash", "blank line"])
+@pytest.mark.slow
 def test_other_files_are_never_shown(rls, case):
     path, lines = rls.folder / "job.py", SOURCE
     if case == "not source":
