@@ -64,7 +64,6 @@ typedef enum {
 } RlsReadingKind;
 
 enum {
-    RLS_READING_IS_HELPER = 1 << 0, /* the thread has not called the library, and has no track */
     RLS_READING_HAS_TIMER = 1 << 1,
     RLS_READING_IS_PAUSED = 1 << 2,
     RLS_READING_HAS_STACK = 1 << 3,
@@ -112,8 +111,8 @@ typedef struct {
 #define RLS_SHOWN_NAME_BYTES 64
 
 typedef struct {
-    _Atomic int32_t tid; /* 0 if there is none */
-    uint32_t is_helper;
+    _Atomic int32_t tid;    /* 0 if there is none */
+    uint32_t is_helper;     /* it has not called the library, and has no track */
     _Atomic uint64_t state; /* its PyThreadState, or 0 */
     char name[RLS_SHOWN_NAME_BYTES];
 } RlsThreadIdentity;

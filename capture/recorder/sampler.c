@@ -82,8 +82,7 @@ static void take_reading(RlsTrack *track, RlsClockReading *reading, RlsReadingKi
                          const struct rusage *usage)
 {
     RlsThreadSampler *self = &track->sampler;
-    unsigned flags =
-        (track->is_helper ? RLS_READING_IS_HELPER : 0) | (self->has_timer ? RLS_READING_HAS_TIMER : 0);
+    unsigned flags = self->has_timer ? RLS_READING_HAS_TIMER : 0;
     *reading = (RlsClockReading){{kind, flags, RLS_WORDS(sizeof *reading)}};
     reading->cpu_ns = rls_clock_read(CLOCK_THREAD_CPUTIME_ID);
     reading->ns = rls_clock_read(CLOCK_MONOTONIC);
