@@ -78,6 +78,7 @@ void rls_trace_file_free(RlsTraceFile *self)
 {
     rls_run_file_close(self->output);
     rls_stack_table_free(self->stacks);
+    rls_step_log_clear(&self->steps);
     g_free(self);
 }
 
@@ -283,8 +284,14 @@ void rls_trace_file_add_metadata(RlsTraceFile *self, gint64 now_ns, const char *
     add_frame(self, &batch, NULL);
 }
 
+static void add_steps(Rls__Trace__Batch *batch, gpointer file)
+{
+    add_frame(file, batch, NULL);
+}
+
 void rls_trace_file_add_status(RlsTraceFile *self, gint64 now_ns, Rls__Trace__Status *status)
 {
+    rls_step_log_flush(&self->steps, add_steps, self);
     RlsMilestones *milestones = &self->milestones;
     if (milestones->first_progress.time_ns) {
         status->first_progress = &milestones->first_progress;
@@ -325,6 +332,8 @@ void rls_trace_file_note_progress(RlsTraceFile *self, gint64 ns, gint64 steps, g
         milestones->window_progress = progress;
     if (ns >= milestones->last_progress.time_ns)
         milestones->last_progress = progress;
+    if (ns >= window_start_ns)
+        rls_step_log_add(&self->steps, ns, progress.steps);
 }
 
 void rls_trace_file_note_reported(RlsTraceFile *self, gint64 start_ns, gint64 end_ns)

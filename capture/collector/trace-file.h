@@ -4,6 +4,7 @@
 #include "capture/collector/labels.h"
 #include "capture/collector/run.h"
 #include "capture/collector/stack-table.h"
+#include "capture/collector/step-log.h"
 
 /* What the rows so far say of the process as a whole. Times are 0 until known. */
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     RlsMilestones milestones;
     Rls__Trace__Load load;
     RlsStackTable *stacks;
+    RlsStepLog steps;
 } RlsTraceFile;
 
 /* A span, a sample or an amount. */

@@ -453,8 +453,9 @@ static void begin_step(RlsSweep *self, const RlsEvent *event, gint64 end)
         return;
     guint row = self->part->rows[RLS_ROWS_STEPS] ? self->part->rows[RLS_ROWS_STEPS]->len : 0;
     gint64 number = self->catalog->labels[event->label].step;
-    RLS_PART_ADD(self->part, RLS_ROWS_STEPS, RlsStep, number == RLS_UNKNOWN ? row : number, self->now,
-                 end - self->now, -self->gpu_busy_ns);
+    RlsStep step =
+        RLS_MARKED_STEP(number == RLS_UNKNOWN ? row : number, self->now, end - self->now, -self->gpu_busy_ns);
+    rls_part_add_row(self->part, RLS_ROWS_STEPS, &step, sizeof step);
     g_sequence_insert_sorted(self->steps, g_memdup2(&(OpenStep){end, row + 1}, sizeof(OpenStep)),
                              compare_steps, NULL);
     self->open_steps++;

@@ -113,6 +113,7 @@ RlsPart *rls_summary_add_part(RlsSummary *self, const char *path, const char *fo
     part->gpu_busy_ns = part->gpu_compute_ns = part->steps = part->events = RLS_UNKNOWN;
     part->progress_ns = part->progress_steps = part->total_steps = RLS_UNKNOWN;
     part->loop_ns = part->cpu_ns = part->stated_repetition = RLS_UNKNOWN;
+    part->memory_limit_bytes = part->summarised_ns = RLS_UNKNOWN;
     g_ptr_array_add(self->parts, part);
     return part;
 }

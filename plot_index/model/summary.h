@@ -30,6 +30,11 @@ typedef enum {
     RLS_ROWS_STACK_NODES,
     RLS_ROWS_STACK_TIMES,
     RLS_ROWS_CPU_LOADS,
+    RLS_ROWS_STRETCHES,
+    RLS_ROWS_HISTORY,
+    RLS_ROWS_STEP_OPERATIONS,
+    RLS_ROWS_STACK_HISTORY,
+    RLS_ROWS_MEMORY_GROWTH,
     RLS_N_ROWS,
 } RlsRows;
 
@@ -50,9 +55,20 @@ typedef struct {
     gint64 count, ns;
 } RlsKernel;
 
+/* A row of steps: count of them, numbered from step on. They lie between reports + 1 reports of progress, so
+ * the row is one measurement if reports is 1, and else a group of short ones. */
 typedef struct {
     gint64 step, start_ns, ns, gpu_busy_ns;
+    gint64 count, reports;
+    /* The rest is known only in our own recordings. */
+    gint64 slow_reports; /* those far slower than their neighbours. The slowest keep rows of their own */
+    gint64 longest_ns;   /* from one report to the next */
+    gint64 ready_ns;     /* for which the lead thread was given no core */
 } RlsStep;
+
+/* The row of one step that a trace marks. */
+#define RLS_MARKED_STEP(step, start_ns, ns, gpu_busy_ns) \
+    ((RlsStep){step, start_ns, ns, gpu_busy_ns, 1, 1, RLS_UNKNOWN, RLS_UNKNOWN, RLS_UNKNOWN})
 
 typedef struct {
     const char *operation, *source, *target;
@@ -126,6 +142,48 @@ typedef struct {
     double quota_cores;
 } RlsCpuLoad;
 
+/* The next five say how our own recordings changed over time. Time is divided into at most 1,000 stretches of
+ * equal width, and for stacks into at most 64 slices of whole stretches. */
+
+/* A row of stretches: the part's time in one. The rows add up to its wall time, and to its rows of steps. */
+typedef struct {
+    gint64 start_ns, ns;
+    gint64 steps;        /* a report's steps are spread evenly over the time since the report before */
+    gint64 memory_bytes; /* of the process: the greatest reading, else one between the neighbours' */
+    gint64 ready_ns, gpu_busy_ns;
+} RlsStretchRow;
+
+/* A row of history: a cell's time in the stretch of this start_ns. The rows add up to the part's cells. */
+typedef struct {
+    gint64 start_ns;
+    const char *operation, *category;
+    gint64 ns;
+} RlsHistoryRow;
+
+/* A row of step_operations: an operation's time in the slow step of this start_ns. */
+typedef struct {
+    gint64 start_ns;
+    const char *operation;
+    gint64 ns;
+} RlsStepOperation;
+
+/* A row of stack_history: the lead's time with one stack in one slice. See RlsTimeRow. Time in which no
+ * sample or look saw the thread has no row. */
+typedef struct {
+    gint64 start_ns, end_ns;
+    gint64 step_start_ns; /* of the slow step that the time lies in, or unknown */
+    const char *operation, *category, *wait;
+    gint64 node, ns, samples;
+    gint64 own, callee, library, library_callee;
+} RlsStackHistoryRow;
+
+/* A row of memory_growth: the bytes that the process was seen to gain in one slice and operation. */
+typedef struct {
+    gint64 start_ns;
+    const char *operation;
+    gint64 bytes;
+} RlsMemoryGrowth;
+
 /* A run shows only its parts of the highest grade, so the same time is never read twice. The artifacts and
  * utilisation of the others still count. */
 typedef enum {
@@ -166,7 +224,10 @@ typedef struct {
      * run's metadata. stated_workload is NULL for other parts, and stated_status unless the run failed. */
     const char *stated_workload, *stated_config, *stated_status;
     gint64 stated_repetition;
-    GArray *rows[RLS_N_ROWS]; /* NULL until the first row */
+    const char *step_unit;     /* "environment" or "optimizer", where rls counted the steps */
+    gint64 memory_limit_bytes; /* of the job on its host */
+    gint64 summarised_ns;      /* from this time on, the trace holds summaries in place of events */
+    GArray *rows[RLS_N_ROWS];  /* NULL until the first row */
 } RlsPart;
 
 typedef struct {

@@ -1,7 +1,7 @@
 -- Where the chosen runs start, and the table for the span of the wanted steps: see window-steps.sql.
 CREATE TEMP TABLE run_starts(run_id INTEGER PRIMARY KEY, run_start_ns);
 INSERT INTO run_starts
-SELECT run_id, min(start_ns) FROM named_parts WHERE shown AND run_id IN (SELECT run_id FROM chosen) GROUP BY run_id;
+SELECT id, start_ns FROM run_list WHERE id IN (SELECT run_id FROM chosen);
 
 CREATE TEMP TABLE step_spans(run_id INTEGER, process TEXT, first_ns, last_ns);
 CREATE INDEX step_spans_by_process ON step_spans(run_id, process);

@@ -8,6 +8,7 @@
 #include "plot_index/store/sql/list-parts.sql.h"
 #include "plot_index/store/sql/part-activity.sql.h"
 #include "plot_index/store/sql/public-views.sql.h"
+#include "plot_index/store/sql/start-runs.sql.h"
 
 /* SQLite allows 2,000 columns; further keys stay in run_metadata, where --where finds them. */
 #define MAX_METADATA_COLUMNS 500
@@ -91,6 +92,7 @@ static void save_runs(RlsDb *db, const GPtrArray *runs)
     rls_inserter_flush(&run_list);
     rls_inserter_flush(&run_parts);
     rls_db_script(db, finish_metadata_sql);
+    rls_db_script(db, start_runs_sql);
 }
 
 /* Names a column for each key of the metadata, and returns the SQL that selects them all. */

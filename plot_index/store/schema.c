@@ -20,7 +20,8 @@ const RlsStoredTable rls_part_table = TABLE("parts", "unit", RlsPart,
     F(path), F(format), F(grade), F(grouping), F(machine), F(process), F(phase), F(rank), F(pid), F(start_ns),
     F(end_ns), F(wall_ns), F(gpu_busy_ns), F(gpu_compute_ns), F(steps), F(events), F(progress_ns),
     F(progress_steps), F(total_steps), F(title), F(parent), F(loop_ns), F(cpu_ns), F(stated_workload),
-    F(stated_config), F(stated_status), F(stated_repetition), F(is_driver));
+    F(stated_config), F(stated_status), F(stated_repetition), F(is_driver), F(step_unit), F(memory_limit_bytes),
+    F(summarised_ns));
 #undef F
 #define F(name) FIELD(RlsProblem, name)
 const RlsStoredTable rls_problem_table = TABLE("problems", "unit", RlsProblem,
@@ -49,7 +50,9 @@ const RlsStoredTable rls_row_tables[RLS_N_ROWS] = {
         F(device), F(operation), F(kernel), F(kind), F(count), F(ns)),
 #undef F
 #define F(name) FIELD(RlsStep, name)
-    [RLS_ROWS_STEPS] = TABLE("steps", "part", RlsStep, F(step), F(start_ns), F(ns), F(gpu_busy_ns)),
+    [RLS_ROWS_STEPS] = TABLE("steps", "part", RlsStep,
+        F(step), F(start_ns), F(ns), F(gpu_busy_ns), F(count), F(reports), F(slow_reports), F(longest_ns),
+        F(ready_ns)),
 #undef F
 #define F(name) FIELD(RlsTransition, name)
     [RLS_ROWS_TRANSITIONS] = TABLE("transitions", "part", RlsTransition,
@@ -89,6 +92,27 @@ const RlsStoredTable rls_row_tables[RLS_N_ROWS] = {
 #define F(name) FIELD(RlsCpuLoad, name)
     [RLS_ROWS_CPU_LOADS] = TABLE("cpu_loads", "part", RlsCpuLoad,
         F(ns), F(cpu_ns), F(ready_ns), F(throttled_ns), F(cores), F(busy_threads), F(quota_cores)),
+#undef F
+#define F(name) FIELD(RlsStretchRow, name)
+    [RLS_ROWS_STRETCHES] = TABLE("stretches", "part", RlsStretchRow,
+        F(start_ns), F(ns), F(steps), F(memory_bytes), F(ready_ns), F(gpu_busy_ns)),
+#undef F
+#define F(name) FIELD(RlsHistoryRow, name)
+    [RLS_ROWS_HISTORY] = TABLE("history", "part", RlsHistoryRow,
+        F(start_ns), F(operation), F(category), F(ns)),
+#undef F
+#define F(name) FIELD(RlsStepOperation, name)
+    [RLS_ROWS_STEP_OPERATIONS] = TABLE("step_operations", "part", RlsStepOperation,
+        F(start_ns), F(operation), F(ns)),
+#undef F
+#define F(name) FIELD(RlsStackHistoryRow, name)
+    [RLS_ROWS_STACK_HISTORY] = TABLE("stack_history", "part", RlsStackHistoryRow,
+        F(start_ns), F(end_ns), F(step_start_ns), F(operation), F(category), F(wait), F(node), F(ns), F(samples),
+        F(own), F(callee), F(library), F(library_callee)),
+#undef F
+#define F(name) FIELD(RlsMemoryGrowth, name)
+    [RLS_ROWS_MEMORY_GROWTH] = TABLE("memory_growth", "part", RlsMemoryGrowth,
+        F(start_ns), F(operation), F(bytes)),
 #undef F
 };
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "plot_index/readers/rls/frames.h"
+#include "plot_index/readers/rls/loop.h"
 
 typedef struct {
     Rls__Trace__Batch *first, *latest; /* the frames with the header and with the last status */
@@ -62,27 +63,6 @@ static void report_losses(const Scan *scan, const Rls__Trace__Status *status, co
                                 status->notes[i]->message);
 }
 
-static gboolean is_advance(const Rls__Trace__Progress *first, const Rls__Trace__Progress *last)
-{
-    return first && last && last->steps > first->steps && last->time_ns > first->time_ns;
-}
-
-/* From the loop's first step to its last. FALSE if the file shows no loop. */
-static gboolean find_loop(const Rls__Trace__Status *status, gint64 *start, gint64 *end)
-{
-    *start = status->first_operation_ns;
-    *end = status->last_operation_ns;
-    gboolean has_operations = *end > 0;
-    if (!is_advance(status->first_progress, status->last_progress))
-        return has_operations;
-    /* A loop that reports only after each step began before its first report, and one that reports only
-     * before each goes on after its last. */
-    const Rls__Trace__Progress *first = status->first_progress, *last = status->last_progress;
-    *start = has_operations && first->steps > 0 ? MIN(*start, first->time_ns) : first->time_ns;
-    *end = last->steps < last->total_steps ? MAX(*end, last->time_ns) : last->time_ns;
-    return TRUE;
-}
-
 static void add_segment(GArray *segments, RlsSegment segment, const Rls__Trace__Header *header,
                         const char *phase, gint64 start, gint64 end)
 {
@@ -111,7 +91,7 @@ static void split(GArray *segments, RlsSegment whole, const Rls__Trace__Status *
 {
     gboolean exited = has_exited(status);
     gint64 start = whole.start_ns, end = whole.end_ns;
-    if (automatic && find_loop(status, &start, &end)) {
+    if (automatic && rls_loop_find(status, &start, &end)) {
         start = CLAMP(start, whole.start_ns, whole.end_ns);
         end = exited ? CLAMP(end, start, whole.end_ns) : whole.end_ns;
     } else {
@@ -122,7 +102,7 @@ static void split(GArray *segments, RlsSegment whole, const Rls__Trace__Status *
     RlsSegment loop = whole;
     const Rls__Trace__Progress *first =
         header->window_start_ns ? status->window_progress : status->first_progress;
-    if (is_advance(first, status->last_progress)) {
+    if (rls_progress_is_advance(first, status->last_progress)) {
         loop.progress_ns = status->last_progress->time_ns - first->time_ns;
         loop.progress_steps = status->last_progress->steps - first->steps;
         loop.total_steps = status->last_progress->total_steps;

@@ -82,7 +82,8 @@ void rls_sagemaker_place_profile(RlsPart *part, RlsSummary *summary)
         count == 4 || (g_str_equal(from.point, "stepstart") && g_str_equal(to.point, "stepend"));
     if (whole_step && from.step >= 0) {
         part->steps = 1;
-        RLS_PART_ADD(part, RLS_ROWS_STEPS, RlsStep, from.step, from.ns, part->wall_ns, RLS_UNKNOWN);
+        rls_part_add_row(part, RLS_ROWS_STEPS,
+                         &RLS_MARKED_STEP(from.step, from.ns, part->wall_ns, RLS_UNKNOWN), sizeof(RlsStep));
     }
 }
 

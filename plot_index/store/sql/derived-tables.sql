@@ -8,8 +8,9 @@ DROP TABLE IF EXISTS run_parts;
 DROP TABLE IF EXISTS purposes;
 DROP TABLE IF EXISTS deductions;
 
+-- --from, --to and every start_seconds count from start_ns.
 CREATE TABLE run_list(id INTEGER PRIMARY KEY, run TEXT, workload TEXT, config TEXT, repetition INTEGER,
-                      status TEXT, folder TEXT);
+                      status TEXT, folder TEXT, start_ns INTEGER);
 CREATE TABLE run_metadata(run_id INTEGER, key TEXT, value, PRIMARY KEY(run_id, key)) WITHOUT ROWID;
 
 -- The name of the column that shows each key of the metadata.

@@ -13,3 +13,6 @@ CREATE INDEX files_by_unit ON files(unit_path) WHERE unit_path IS NOT NULL;
 -- A unit is the files that a reader reads together.
 CREATE TABLE units(id INTEGER PRIMARY KEY, reader TEXT NOT NULL, path TEXT NOT NULL, first_file TEXT NOT NULL,
                    status TEXT, UNIQUE(path, reader));
+
+-- What a reader needs to go on from where it stopped in a file that may still grow.
+CREATE TABLE checkpoints(path TEXT PRIMARY KEY, state BLOB NOT NULL);

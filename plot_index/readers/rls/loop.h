@@ -1,0 +1,11 @@
+/* Where a file's training loop begins and ends, which divides it into the automatic phases. */
+#pragma once
+
+#include <glib.h>
+
+#include "trace.pb-c.h"
+
+/* Either may be NULL. */
+gboolean rls_progress_is_advance(const Rls__Trace__Progress *first, const Rls__Trace__Progress *last);
+/* From the loop's first step to the last of its work so far. FALSE if the status shows no loop. */
+gboolean rls_loop_find(const Rls__Trace__Status *status, gint64 *start, gint64 *end);
