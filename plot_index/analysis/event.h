@@ -49,6 +49,8 @@ typedef enum {
     RLS_LABEL_STATES_PARENT = 1 << 6, /* an operation: see RLS_NO_PARENT */
     /* A Blocked sample that also takes the time of Python activities. */
     RLS_LABEL_INTERRUPTS = 1 << 7,
+    /* A step whose marker also brackets what comes before the first step, or after the last. */
+    RLS_LABEL_MAY_BE_STUB = 1 << 8,
 } RlsLabelFlags;
 
 /* What the events of one name mean. */

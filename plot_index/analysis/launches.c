@@ -11,7 +11,7 @@ enum {
 typedef struct {
     RlsCallTotals *operation;
     guint32 link;
-    guint step : 31;
+    RlsStepSlot slot : 31;
     guint waiting : 1; /* for its first kernel */
 } Call;
 
@@ -26,10 +26,17 @@ typedef struct {
     gint64 launched, found;
 } Count;
 
+typedef struct {
+    RlsEvent event;
+    gint64 gpu_busy_ns;
+} Work;
+
 struct RlsLaunches {
     const RlsCatalog *catalog;
+    RlsMarkedSteps *steps;
+    guint32 least_link; /* of the calls; 0 until one has a link */
     Generation young, old;
-    GArray *queue; /* RlsEvent */
+    GArray *queue; /* Work */
     GArray *kernels;
     RlsIntMap kernel_places;
     GArray *counts; /* for no step, then for each step */
@@ -40,13 +47,14 @@ static Generation generation_new(void)
     return (Generation){g_array_new(FALSE, FALSE, sizeof(Call)), g_array_new(FALSE, FALSE, sizeof(Call))};
 }
 
-RlsLaunches *rls_launches_new(const RlsCatalog *catalog)
+RlsLaunches *rls_launches_new(const RlsCatalog *catalog, RlsMarkedSteps *steps)
 {
     RlsLaunches *self = g_new0(RlsLaunches, 1);
     self->catalog = catalog;
+    self->steps = steps;
     self->young = generation_new();
     self->old = generation_new();
-    self->queue = g_array_new(FALSE, FALSE, sizeof(RlsEvent));
+    self->queue = g_array_new(FALSE, FALSE, sizeof(Work));
     self->kernels = g_array_new(FALSE, FALSE, sizeof(RlsKernel));
     self->counts = g_array_new(FALSE, TRUE, sizeof(Count));
     return self;
@@ -100,6 +108,8 @@ void rls_launches_add_call(RlsLaunches *self, const RlsEvent *call, RlsCallTotal
     }
     if (!call->link)
         return;
+    self->least_link = self->least_link ? MIN(self->least_link, call->link) : call->link;
+    RlsStepSlot slot = rls_marked_steps_get_slot(self->steps, step);
     Generation *young = &self->young;
     if (young->rising->len + young->others->len == GENERATION) {
         generation_clear(&self->old);
@@ -107,26 +117,41 @@ void rls_launches_add_call(RlsLaunches *self, const RlsEvent *call, RlsCallTotal
         *young = generation_new();
     }
     gboolean rises = is_beyond(young, call->link);
-    g_array_append_vals(rises ? young->rising : young->others, &(Call){operation, call->link, step, launch},
+    g_array_append_vals(rises ? young->rising : young->others, &(Call){operation, call->link, slot, launch},
                         1);
     if (!rises)
         rls_int_map_set(&young->places, call->link, young->others->len);
 }
 
-static void join(RlsLaunches *self, const RlsEvent *work)
+/* Links rise with time, so work whose link is lower than every call's was launched before the trace began.
+ * Where no call has a link, all that is known is that the last step must wait for the work. */
+static void tell_steps(const RlsLaunches *self, const Work *work, const Call *call)
+{
+    RlsGpuMoment end = {work->event.end, work->gpu_busy_ns};
+    if (call)
+        rls_marked_steps_add_work(self->steps, call->slot, end);
+    else if (work->event.link && work->event.link < self->least_link)
+        rls_marked_steps_add_work(self->steps, RLS_BEFORE_STEPS, end);
+    else if (!self->least_link)
+        rls_marked_steps_add_unlinked_work(self->steps, end);
+}
+
+static void join(RlsLaunches *self, const Work *queued)
 {
     static const char *const kinds[] = {[RLS_ROLE_KERNEL] = "kernel",
                                         [RLS_ROLE_COLLECTIVE] = "collective",
                                         [RLS_ROLE_MEMCPY] = "memcpy",
                                         [RLS_ROLE_MEMSET] = "memset"};
     const RlsCatalog *catalog = self->catalog;
+    const RlsEvent *work = &queued->event;
     Call *call = find_call(&self->young, work->link);
     if (!call)
         call = find_call(&self->old, work->link);
+    tell_steps(self, queued, call);
     guint32 operation = catalog->no_operation;
     if (call && call->waiting) {
         call->waiting = FALSE;
-        g_array_index(self->counts, Count, call->step).found++;
+        g_array_index(self->counts, Count, call->slot % 2 ? 0 : call->slot / 2).found++;
     }
     if (call && call->operation) {
         rls_union_add(&call->operation->covered, work->start, work->end);
@@ -150,15 +175,15 @@ static void join(RlsLaunches *self, const RlsEvent *work)
 static void join_first(RlsLaunches *self, guint count)
 {
     for (guint i = 0; i < count; i++)
-        join(self, &g_array_index(self->queue, RlsEvent, i));
+        join(self, &g_array_index(self->queue, Work, i));
     g_array_remove_range(self->queue, 0, count);
 }
 
-void rls_launches_add_work(RlsLaunches *self, const RlsEvent *work)
+void rls_launches_add_work(RlsLaunches *self, const RlsEvent *work, gint64 gpu_busy_ns)
 {
     if (self->queue->len == 2 * DELAY)
         join_first(self, DELAY);
-    g_array_append_vals(self->queue, work, 1);
+    g_array_append_vals(self->queue, &(Work){*work, gpu_busy_ns}, 1);
 }
 
 void rls_launches_write(RlsLaunches *self, RlsPart *part)

@@ -52,6 +52,7 @@ struct RlsSweep {
     const RlsCatalog *catalog;
     RlsPart *part;
     RlsTotals totals;
+    RlsMarkedSteps *marked_steps;
     RlsLaunches *launches;
     const RlsStackSink *stack_sink;
     RlsStackTotals *stacks;     /* NULL without a sink */
@@ -68,6 +69,7 @@ struct RlsSweep {
     GSequence *steps;        /* OpenStep, in the order in which they end */
     OpenStep next_step;      /* a copy of the first; with none open, it never ends */
     guint open_steps;
+    gint64 calls_in_steps; /* those of Python aside */
 
     gint64 now, gpu_until, gpu_busy_ns;
     RlsIntervalUnion compute;
@@ -86,7 +88,7 @@ RlsSweep *rls_sweep_new(const RlsPrepass *prepass, const RlsStackSink *sink)
     *self = (RlsSweep){prepass,
                        catalog,
                        prepass->part,
-                       .launches = rls_launches_new(catalog),
+                       .marked_steps = rls_marked_steps_new(),
                        .stack_sink = sink,
                        .stacks = sink ? rls_stack_totals_new(catalog) : NULL,
                        .call_stacks = rls_call_stacks_new(catalog),
@@ -99,6 +101,7 @@ RlsSweep *rls_sweep_new(const RlsPrepass *prepass, const RlsStackSink *sink)
                        .others_until = prepass->part->start_ns,
                        .compute = RLS_EMPTY_UNION,
                        .last_category = G_MAXUINT};
+    self->launches = rls_launches_new(catalog, self->marked_steps);
     rls_totals_init(&self->totals, catalog);
     self->no_operation = rls_totals_get_cells(&self->totals, catalog->no_operation);
     for (guint i = 0; i < threads; i++)
@@ -140,6 +143,7 @@ void rls_sweep_free(RlsSweep *self)
     g_clear_pointer(&self->stacks, rls_stack_totals_free);
     g_clear_pointer(&self->call_stacks, rls_call_stacks_free);
     rls_launches_free(self->launches);
+    rls_marked_steps_free(self->marked_steps);
     rls_totals_clear(&self->totals);
     g_free(self);
 }
@@ -456,6 +460,8 @@ static void begin_step(RlsSweep *self, const RlsEvent *event, gint64 end)
     RlsStep step =
         RLS_MARKED_STEP(number == RLS_UNKNOWN ? row : number, self->now, end - self->now, -self->gpu_busy_ns);
     rls_part_add_row(self->part, RLS_ROWS_STEPS, &step, sizeof step);
+    rls_marked_steps_begin(self->marked_steps, self->gpu_busy_ns, self->calls_in_steps,
+                           (self->catalog->labels[event->label].flags & RLS_LABEL_MAY_BE_STUB) != 0);
     g_sequence_insert_sorted(self->steps, g_memdup2(&(OpenStep){end, row + 1}, sizeof(OpenStep)),
                              compare_steps, NULL);
     self->open_steps++;
@@ -490,6 +496,7 @@ static inline void begin_activity(RlsSweep *self, Thread *thread, const RlsEvent
     const RlsLabelInfo *info = &self->catalog->infos[event->label];
     guint8 while_busy = info->category;
     RlsCallTotals *calls = NULL;
+    self->calls_in_steps += self->open_steps && info->category != self->catalog->python;
     if (info->flags & RLS_LABEL_BACKWARD && !thread->operations.depth)
         begin_operation(self, thread, event->track, self->catalog->backward, end, CLAIM_BACKWARD, 0);
     if (info->flags & RLS_LABEL_COPY ||
@@ -577,7 +584,7 @@ static void begin_gpu_work(RlsSweep *self, const RlsPrepassTrack *stream, const 
     self->gpu_until = MAX(self->gpu_until, work.end);
     if (role != RLS_ROLE_COLLECTIVE)
         rls_union_add(&self->compute, work.start, work.end);
-    rls_launches_add_work(self->launches, &work);
+    rls_launches_add_work(self->launches, &work, self->gpu_busy_ns + (work.end - work.start));
 }
 
 void rls_sweep_add(RlsSweep *self, const RlsEvent *event, RlsRole role, gint64 start, gint64 end)
@@ -614,9 +621,10 @@ void rls_sweep_finish(RlsSweep *self)
     }
     if (part->events == RLS_UNKNOWN)
         part->events = self->prepass->events;
+    rls_launches_write(self->launches, part);
+    rls_marked_steps_finish(self->marked_steps, steps, self->calls_in_steps);
     if (part->steps == RLS_UNKNOWN && steps)
         part->steps = steps->len;
-    rls_launches_write(self->launches, part);
     rls_totals_write(&self->totals, part);
     if (self->stacks)
         rls_stack_totals_write(self->stacks, &self->totals, self->stack_sink);

@@ -64,6 +64,8 @@ typedef struct {
     gint64 slow_reports; /* those far slower than their neighbours. The slowest keep rows of their own */
     gint64 longest_ns;   /* from one report to the next */
     gint64 ready_ns;     /* for which the lead thread was given no core */
+    /* How much later than its marker a marked step starts, and how much longer it is. 0 for any other. */
+    gint64 lag_ns, extra_ns;
 } RlsStep;
 
 /* The row of one step that a trace marks. */

@@ -9,7 +9,7 @@
 #include "plot_index/query/window-parts.sql.h"
 #include "plot_index/query/window-steps.sql.h"
 #include "plot_index/query/window-units.sql.h"
-#include "plot_index/query/window-whole-step.sql.h"
+#include "plot_index/query/window-whole-steps.sql.h"
 #include "plot_index/readers/reader.h"
 #include "plot_index/source/s3/cache.h"
 
@@ -159,15 +159,21 @@ static RlsSummary *read_again(Rereading *self, const char *reader_name, const ch
     return summary;
 }
 
-/* A step that the window cuts would pass for a fast one. Only those at its edges can be cut. */
-static void drop_cut_steps(const Rereading *self, const RlsView *view, const RlsPart *part)
+/* A step that the window cuts would pass for a fast one, and the bounds of the others depend on what lies
+ * outside it. So they are taken from the whole part. */
+static void take_whole_steps(const Rereading *self, const RlsView *view, RlsPart *part)
 {
-    GArray *steps = part->rows[RLS_ROWS_STEPS];
-    for (guint i = steps ? steps->len : 0; i-- > 0;) {
-        const RlsStep *step = &g_array_index(steps, RlsStep, i);
-        if ((step->start_ns == part->start_ns || step->start_ns + step->ns >= part->end_ns) &&
-            !rls_db_run(self->db, window_whole_step_sql, "iii", view->position, step->start_ns, step->ns))
-            g_array_remove_index(steps, i);
+    if (!part->rows[RLS_ROWS_STEPS])
+        return;
+    g_array_set_size(part->rows[RLS_ROWS_STEPS], 0);
+    sqlite3_stmt *row =
+        rls_db_query(self->db, window_whole_steps_sql, "iii", view->position, part->start_ns, part->end_ns);
+    while (rls_db_next(self->db, row)) {
+        RlsStep step = RLS_MARKED_STEP(rls_db_integer(row, "step"), rls_db_integer(row, "start_ns"),
+                                       rls_db_integer(row, "ns"), rls_db_integer(row, "gpu_busy_ns"));
+        step.lag_ns = rls_db_integer(row, "lag_ns");
+        step.extra_ns = rls_db_integer(row, "extra_ns");
+        rls_part_add_row(part, RLS_ROWS_STEPS, &step, sizeof step);
     }
 }
 
@@ -180,7 +186,7 @@ static void replace_parts(const Rereading *self, RlsDb *copy, gint64 unit, const
         if (!view || !view->seen || part->wall_ns == 0)
             continue;
         part->end_ns = part->start_ns + part->wall_ns;
-        drop_cut_steps(self, view, part);
+        take_whole_steps(self, view, part);
         /* What the reader counted is true only of the whole. */
         part->steps = part->rows[RLS_ROWS_STEPS] ? part->rows[RLS_ROWS_STEPS]->len : RLS_UNKNOWN;
         part->events = part->progress_ns = part->progress_steps = RLS_UNKNOWN;

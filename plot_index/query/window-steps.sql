@@ -1,7 +1,8 @@
 -- The span of the steps ?1 to ?2 in each process that has any steps, and in its whole run, which has no process.
+-- It is that of their markers, in which the host did their operations.
 WITH own AS MATERIALIZED (
-    SELECT run_id, ifnull(process, '') AS process, min(start_ns) FILTER (WHERE step BETWEEN ?1 AND ?2) AS first_ns,
-        max(start_ns + ns) FILTER (WHERE step BETWEEN ?1 AND ?2) AS last_ns
+    SELECT run_id, ifnull(process, '') AS process, min(start_ns - lag_ns) FILTER (WHERE step BETWEEN ?1 AND ?2) AS first_ns,
+        max(start_ns - lag_ns + ns - extra_ns) FILTER (WHERE step BETWEEN ?1 AND ?2) AS last_ns
     FROM run_starts CROSS JOIN run_parts USING (run_id) CROSS JOIN steps USING (part)
     GROUP BY run_id, process)
 INSERT INTO step_spans

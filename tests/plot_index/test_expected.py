@@ -97,7 +97,7 @@ class Trace:
 
     def dur_us(self, what):
         if step := re.fullmatch(r"ProfilerStep#(\d+)", what):
-            return total_by(self.rls.table("steps"), "step")[step[1]]
+            return us(self.rls.table("runs", "--steps", step[1])[0]["wall_seconds"])
         operation, step = what.split(" in step ")
         return total_by(self.rls.table("operations", "--steps", step), "operation")[operation]
 

@@ -100,6 +100,8 @@ static void set_annotation(RlsLabel *label)
     else if (g_str_has_prefix(label->name, step) &&
              g_ascii_string_to_signed(label->name + strlen(step), 10, 0, G_MAXINT64, &label->step, NULL))
         label->role = RLS_ROLE_STEP;
+    if (label->role == RLS_ROLE_STEP)
+        label->flags = RLS_LABEL_MAY_BE_STUB;
 }
 
 /* Old files give annotations the category of operators. */

@@ -8,7 +8,9 @@ ALTER TABLE steps ADD reports INTEGER;
 ALTER TABLE steps ADD slow_reports INTEGER;
 ALTER TABLE steps ADD longest_ns INTEGER;
 ALTER TABLE steps ADD ready_ns INTEGER;
-UPDATE steps SET count = 1, reports = 1;
+ALTER TABLE steps ADD lag_ns INTEGER;
+ALTER TABLE steps ADD extra_ns INTEGER;
+UPDATE steps SET count = 1, reports = 1, lag_ns = 0, extra_ns = 0;
 
 CREATE TABLE stretches(
     id INTEGER PRIMARY KEY, part INTEGER NOT NULL, start_ns INTEGER, ns INTEGER, steps INTEGER, memory_bytes INTEGER,
