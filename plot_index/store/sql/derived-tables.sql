@@ -34,7 +34,7 @@ CREATE TABLE deductions(part INTEGER, source TEXT, events REAL, ns INTEGER, PRIM
 
 CREATE VIEW named_parts AS
 SELECT position, part, run_id, shown, run, workload, config, repetition, machine, run_parts.process,
-       run_parts.phase, format, grade, status, folder, unit, path, start_ns, end_ns, wall_ns, gpu_busy_ns,
+       run_parts.phase, format, grade, status, folder, unit, path, parts.start_ns, end_ns, wall_ns, gpu_busy_ns,
        gpu_compute_ns, steps, events, progress_ns, progress_steps, total_steps, role, run_parts.title,
        run_parts.rank
 FROM run_parts JOIN run_list ON run_list.id = run_id JOIN parts ON parts.id = part;
