@@ -13,6 +13,7 @@
 #include "capture/collector/places.h"
 #include "capture/collector/server.h"
 #include "common/cli.h"
+#include "common/format.h"
 
 static char *directory;
 
@@ -65,14 +66,25 @@ static char *mark_unflushed(void)
     return g_build_filename(folder, name, NULL);
 }
 
+static gint64 choose_event_bytes(void)
+{
+    const char *chosen = g_getenv(RLS_ENV_KEEP_EVENTS);
+    gint64 bytes = 0;
+    if (!chosen || !rls_parse_size(chosen, &bytes))
+        rls_parse_size(RLS_DEFAULT_KEEP_EVENTS, &bytes);
+    return MAX(bytes, 1);
+}
+
 static void serve(void)
 {
     int notify = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    RlsCollectedRun run = {directory, rls_run_folder_new(directory, notify),
+    RlsCollectedRun run = {directory,
+                           rls_run_folder_new(directory, notify),
                            rls_environment_is_from_other_host() ? rls_host_clocks_align(directory)
                                                                 : rls_environment_get_ns(RLS_ENV_SHIFT),
                            .window_start_ns = rls_environment_get_ns(RLS_ENV_WINDOW_START),
-                           .window_end_ns = rls_environment_get_ns(RLS_ENV_WINDOW_END)};
+                           .window_end_ns = rls_environment_get_ns(RLS_ENV_WINDOW_END),
+                           .event_bytes = choose_event_bytes()};
     run.epoch_offset_ns = rls_clock_measure_epoch_offset() + run.shift_ns;
     gboolean is_wanted = !rls_collected_run_is_past_window(&run, rls_collected_run_now(&run));
     g_autofree char *mark = run.window_end_ns && is_wanted ? mark_unflushed() : NULL;

@@ -52,6 +52,30 @@ char *rls_format_duration(double seconds)
     return rls_format_duration_among(seconds, 0);
 }
 
+gboolean rls_parse_size(const char *text, gint64 *bytes)
+{
+    static const char prefixes[] = "kmgt";
+    *bytes = G_MAXINT64;
+    if (g_ascii_strcasecmp(text, "all") == 0)
+        return TRUE;
+    char *unit = NULL;
+    double size = g_ascii_strtod(text, &unit);
+    if (unit == text)
+        return FALSE;
+    unit += *unit == ' ';
+    const char *prefix = *unit ? strchr(prefixes, g_ascii_tolower(*unit)) : NULL;
+    if (prefix) {
+        gboolean is_binary = g_ascii_tolower(*++unit) == 'i';
+        size *= pow(is_binary ? 1024 : 1000, (double)(prefix - prefixes + 1));
+        unit += is_binary;
+    }
+    unit += g_ascii_tolower(*unit) == 'b';
+    if (*unit || !(size >= 0 && size < 1e18))
+        return FALSE;
+    *bytes = llround(size);
+    return TRUE;
+}
+
 char *rls_format_percent(double percent)
 {
     if (fabs(percent) < 0.05)

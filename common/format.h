@@ -12,6 +12,8 @@ char *rls_format_duration(double seconds);
 char *rls_format_duration_among(double seconds, double longest);
 /* Reads "1.5", "500ms", "10 s", "2m", "2min", "1h" or "1d"; a bare number is seconds. */
 gboolean rls_parse_duration(const char *text, double *seconds);
+/* Reads "0", "500kB", "256 MB", "1.5G" or "2GiB"; a bare number is bytes. "all" gives G_MAXINT64. */
+gboolean rls_parse_size(const char *text, gint64 *bytes);
 /* A whole percent, with one decimal below 10: "60%", "4.2%", "-0.3%". */
 char *rls_format_percent(double percent);
 /* "12,500". */

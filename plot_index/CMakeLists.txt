@@ -19,7 +19,7 @@ target_link_libraries(rls-plot-index PRIVATE ${CMAKE_DL_LIBS})
 # Every event passes through these files, which are optimised together at link time.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_AR AND NOT RLS_SANITIZE)
   file(GLOB hot analysis/*.c scan/*.c readers/trace-event.c readers/chrome/chrome.c readers/rls/frames.c
-       readers/rls/trace.c)
+       readers/rls/spans.c)
   set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS "-O3;-flto=auto;-fno-tree-slp-vectorize")
   set(CMAKE_AR ${CMAKE_C_COMPILER_AR})
   set(CMAKE_RANLIB ${CMAKE_C_COMPILER_RANLIB})

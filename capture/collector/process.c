@@ -268,6 +268,8 @@ static void renew_stacks(RlsCollectedProcess *self, gint64 ns)
                          (g_atomic_int_get(self->error) && ns - self->renewed_ns > RENEWAL_NS);
     self->renewed_ns = is_needed ? ns : self->renewed_ns;
     rls_stack_table_renew(self->file->stacks, is_needed);
+    if (is_needed)
+        rls_frame_writer_note_loss(self->file->writer);
 }
 
 /* drain needs only its end and what kind of end that is. */
@@ -330,6 +332,7 @@ static void rename_part(RlsCollectedProcess *self, RlsInstant at, const char **n
     RlsTraceFile *before = self->file;
     self->file =
         rls_process_naming_open_file(&self->naming, self->run, self->drained.ns, self->area, self->error);
+    rls_frame_writer_follow(self->file->writer, before->writer);
     Rls__Trace__End end = RLS__TRACE__END__INIT;
     end.next_machine = self->naming.machine;
     end.next_process = self->naming.process;

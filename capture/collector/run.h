@@ -11,6 +11,7 @@ typedef struct {
     gint64 shift_ns;                       /* from this host's CLOCK_REALTIME */
     gint64 epoch_offset_ns;                /* from its CLOCK_MONOTONIC */
     gint64 window_start_ns, window_end_ns; /* 0 where there is no bound */
+    gint64 event_bytes; /* that a process may write before it keeps only summaries; 0 for any number */
 } RlsCollectedRun;
 
 static inline gint64 rls_collected_run_now(const RlsCollectedRun *self)

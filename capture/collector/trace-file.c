@@ -25,35 +25,15 @@ char *rls_trace_file_dup_name(const char *process, const char *phase, guint numb
     return g_strdup_printf("process/%s/phase/%s/trace_%u.rls", process_folder, phase_folder, number);
 }
 
-static guint8 *put_word(guint8 *at, guint32 value)
-{
-    value = GUINT32_TO_LE(value);
-    return mempcpy(at, &value, sizeof value);
-}
-
-static GBytes *pack_frame(const Rls__Trace__Batch *batch, const Rls__Trace__Events *events)
-{
-    gsize batch_size = rls__trace__batch__get_packed_size(batch);
-    gsize events_size = events ? rls__trace__events__get_packed_size(events) : 0;
-    gsize size = (batch->header ? 5 : 2) * sizeof(guint32) + batch_size + events_size;
-    guint8 *bytes = g_malloc(size), *at = bytes;
-    if (batch->header) {
-        at = put_word(at, RLS__TRACE__FORMAT__MAGIC_HEAD);
-        at = put_word(at, RLS__TRACE__FORMAT__MAGIC_TAIL);
-        at = put_word(at, RLS__TRACE__FORMAT__VERSION);
-    }
-    at = put_word(put_word(at, batch_size), events_size);
-    at += rls__trace__batch__pack(batch, at);
-    if (events)
-        rls__trace__events__pack(events, at);
-    return g_bytes_new_take(bytes, size);
-}
-
 static void add_frame(RlsTraceFile *self, Rls__Trace__Batch *batch, const Rls__Trace__Events *events)
 {
-    batch->sequence = ++self->sequence;
+    if (!events && !batch->status && !batch->steps && !batch->memory) {
+        rls_frame_writer_add_now(self->writer, batch, !batch->n_metadata);
+        return;
+    }
     batch->stacks = rls_stack_table_take_news(self->stacks);
-    rls_run_file_append(self->output, pack_frame(batch, events));
+    if (rls_frame_writer_add(self->writer, batch, events))
+        rls_stack_table_renew(self->stacks, TRUE);
 }
 
 RlsTraceFile *rls_trace_file_claim(const RlsCollectedRun *run, const char *name, Rls__Trace__Header *header,
@@ -63,20 +43,17 @@ RlsTraceFile *rls_trace_file_claim(const RlsCollectedRun *run, const char *name,
     header->window_end_ns = run->window_end_ns;
     header->epoch_offset_ns = run->epoch_offset_ns;
     header->recorder_version = RLS_RELEASE;
-    Rls__Trace__Batch first = RLS__TRACE__BATCH__INIT;
-    first.written_ns = start_ns;
-    first.header = header;
-    RlsRunFile *output = rls_run_folder_claim(run->folder, name, pack_frame(&first, NULL), error);
-    if (!output)
+    RlsFrameWriter *writer = rls_frame_writer_claim(run, name, header, start_ns, error);
+    if (!writer)
         return NULL;
-    RlsTraceFile self = {run, output, .start_ns = start_ns, .load = RLS__TRACE__LOAD__INIT,
+    RlsTraceFile self = {run, writer, .start_ns = start_ns, .load = RLS__TRACE__LOAD__INIT,
                          rls_stack_table_new()};
     return g_memdup2(&self, sizeof self);
 }
 
 void rls_trace_file_free(RlsTraceFile *self)
 {
-    rls_run_file_close(self->output);
+    rls_frame_writer_free(self->writer);
     rls_stack_table_free(self->stacks);
     rls_step_log_clear(&self->steps);
     g_free(self);

@@ -1,8 +1,8 @@
 /* One trace_<n>.rls in the making: turns rows into the frames of trace.proto. */
 #pragma once
 
+#include "capture/collector/frame-writer.h"
 #include "capture/collector/labels.h"
-#include "capture/collector/run.h"
 #include "capture/collector/stack-table.h"
 #include "capture/collector/step-log.h"
 
@@ -17,8 +17,7 @@ typedef struct {
 
 typedef struct {
     const RlsCollectedRun *run;
-    RlsRunFile *output;
-    guint64 sequence;
+    RlsFrameWriter *writer;
     gint64 start_ns;
     RlsMilestones milestones;
     Rls__Trace__Load load;

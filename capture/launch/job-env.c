@@ -104,6 +104,8 @@ GStrv rls_job_env_build(const RlsJobEnv *self, const RlsPlan *plan, const RlsCon
         environment = put(environment, "RLS_NO_AUTO", "1");
     if (plan->debug_stacks)
         environment = put(environment, "RLS_DEBUG_STACKS", "1");
+    if (plan->keep_events)
+        environment = put(environment, RLS_ENV_KEEP_EVENTS, plan->keep_events);
     if (plan->gpus)
         environment = put(environment, "CUDA_VISIBLE_DEVICES", plan->gpus);
     return environment;

@@ -94,6 +94,7 @@ static RlsExit check_pid(const RlsPlan *self, const char *modes)
                        : self->resume           ? "--resume"
                        : self->retries          ? "--retry"
                        : self->no_auto          ? "--no-auto"
+                       : self->keep_events      ? "--keep-events"
                        : self->dry_run          ? "--dry-run"
                                                 : NULL;
     return flag
@@ -105,6 +106,10 @@ static RlsExit check(const RlsPlan *self)
 {
     if (!*self->command && !self->pid)
         return rls_complain_usage("name the command to record, as in: rls-prof -- ./train");
+    const char *size = self->keep_events ? self->keep_events : g_getenv(RLS_ENV_KEEP_EVENTS);
+    if (size && !rls_parse_size(size, &(gint64){0}))
+        return rls_complain_usage("%s takes a size, such as 50MB or 2GB, or 'all', not '%s'",
+                                  self->keep_events ? "--keep-events" : RLS_ENV_KEEP_EVENTS, size);
     if (self->resume && self->replace)
         return rls_complain_usage("--resume keeps earlier runs and --replace removes them; choose one");
     if (self->calibrate && self->calibration)
@@ -162,6 +167,10 @@ RlsExit rls_plan_parse(RlsPlan *self, char **argv)
          "Give up on a task that is absent or silent for TIME (default: " PATIENCE ")", "TIME"},
         {"dry-run", 'n', 0, G_OPTION_ARG_NONE, &self->dry_run,
          "List the runs, and neither start nor write anything", NULL},
+        {"keep-events", 0, 0, G_OPTION_ARG_STRING, &self->keep_events,
+         "Keep each process's events up to SIZE, or 'all', and then only summaries "
+         "(default: " RLS_DEFAULT_KEEP_EVENTS ")",
+         "SIZE"},
         {"no-auto", 0, 0, G_OPTION_ARG_NONE, &self->no_auto,
          "Add no operations for Gymnasium, Stable-Baselines3 or PyTorch", NULL},
         {"no-gpu", 0, 0, G_OPTION_ARG_NONE, &self->no_gpu, "Do not record CUDA calls and kernels", NULL},
@@ -223,6 +232,7 @@ void rls_plan_clear(RlsPlan *self)
     g_free(self->workload);
     g_free(self->calibration);
     g_free(self->gpus);
+    g_free(self->keep_events);
 }
 
 char *rls_config_name_run(const RlsConfig *self, int repetition)

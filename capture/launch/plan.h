@@ -26,7 +26,7 @@ extern const RlsConfig rls_configs[RLS_N_CONFIGS];
 
 typedef struct {
     GStrv command, metadata;
-    char *output, *workload, *calibration, *gpus;
+    char *output, *workload, *calibration, *gpus, *keep_events;
     const RlsConfig *configs[RLS_N_CONFIGS]; /* in the order in which they take turns */
     guint n_configs;
     int repetitions, retries;

@@ -1,14 +1,15 @@
 /* A timeline's labels and tracks once the reader has finished, in the compact form that both passes use. */
 #pragma once
 
-#include "plot_index/analysis/event.h"
+#include "plot_index/analysis/timeline.h"
 #include "plot_index/model/summary.h"
 
 typedef struct {
     guint32 name; /* the number of the first label that names the same operation, or the same function */
     guint8 role, flags;
-    guint8 category; /* an index into the catalog's categories */
-    guint8 may_wait; /* a Python or Native function, which may be a wait that no reader knows */
+    guint8 category;     /* an index into the catalog's categories */
+    guint8 may_wait : 1; /* a Python or Native function, which may be a wait that no reader knows */
+    guint8 is_cut : 1;   /* its label has earlier_ns or goes_on */
 } RlsLabelInfo;
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     guint8 python, cuda, gpu_wait, blocked, untraced;
     guint32 no_operation, backward; /* labels */
     const RlsLabelFrame *frames;    /* by label, or NULL: see rls_timeline_set_frames() */
+    const RlsHistorySink *history;  /* may be NULL */
 } RlsCatalog;
 
 /* labels holds the operations RLS_NO_OPERATION and "backward", in that order, as its last two. */

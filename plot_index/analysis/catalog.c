@@ -1,5 +1,4 @@
 #include "plot_index/analysis/catalog-private.h"
-#include "plot_index/analysis/timeline.h"
 
 static int compare_categories(gconstpointer a, gconstpointer b)
 {
@@ -46,6 +45,7 @@ static void number_labels(RlsCatalog *self, guint count)
         self->infos[i] =
             (RlsLabelInfo){i, label->role, label->flags,
                            label->category ? find_category(self, label->category) : self->untraced};
+        self->infos[i].is_cut = label->earlier_ns || label->goes_on;
         self->infos[i].may_wait =
             label->flags & RLS_LABEL_FUNCTION &&
             (g_strcmp0(label->category, RLS_PYTHON) == 0 || g_strcmp0(label->category, RLS_NATIVE) == 0);

@@ -61,6 +61,9 @@ typedef struct {
     const char *category; /* of an activity or a sample */
     gint64 step;          /* the number of a step; RLS_UNKNOWN counts from 0 */
     const char *holder;   /* of a wait for the GIL: the thread that held it, or NULL */
+    /* An interval that lies in several timelines is counted in the last, with its whole length. */
+    gint64 earlier_ns; /* its time in those before */
+    gboolean goes_on;
 } RlsLabel;
 
 /* The frame that an activity adds to its thread's stack. */

@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+#include "plot_index/model/summary.h"
+
+/* Of a bucket, so that no sum of them overflows. */
+#define MAX_COUNT (G_GINT64_CONSTANT(1) << 44)
+
 static guint bucket_of(gint64 ns)
 {
     guint shift = 63 - __builtin_clzll((guint64)ns | 32) - 5;
@@ -39,8 +44,20 @@ void rls_histogram_add(RlsHistogram *self, gint64 ns)
     self->most = MAX(self->most, ns);
 }
 
+void rls_histogram_add_bucket(RlsHistogram *self, gint64 bucket, gint64 count)
+{
+    if (bucket < 0 || bucket > bucket_of(G_MAXINT64) || count <= 0)
+        return;
+    if (bucket - self->first >= self->size || bucket < self->first)
+        widen(self, (guint)bucket);
+    gint64 *known = &self->counts[bucket - self->first];
+    *known = MIN(*known + MIN(count, MAX_COUNT), MAX_COUNT);
+}
+
 gint64 rls_histogram_get_percentile(const RlsHistogram *self, guint percent)
 {
+    if (!self->counts)
+        return RLS_UNKNOWN;
     gint64 total = 0;
     for (guint i = 0; i < self->size; i++)
         total += self->counts[i];

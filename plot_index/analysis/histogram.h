@@ -13,7 +13,9 @@ typedef struct {
 } RlsHistogram;
 
 void rls_histogram_add(RlsHistogram *self, gint64 ns);
-/* The nearest-rank percentile of a histogram that is not empty. */
+/* Leaves least and most to the caller. Ignores a bucket that no duration falls in. */
+void rls_histogram_add_bucket(RlsHistogram *self, gint64 bucket, gint64 count);
+/* The nearest-rank percentile, or RLS_UNKNOWN if it is empty. */
 gint64 rls_histogram_get_percentile(const RlsHistogram *self, guint percent);
 /* "bucket:count" pairs, separated by spaces. */
 char *rls_histogram_to_text(const RlsHistogram *self);

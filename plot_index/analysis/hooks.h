@@ -13,5 +13,8 @@ struct RlsTimelineHooks {
      * that lies outside is left with no wall time. A result other than NULL asks for the part's events. */
     gpointer (*choose_window)(const RlsPart *part, gint64 *from, gint64 *to, gpointer data);
     RlsEventHook on_event;
+    /* If this is set, a reader that groups short steps does nothing but give it each of them, with its part's
+     * names. */
+    void (*on_step)(const RlsPart *part, const RlsStep *step, gpointer data);
     gpointer data;
 };

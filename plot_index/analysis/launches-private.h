@@ -14,6 +14,8 @@ void rls_launches_free(RlsLaunches *self);
 void rls_launches_add_call(RlsLaunches *self, const RlsEvent *call, RlsCallTotals *operation, guint step);
 /* work is already cut to the part. At its end the GPU has been busy for gpu_busy_ns. */
 void rls_launches_add_work(RlsLaunches *self, const RlsEvent *work, gint64 gpu_busy_ns);
+/* The operation of the call with this link, or NULL. */
+const RlsCallTotals *rls_launches_find_operation(const RlsLaunches *self, guint32 link);
 /* Adds the kernels to part, gives operations their GPU time, and reports launches that left no kernel. The
  * GPU time of a part or step that has only such launches is unknown. */
 void rls_launches_write(RlsLaunches *self, RlsPart *part);

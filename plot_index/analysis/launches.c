@@ -136,6 +136,18 @@ static void tell_steps(const RlsLaunches *self, const Work *work, const Call *ca
         rls_marked_steps_add_unlinked_work(self->steps, end);
 }
 
+static Call *find_any_call(const RlsLaunches *self, guint32 link)
+{
+    Call *call = find_call(&self->young, link);
+    return call ? call : find_call(&self->old, link);
+}
+
+const RlsCallTotals *rls_launches_find_operation(const RlsLaunches *self, guint32 link)
+{
+    const Call *call = find_any_call(self, link);
+    return call ? call->operation : NULL;
+}
+
 static void join(RlsLaunches *self, const Work *queued)
 {
     static const char *const kinds[] = {[RLS_ROLE_KERNEL] = "kernel",
@@ -144,9 +156,7 @@ static void join(RlsLaunches *self, const Work *queued)
                                         [RLS_ROLE_MEMSET] = "memset"};
     const RlsCatalog *catalog = self->catalog;
     const RlsEvent *work = &queued->event;
-    Call *call = find_call(&self->young, work->link);
-    if (!call)
-        call = find_call(&self->old, work->link);
+    Call *call = find_any_call(self, work->link);
     tell_steps(self, queued, call);
     guint32 operation = catalog->no_operation;
     if (call && call->waiting) {
@@ -168,7 +178,7 @@ static void join(RlsLaunches *self, const Work *queued)
         rls_int_map_set(&self->kernel_places, key, place);
     }
     RlsKernel *row = &g_array_index(self->kernels, RlsKernel, place - 1);
-    row->count++;
+    row->count += !catalog->labels[work->label].goes_on;
     row->ns = rls_add_times(row->ns, work->end - work->start);
 }
 

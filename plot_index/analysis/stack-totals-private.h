@@ -9,6 +9,7 @@ typedef struct {
     const RlsOperationCells *operation;
     guint8 activity; /* the category of its innermost activity, or Untraced */
     gboolean is_lead;
+    guint bin; /* see rls_history_get_bin(); 0 without a history */
 } RlsSighting;
 
 typedef struct RlsStackTotals RlsStackTotals;

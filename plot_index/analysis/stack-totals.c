@@ -26,6 +26,7 @@ enum {
     LABEL, /* of a wait, else 0 */
     TRACK,
     STACK,
+    BIN,
     N_FIELDS
 };
 
@@ -88,7 +89,8 @@ void rls_stack_totals_add(RlsStackTotals *self, const RlsSighting *sighting, con
                        : is_wait                               ? catalog->blocked
                                                                : catalog->infos[event->label].category;
     Entry wanted = {{sighting->is_lead, sighting->operation->name, sighting->activity, state, category,
-                     state == RUNNING ? 0 : event->label, event->track, event->order}};
+                     state == RUNNING ? 0 : event->label, event->track, event->order,
+                     sighting->is_lead ? sighting->bin : 0}};
     Entry *entry = g_hash_table_lookup(self->entries, &wanted);
     if (!entry)
         g_hash_table_add(self->entries, entry = g_memdup2(&wanted, sizeof wanted));
@@ -136,16 +138,18 @@ static void write_entry(const RlsStackTotals *self, const Entry *entry, gint64 n
     const RlsCatalog *catalog = self->catalog;
     const guint32 *key = entry->key;
     const RlsLabel *wait = key[STATE] == RUNNING ? &(RlsLabel){NULL} : &catalog->labels[key[LABEL]];
+    const RlsPeriod *period = key[BIN] ? &catalog->history->periods[key[BIN] - 1] : &(RlsPeriod){0};
     if (ns > 0)
         self->sink->add(
             &(RlsStackTime){catalog->tracks[key[TRACK]].name, catalog->labels[key[OPERATION]].name,
                             catalog->categories->pdata[key[CATEGORY]], wait->name, wait->holder, key[STACK],
-                            key[IS_LEAD] != 0, ns, key[STATE] == READY ? RLS_UNKNOWN : entry->samples},
+                            key[IS_LEAD] != 0, ns, key[STATE] == READY ? RLS_UNKNOWN : entry->samples,
+                            period->slice, period->slow_step},
             self->sink->data);
 }
 
 /* Divides ns by the weights, and returns what it gave out. Rounding running totals keeps the sum exact. With
- * like, the entries give only their thread and stack. */
+ * like, the entries give only their thread, stack and bin. */
 static gint64 divide(const RlsStackTotals *self, Range range, gint64 ns, const Entry *like)
 {
     gint64 running = 0, given = 0;
@@ -157,6 +161,7 @@ static gint64 divide(const RlsStackTotals *self, Range range, gint64 ns, const E
         Entry entry = like ? *like : *range.entries[i];
         entry.key[TRACK] = range.entries[i]->key[TRACK];
         entry.key[STACK] = range.entries[i]->key[STACK];
+        entry.key[BIN] = range.entries[i]->key[BIN];
         write_entry(self, &entry, due - given);
         given = due;
     }

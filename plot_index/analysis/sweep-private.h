@@ -11,6 +11,15 @@ typedef struct RlsSweep RlsSweep;
 RlsSweep *rls_sweep_new(const RlsPrepass *prepass, const RlsStackSink *sink);
 void rls_sweep_free(RlsSweep *self);
 
+/* An RlsLaunch in the timeline's numbers. */
+typedef struct {
+    guint32 link, track, operation, parent; /* the last may be RLS_NO_PARENT */
+} RlsEarlierLaunch;
+
+/* Comes before the first event. */
+void rls_sweep_add_launch(RlsSweep *self, const RlsEarlierLaunch *launch);
+gboolean rls_sweep_find_launch(const RlsSweep *self, RlsLaunch *launch);
+
 /* start and end are the event's, cut to the part. */
 void rls_sweep_add(RlsSweep *self, const RlsEvent *event, RlsRole role, gint64 start, gint64 end);
 /* Fills the part. */

@@ -1,5 +1,6 @@
 #include "plot_index/analysis/bit-set.h"
 #include "plot_index/analysis/call-stacks-private.h"
+#include "plot_index/analysis/history-private.h"
 #include "plot_index/analysis/launches-private.h"
 #include "plot_index/analysis/stack-totals-private.h"
 #include "plot_index/analysis/sweep-private.h"
@@ -57,6 +58,9 @@ struct RlsSweep {
     const RlsStackSink *stack_sink;
     RlsStackTotals *stacks;     /* NULL without a sink */
     RlsCallStacks *call_stacks; /* NULL unless the activities have frames */
+    RlsHistory *history;        /* NULL without periods, and then period stays 0 */
+    guint period;
+    gint64 period_end;
 
     Thread *threads; /* by rank */
     Thread **heap;   /* the threads with something open, soonest due first, from place 1 */
@@ -80,6 +84,12 @@ struct RlsSweep {
     gint64 partial_overlaps;
 };
 
+static void enter_period(RlsSweep *self)
+{
+    self->period = rls_history_get_period(self->history);
+    self->period_end = rls_history_get_period_end(self->history);
+}
+
 RlsSweep *rls_sweep_new(const RlsPrepass *prepass, const RlsStackSink *sink)
 {
     const RlsCatalog *catalog = prepass->catalog;
@@ -92,6 +102,7 @@ RlsSweep *rls_sweep_new(const RlsPrepass *prepass, const RlsStackSink *sink)
                        .stack_sink = sink,
                        .stacks = sink ? rls_stack_totals_new(catalog) : NULL,
                        .call_stacks = rls_call_stacks_new(catalog),
+                       .period_end = G_MAXINT64,
                        .threads = g_new(Thread, threads),
                        .heap = g_new(Thread *, threads + 1),
                        .steps = g_sequence_new(g_free),
@@ -116,6 +127,10 @@ RlsSweep *rls_sweep_new(const RlsPrepass *prepass, const RlsStackSink *sink)
         Thread *thread = &self->threads[prepass->tracks[i].rank];
         thread->only_waits = prepass->tracks[i].only_waits;
         thread->name = catalog->tracks[prepass->tracks[i].track].name;
+    }
+    if (catalog->history) {
+        self->history = rls_history_new(catalog, catalog->history, self->now);
+        enter_period(self);
     }
     self->lead = self->threads;
     self->untraced = catalog->untraced;
@@ -142,6 +157,7 @@ void rls_sweep_free(RlsSweep *self)
     g_free(self->threads);
     g_clear_pointer(&self->stacks, rls_stack_totals_free);
     g_clear_pointer(&self->call_stacks, rls_call_stacks_free);
+    g_clear_pointer(&self->history, rls_history_free);
     rls_launches_free(self->launches);
     rls_marked_steps_free(self->marked_steps);
     rls_totals_clear(&self->totals);
@@ -309,6 +325,13 @@ static inline const Thread *owner_of(const RlsSweep *self, const Thread *thread)
 
 /* Time */
 
+static inline RlsOperationCells *touch_cells(const RlsSweep *self, const Thread *lead)
+{
+    if (G_UNLIKELY(lead->cells->period != self->period))
+        rls_history_touch(self->history, lead->cells);
+    return lead->cells;
+}
+
 /* Notes what the lead itself did, for its stacks. A call to the GPU is no wait, even off the CPU. */
 static void charge_lead(const RlsSweep *self, const Thread *lead, guint gpu, gint64 from, gint64 to)
 {
@@ -359,7 +382,7 @@ static inline void charge(RlsSweep *self, const Thread *lead, guint gpu, gint64 
     if (category + 1 >= self->untraced /* or Blocked */ || lead->only_waits)
         for (category = 0; !self->thread_counts[gpu][category];)
             category++;
-    RlsOperationCells *cells = lead->cells;
+    RlsOperationCells *cells = touch_cells(self, lead);
     if (G_UNLIKELY(lead->blocked_until > from) && category == self->untraced) {
         cells->by_category[self->catalog->blocked].ns[gpu] += MIN(lead->blocked_until, to) - from;
         from = MIN(lead->blocked_until, to);
@@ -440,8 +463,20 @@ static void end_steps(RlsSweep *self, gint64 time)
     }
 }
 
+__attribute__((noinline)) static void end_periods(RlsSweep *self, gint64 time)
+{
+    while (self->period_end <= time) {
+        run_threads(self, self->period_end);
+        rls_history_end_period(self->history, self->gpu_busy_ns);
+        enter_period(self);
+    }
+}
+
+/* No timeline has both periods and steps. */
 static inline void advance(RlsSweep *self, gint64 time)
 {
+    if (G_UNLIKELY(self->period_end <= time))
+        end_periods(self, time);
     if (G_UNLIKELY(self->next_step.end <= time))
         end_steps(self, time);
     run_threads(self, time);
@@ -468,7 +503,7 @@ static void begin_step(RlsSweep *self, const RlsEvent *event, gint64 end)
     update_next_step(self);
 }
 
-static inline void begin_operation(RlsSweep *self, Thread *thread, guint32 track, guint32 name, gint64 end,
+static inline void begin_operation(RlsSweep *self, Thread *thread, guint32 track, guint32 label, gint64 end,
                                    guint8 claim, guint32 stated_parent)
 {
     RlsOperationCells *parent = parent_in(thread);
@@ -478,10 +513,14 @@ static inline void begin_operation(RlsSweep *self, Thread *thread, guint32 track
                      : rls_totals_get_cells(&self->totals, self->catalog->infos[stated_parent - 1].name);
         self->partial_overlaps -= end > thread->operations.due;
     }
-    RlsCallTotals *calls = rls_totals_get_calls(&self->totals, track, name, parent);
-    calls->count++;
+    const RlsLabelInfo *info = &self->catalog->infos[label];
+    RlsCallTotals *calls = rls_totals_get_calls(&self->totals, track, info->name, parent);
     calls->ns = rls_add_times(calls->ns, end - self->now);
-    rls_histogram_add(&calls->durations, end - self->now);
+    if (G_LIKELY(!info->is_cut) || !self->catalog->labels[label].goes_on) {
+        calls->count++;
+        rls_histogram_add(&calls->durations,
+                          end - self->now + (info->is_cut ? self->catalog->labels[label].earlier_ns : 0));
+    }
     if (end == self->now)
         return;
     if (G_UNLIKELY(self->call_stacks))
@@ -505,7 +544,7 @@ static inline void begin_activity(RlsSweep *self, Thread *thread, const RlsEvent
     if (info->flags & RLS_LABEL_FUNCTION) {
         calls =
             rls_totals_get_calls(&self->totals, event->track, info->name, parent_in(owner_of(self, thread)));
-        calls->count++;
+        calls->count += !info->is_cut || !self->catalog->labels[event->label].goes_on;
         rls_union_add(&calls->covered, self->now, end);
     }
     if (event->link || info->flags & RLS_LABEL_LAUNCH)
@@ -529,8 +568,12 @@ static inline void begin_activity(RlsSweep *self, Thread *thread, const RlsEvent
 static void take_stack(RlsSweep *self, const Thread *thread, const RlsEvent *event)
 {
     const Thread *owner = self->catalog->tracks[event->track].works_for_lead ? self->lead : thread;
-    RlsSighting sighting = {owner->cells, thread->category[self->gpu_until > self->now],
-                            thread == self->lead};
+    RlsSighting sighting = {owner->cells, thread->category[self->gpu_until > self->now], thread == self->lead,
+                            self->history ? rls_history_get_bin(self->history) : 0};
+    const RlsLabel *label = &self->catalog->labels[event->label];
+    if (self->history && sighting.is_lead && label->role == RLS_ROLE_WAIT &&
+        g_str_equal(label->name, RLS_WAIT_CPU))
+        rls_history_add_ready_time(self->history, event->link * G_GINT64_CONSTANT(1000));
     rls_stack_totals_add(self->stacks, &sighting, event);
 }
 
@@ -559,7 +602,7 @@ static void take_sample(RlsSweep *self, Thread *thread, const RlsEvent *event)
     if (thread->activities.depth)
         return;
     const Thread *lead = self->lead;
-    RlsCellTotal *cell = &lead->cells->by_category[category];
+    RlsCellTotal *cell = &touch_cells(self, lead)->by_category[category];
     gint64 weight = event->link ? event->link : event->end - event->start;
     if (thread == lead) {
         cell->samples++;
@@ -587,6 +630,28 @@ static void begin_gpu_work(RlsSweep *self, const RlsPrepassTrack *stream, const 
     rls_launches_add_work(self->launches, &work, self->gpu_busy_ns + (work.end - work.start));
 }
 
+void rls_sweep_add_launch(RlsSweep *self, const RlsEarlierLaunch *launch)
+{
+    const RlsLabelInfo *infos = self->catalog->infos;
+    RlsOperationCells *parent = launch->parent == RLS_NO_PARENT
+                                    ? NULL
+                                    : rls_totals_get_cells(&self->totals, infos[launch->parent].name);
+    rls_launches_add_call(
+        self->launches, &(RlsEvent){.label = launch->operation, .link = launch->link},
+        rls_totals_get_calls(&self->totals, launch->track, infos[launch->operation].name, parent), 0);
+}
+
+gboolean rls_sweep_find_launch(const RlsSweep *self, RlsLaunch *launch)
+{
+    const RlsCatalog *catalog = self->catalog;
+    const RlsCallTotals *calls = rls_launches_find_operation(self->launches, (guint32)launch->link);
+    if (calls)
+        *launch =
+            (RlsLaunch){launch->link, catalog->tracks[calls->track].name, catalog->labels[calls->name].name,
+                        calls->parent ? catalog->labels[calls->parent->name].name : NULL};
+    return calls != NULL;
+}
+
 void rls_sweep_add(RlsSweep *self, const RlsEvent *event, RlsRole role, gint64 start, gint64 end)
 {
     const RlsPrepassTrack *track = &self->prepass->tracks[self->catalog->slots[event->track]];
@@ -595,9 +660,9 @@ void rls_sweep_add(RlsSweep *self, const RlsEvent *event, RlsRole role, gint64 s
     if (role == RLS_ROLE_ACTIVITY) {
         begin_activity(self, thread, event, end);
     } else if (role == RLS_ROLE_OPERATION) {
-        begin_operation(
-            self, thread, event->track, self->catalog->infos[event->label].name, end, CLAIM_ANNOTATED,
-            self->catalog->labels[event->label].flags & RLS_LABEL_STATES_PARENT ? event->link : 0);
+        begin_operation(self, thread, event->track, event->label, end, CLAIM_ANNOTATED,
+                        self->catalog->labels[event->label].flags & RLS_LABEL_STATES_PARENT ? event->link
+                                                                                            : 0);
     } else if (role == RLS_ROLE_STEP) {
         begin_step(self, event, end);
     } else if (role == RLS_ROLE_SAMPLE) {
@@ -626,6 +691,8 @@ void rls_sweep_finish(RlsSweep *self)
     if (part->steps == RLS_UNKNOWN && steps)
         part->steps = steps->len;
     rls_totals_write(&self->totals, part);
+    if (self->history)
+        rls_history_write(self->history);
     if (self->stacks)
         rls_stack_totals_write(self->stacks, &self->totals, self->stack_sink);
     if (self->call_stacks)

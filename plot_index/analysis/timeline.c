@@ -29,6 +29,10 @@ struct RlsTimeline {
     RlsCatalog catalog;
     RlsStackSink stack_sink;
     const RlsLabelFrame *frames;
+    const RlsHistorySink *history;
+    GArray *launches; /* RlsEarlierLaunch */
+    gboolean is_narrowed;
+    gpointer view;
     Window **first_windows; /* by process */
 };
 
@@ -40,6 +44,7 @@ RlsTimeline *rls_timeline_new(RlsSummary *summary, const char *path, gsize memor
     self->labels = g_array_new(FALSE, FALSE, sizeof(RlsLabel));
     self->tracks = g_array_new(FALSE, FALSE, sizeof(RlsTimelineTrack));
     self->windows = g_array_new(FALSE, FALSE, sizeof(Window));
+    self->launches = g_array_new(FALSE, FALSE, sizeof(RlsEarlierLaunch));
     self->sorter = rls_sorter_new(memory);
     return self;
 }
@@ -55,6 +60,7 @@ void rls_timeline_free(RlsTimeline *self)
     rls_catalog_clear(&self->catalog);
     g_clear_error(&self->fault);
     rls_sorter_free(self->sorter);
+    g_array_unref(self->launches);
     g_array_unref(self->windows);
     g_array_unref(self->tracks);
     g_array_unref(self->labels);
@@ -123,9 +129,38 @@ void rls_timeline_set_frames(RlsTimeline *self, const RlsLabelFrame *frames)
     self->frames = frames;
 }
 
+void rls_timeline_set_history_sink(RlsTimeline *self, const RlsHistorySink *sink)
+{
+    self->history = sink;
+}
+
+void rls_timeline_add_launch(RlsTimeline *self, const RlsLaunch *launch)
+{
+    /* Totals are kept by track, and this one stands only for the thread's name. It is of no process that has
+     * a part. */
+    RlsEarlierLaunch earlier = {(guint32)launch->link, rls_timeline_add_track(self, launch->thread, 1),
+                                rls_timeline_add_label(self, launch->operation, RLS_ROLE_OPERATION, NULL),
+                                RLS_NO_PARENT};
+    if (launch->parent)
+        earlier.parent = rls_timeline_add_label(self, launch->parent, RLS_ROLE_OPERATION, NULL);
+    g_array_append_val(self->launches, earlier);
+}
+
+gboolean rls_timeline_find_launch(const RlsTimeline *self, RlsLaunch *launch)
+{
+    return rls_sweep_find_launch(g_array_index(self->windows, Window, 0).sweep, launch);
+}
+
+void rls_timeline_set_view(RlsTimeline *self, gpointer view)
+{
+    self->is_narrowed = TRUE;
+    self->view = view;
+}
+
 void rls_timeline_add_part(RlsTimeline *self, guint process, RlsPart *part)
 {
-    Window window = {process, part, part->start_ns, part->end_ns == RLS_UNKNOWN ? G_MAXINT64 : part->end_ns};
+    Window window = {process, part, part->start_ns, part->end_ns == RLS_UNKNOWN ? G_MAXINT64 : part->end_ns,
+                     .view = self->view};
     g_array_append_val(self->windows, window);
 }
 
@@ -247,19 +282,22 @@ static gboolean summarise(RlsTimeline *self, GError **error)
     if (rls_timeline_has_failed(self))
         return rls_fail(error, "%s", self->fault ? self->fault->message : self->summary->excess);
     const RlsLabel built_in[] = {{RLS_NO_OPERATION, RLS_ROLE_OPERATION}, {"backward", RLS_ROLE_OPERATION}};
-    const RlsTimelineHooks *hooks = self->summary->hooks;
+    const RlsTimelineHooks *hooks = self->is_narrowed ? NULL : self->summary->hooks;
     g_array_append_vals(self->labels, built_in, G_N_ELEMENTS(built_in));
     if (!rls_catalog_init(&self->catalog, self->summary, self->labels, self->tracks, error) ||
         !prepass(self, error) || (hooks && !narrow_windows(self, hooks, error)))
         return FALSE;
 
     self->catalog.frames = self->frames;
+    self->catalog.history = self->history;
     for (guint i = 0; i < self->windows->len; i++) {
         Window *window = &g_array_index(self->windows, Window, i);
         if (!window->part)
             continue;
         window->to = window->part->end_ns;
         window->sweep = rls_sweep_new(&window->prepass, self->stack_sink.add ? &self->stack_sink : NULL);
+        for (guint j = 0; j < self->launches->len; j++)
+            rls_sweep_add_launch(window->sweep, &g_array_index(self->launches, RlsEarlierLaunch, j));
     }
     if (!rls_sorter_each(self->sorter, dispatch, self, error))
         return FALSE;

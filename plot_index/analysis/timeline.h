@@ -46,6 +46,39 @@ typedef struct {
 /* Says that samples and waits have stacks. Copies sink. */
 void rls_timeline_set_stack_sink(RlsTimeline *self, const RlsStackSink *sink);
 
+/* A span of time that begins where the one before it ends. */
+typedef struct {
+    gint64 end;
+    gint64 stretch, slice, slow_step; /* the caller's numbers for them. The last is 0 outside slow steps */
+    gint64 gpu_busy_ns, ready_ns;     /* set by the sweep */
+} RlsPeriod;
+
+/* Receives the cells of each stretch, and the operations of each slow step. Equal rows are to be added up. */
+typedef struct {
+    RlsPeriod *periods; /* which cover the timeline's only part */
+    guint count;
+    void (*add_cell)(gint64 stretch, const char *operation, const char *category, gint64 ns, gpointer data);
+    void (*add_to_step)(gint64 slow_step, const char *operation, gint64 ns, gpointer data);
+    gpointer data;
+} RlsHistorySink;
+
+/* sink must last until the timeline is summarised. */
+void rls_timeline_set_history_sink(RlsTimeline *self, const RlsHistorySink *sink);
+
+/* The call that launched GPU work. parent may be NULL. */
+typedef struct {
+    gint64 link;
+    const char *thread, *operation, *parent;
+} RlsLaunch;
+
+/* Says that work of the timeline's only part was launched before it. Copies the texts. */
+void rls_timeline_add_launch(RlsTimeline *self, const RlsLaunch *launch);
+/* After summarising, fills in the launch of its link. FALSE if that was made in no operation. */
+gboolean rls_timeline_find_launch(const RlsTimeline *self, RlsLaunch *launch);
+
+/* For a reader that has applied the summary's hooks->choose_window itself, which gave view. */
+void rls_timeline_set_view(RlsTimeline *self, gpointer view);
+
 /* Says that the activities are calls, whose nesting gives each part its stacks. frames has an entry for every
  * label, and must last until the timeline is summarised. */
 void rls_timeline_set_frames(RlsTimeline *self, const RlsLabelFrame *frames);

@@ -13,11 +13,13 @@ typedef struct {
     gint64 others_ns[2]; /* that other threads were seen to work while the lead was Blocked */
     /* Only with stacks: the time for which this was the lead's own activity, on the CPU and off it. */
     gint64 running_ns, waiting_ns;
+    gint64 credited_ns, sampled_ns; /* what writing has moved here from Blocked, and from Untraced */
 } RlsCellTotal;
 
 /* One operation's cells. */
 typedef struct {
     guint32 name;
+    guint period;          /* the last in which they changed: see rls_history_touch() */
     const char *lead_name; /* only with stacks: the thread that last led in it */
     RlsCellTotal by_category[];
 } RlsOperationCells;

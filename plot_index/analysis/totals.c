@@ -72,6 +72,7 @@ static void credit_other_threads(const RlsTotals *self, RlsOperationCells *cells
     for (guint i = 0; i < blocked; i++) {
         gint64 due = MIN(llround((double)cells->by_category[i].others_ns[gpu] * scale), *pool);
         cells->by_category[i].ns[gpu] += due;
+        cells->by_category[i].credited_ns += due;
         *pool -= due;
     }
 }
@@ -93,6 +94,7 @@ static void apportion_samples(const RlsTotals *self, RlsOperationCells *cells)
             running += cells->by_category[i].weight;
             gint64 due = running < total ? MIN(llround((double)pool * (running / total)), pool) : pool;
             cells->by_category[i].ns[gpu] += due - given;
+            cells->by_category[i].sampled_ns += due - given;
             given = due;
         }
     }
@@ -131,7 +133,8 @@ static void write_calls(const RlsTotals *self, const RlsCallTotals *calls, RlsPa
                  calls->count, calls->ns, calls->self_ns, rls_histogram_get_percentile(&calls->durations, 50),
                  rls_histogram_get_percentile(&calls->durations, 99),
                  part->gpu_busy_ns == RLS_UNKNOWN ? RLS_UNKNOWN : calls->covered.ns,
-                 rls_summary_path(self->catalog->summary, histogram));
+                 rls_summary_path(self->catalog->summary, histogram), calls->durations.least,
+                 calls->durations.most);
 }
 
 void rls_totals_write(RlsTotals *self, RlsPart *part)

@@ -2,12 +2,14 @@
 #include "common/format.h"
 #include "plot_index/indexer/indexer-private.h"
 #include "plot_index/source/s3/cache.h"
+#include "plot_index/store/checkpoints.h"
 
 typedef struct {
     RlsUnitName name;
     GPtrArray *paths; /* NULL-terminated */
     gsize memory;
     RlsSummary *summary;
+    GHashTable *checkpoints;
     gboolean no_trace;
 } Job;
 
@@ -15,6 +17,7 @@ static void job_free(gpointer data)
 {
     Job *job = data;
     g_ptr_array_unref(job->paths);
+    g_hash_table_unref(job->checkpoints);
     g_free(job);
 }
 
@@ -25,7 +28,7 @@ static void read_unit(gpointer data, G_GNUC_UNUSED gpointer indexer)
     g_autoptr(GError) error = NULL;
     job->summary = rls_summary_new();
     gboolean done = rls_reader_read(rls_reader_find(job->name.reader),
-                                    &(RlsUnit){paths, job->summary, job->memory}, &error);
+                                    &(RlsUnit){paths, job->summary, job->memory, job->checkpoints}, &error);
     /* What a broken transfer left must not pass for a damaged file, which would never be read again. */
     const char *culprit = paths[0];
     for (const char *const *path = paths; *path; path++) {
@@ -40,6 +43,7 @@ static void read_unit(gpointer data, G_GNUC_UNUSED gpointer indexer)
     }
     if (done)
         return;
+    g_hash_table_remove_all(job->checkpoints);
     rls_summary_free(job->summary);
     job->summary = rls_summary_new();
     job->no_trace = g_error_matches(error, RLS_ERROR, RLS_ERROR_EMPTY);
@@ -52,6 +56,7 @@ static void store_unit(gpointer data, gpointer indexer)
     RlsIndexer *self = indexer;
     g_autoptr(RlsSummary) summary = g_steal_pointer(&job->summary);
     const char *first = job->paths->pdata[0];
+    rls_store_save_checkpoints(self->db, job->checkpoints);
     if (job->no_trace) {
         RlsFile *file = g_hash_table_lookup(self->files, first);
         if (file)
@@ -82,16 +87,21 @@ void rls_indexer_store(RlsIndexer *self, const RlsUnitName *name, const char *fi
 void rls_indexer_read(RlsIndexer *self, const GArray *units)
 {
     g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(job_free);
+    gboolean has_checkpoints = units->len > 0 && rls_store_prune_checkpoints(self->db);
     for (guint i = 0; i < units->len; i++) {
         const RlsUnitName *name = &g_array_index(units, RlsUnitName, i);
         g_autoptr(GPtrArray) paths = rls_store_list_files(self->db, name->reader, name->path);
         if (!paths->pdata[0] || !rls_reader_find(name->reader))
             continue;
+        GHashTable *checkpoints = has_checkpoints
+                                      ? rls_store_take_checkpoints(self->db, name->reader, name->path)
+                                      : rls_checkpoints_new();
         for (char **path = (char **)paths->pdata; *path; path++) {
             const RlsFile *file = g_hash_table_lookup(self->files, *path);
             self->bytes_to_read += file ? rls_file_get_size(file) : 0;
         }
-        g_ptr_array_add(jobs, g_memdup2(&(Job){*name, g_steal_pointer(&paths)}, sizeof(Job)));
+        g_ptr_array_add(
+            jobs, g_memdup2(&(Job){*name, g_steal_pointer(&paths), .checkpoints = checkpoints}, sizeof(Job)));
     }
     for (guint i = 0; i < jobs->len; i++)
         ((Job *)jobs->pdata[i])->memory = self->options.memory / MIN(self->readers, jobs->len);

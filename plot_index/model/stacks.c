@@ -27,6 +27,7 @@ struct RlsStacks {
     GHashTable *places, *known_nodes, *known_times;
     GPtrArray *nodes; /* by number, less 1 */
     GPtrArray *times; /* RlsStackTime, in the order of their arrival */
+    GArray *history;  /* RlsStackHistoryRow */
     Place *left_out;
     const char *main_file; /* see rls_frame_get_origin() */
     gint64 too_many, too_deep;
@@ -96,7 +97,8 @@ RlsStacks *rls_stacks_new(RlsSummary *summary)
                         g_hash_table_new(hash_node, equal_nodes),
                         g_hash_table_new(hash_time, equal_times),
                         g_ptr_array_new_with_free_func(g_free),
-                        g_ptr_array_new_with_free_func(g_free)};
+                        g_ptr_array_new_with_free_func(g_free),
+                        g_array_new(FALSE, FALSE, sizeof(RlsStackHistoryRow))};
     self->left_out = get_place(self, &(RlsStackFrame){RLS_CODE_REMARK, RLS_FRAMES_LEFT_OUT}, TRUE);
     return self;
 }
@@ -106,6 +108,7 @@ void rls_stacks_free(RlsStacks *self)
     g_hash_table_unref(self->known_times);
     g_hash_table_unref(self->known_nodes);
     g_hash_table_unref(self->places);
+    g_array_unref(self->history);
     g_ptr_array_unref(self->times);
     g_ptr_array_unref(self->nodes);
     g_free(self);
@@ -198,6 +201,11 @@ void rls_stacks_add(RlsStacks *self, const RlsStackTime *time)
         known->samples = rls_add_times(MAX(known->samples, 0), time->samples);
 }
 
+void rls_stacks_add_history(RlsStacks *self, const RlsStackHistoryRow *row)
+{
+    g_array_append_vals(self->history, row, 1);
+}
+
 static gint64 unless_zero(guint32 number)
 {
     return number ? number : RLS_UNKNOWN;
@@ -254,6 +262,18 @@ static void write_time(const RlsStacks *self, const RlsStackTime *time, const Rl
                  row_of(roles->library.callee), roles->began);
 }
 
+static void write_history(const RlsStacks *self, RlsStackHistoryRow row, const RlsStackRoles *all_roles,
+                          RlsPart *part)
+{
+    row.node = row.node ? node_of(self, (guint32)row.node)->row : 0;
+    const RlsStackRoles *roles = &all_roles[row.node];
+    row.own = row_of(roles->own.frame);
+    row.callee = row_of(roles->own.callee);
+    row.library = row_of(roles->library.frame);
+    row.library_callee = row_of(roles->library.callee);
+    rls_part_add_row(part, RLS_ROWS_STACK_HISTORY, &row, sizeof row);
+}
+
 static void report_limits(RlsStacks *self, const RlsPart *part)
 {
     if (self->too_many)
@@ -285,6 +305,8 @@ void rls_stacks_write(RlsStacks *self, RlsPart *part, gboolean fills_functions)
     }
     for (guint i = 0; i < self->times->len; i++)
         write_time(self, self->times->pdata[i], roles, part);
+    for (guint i = 0; i < self->history->len; i++)
+        write_history(self, g_array_index(self->history, RlsStackHistoryRow, i), roles, part);
     if (fills_functions)
         rls_stack_functions_write(self->summary, part, (const RlsStackFrame *const *)frames->pdata);
     report_limits(self, part);
@@ -295,4 +317,5 @@ void rls_stacks_write(RlsStacks *self, RlsPart *part, gboolean fills_functions)
     }
     g_hash_table_remove_all(self->known_times);
     g_ptr_array_set_size(self->times, 0);
+    g_array_set_size(self->history, 0);
 }

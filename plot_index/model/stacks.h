@@ -33,8 +33,9 @@ typedef struct {
     const char *wait;   /* the cause, or NULL while the thread ran */
     const char *holder; /* the thread that held the GIL meanwhile, or NULL */
     guint32 stack;
-    gboolean is_lead;   /* the time is part of the breakdown's */
-    gint64 ns, samples; /* samples may be RLS_UNKNOWN */
+    gboolean is_lead;        /* the time is part of the breakdown's */
+    gint64 ns, samples;      /* samples may be RLS_UNKNOWN */
+    gint64 slice, slow_step; /* of a timeline with periods, or 0. rls_stacks_add() ignores both */
 } RlsStackTime;
 
 typedef struct RlsStacks RlsStacks;
@@ -51,6 +52,9 @@ const RlsStackFrame *rls_stacks_get_frame(const RlsStacks *self, guint32 stack);
 guint32 rls_stacks_get_caller(const RlsStacks *self, guint32 stack);
 /* Times that differ in nothing but ns and samples are added up. */
 void rls_stacks_add(RlsStacks *self, const RlsStackTime *time);
+/* A row of stack_history for time that has been added. Its node is a stack, and its four places are left to
+ * be set. */
+void rls_stacks_add_history(RlsStacks *self, const RlsStackHistoryRow *row);
 /* Adds to the part the times, and the places and nodes that they need. With fills_functions, also its
  * functions, which have no count: see stack-functions.h. The times are then forgotten, and the stacks keep
  * their numbers, so another part may follow. */

@@ -46,8 +46,9 @@ typedef struct {
 typedef struct {
     const char *thread, *operation, *parent;
     gint64 count, ns, self_ns, p50_ns, p99_ns;
-    gint64 gpu_ns;         /* the union of the GPU work that it launched itself */
-    const char *histogram; /* see analysis/histogram.h */
+    gint64 gpu_ns;            /* the union of the GPU work that it launched itself */
+    const char *histogram;    /* see analysis/histogram.h */
+    gint64 least_ns, most_ns; /* of a histogram that is not empty. The index keeps neither */
 } RlsOperation;
 
 typedef struct {

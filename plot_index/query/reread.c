@@ -6,6 +6,7 @@
 #include "plot_index/indexer/indexer.h"
 #include "plot_index/query/window-bounds.sql.h"
 #include "plot_index/query/window-finish.sql.h"
+#include "plot_index/query/window-groups.sql.h"
 #include "plot_index/query/window-parts.sql.h"
 #include "plot_index/query/window-steps.sql.h"
 #include "plot_index/query/window-units.sql.h"
@@ -58,6 +59,7 @@ typedef struct {
     GHashTable *views; /* of the unit being read, by dup_key() */
     GStringChunk *texts;
     guint seen;
+    gboolean has_widened;
 } Rereading;
 
 static char *dup_key(const char *path, const char *machine, const char *process, const char *phase)
@@ -160,10 +162,10 @@ static RlsSummary *read_again(Rereading *self, const char *reader_name, const ch
 }
 
 /* A step that the window cuts would pass for a fast one, and the bounds of the others depend on what lies
- * outside it. So they are taken from the whole part. */
+ * outside it. So marked steps are taken from the whole part. Our own reader cuts its steps itself. */
 static void take_whole_steps(const Rereading *self, const RlsView *view, RlsPart *part)
 {
-    if (!part->rows[RLS_ROWS_STEPS])
+    if (!part->rows[RLS_ROWS_STEPS] || part->rows[RLS_ROWS_STRETCHES])
         return;
     g_array_set_size(part->rows[RLS_ROWS_STEPS], 0);
     sqlite3_stmt *row =
@@ -177,22 +179,64 @@ static void take_whole_steps(const Rereading *self, const RlsView *view, RlsPart
     }
 }
 
+static gint64 count_steps(const GArray *rows)
+{
+    gint64 count = 0;
+    for (guint i = 0; i < rows->len; i++)
+        count = rls_add_times(count, g_array_index(rows, RlsStep, i).count);
+    return count;
+}
+
 /* Puts the narrowed parts in the places of the whole ones. */
-static void replace_parts(const Rereading *self, RlsDb *copy, gint64 unit, const RlsSummary *summary)
+static void replace_parts(Rereading *self, RlsDb *copy, gint64 unit, const RlsSummary *summary)
 {
     for (guint i = 0; i < summary->parts->len; i++) {
         RlsPart *part = summary->parts->pdata[i];
         const RlsView *view = find_view(self, part);
         if (!view || !view->seen || part->wall_ns == 0)
             continue;
-        part->end_ns = part->start_ns + part->wall_ns;
+        self->has_widened |= part->summarised_ns != RLS_UNKNOWN &&
+                             (part->start_ns < view->from_ns || part->end_ns > view->to_ns);
+        if (!part->rows[RLS_ROWS_STRETCHES])
+            part->end_ns = part->start_ns + part->wall_ns;
         take_whole_steps(self, view, part);
         /* What the reader counted is true only of the whole. */
-        part->steps = part->rows[RLS_ROWS_STEPS] ? part->rows[RLS_ROWS_STEPS]->len : RLS_UNKNOWN;
+        part->steps = part->rows[RLS_ROWS_STEPS] ? count_steps(part->rows[RLS_ROWS_STEPS]) : RLS_UNKNOWN;
         part->events = part->progress_ns = part->progress_steps = RLS_UNKNOWN;
         rls_db_run(copy, "UPDATE run_parts SET part = ?, shown = 1 WHERE position = ?", "ii",
                    rls_store_add_part(copy, unit, part), view->position);
     }
+}
+
+static void note_step(const RlsPart *part, const RlsStep *step, gpointer data)
+{
+    const Rereading *self = data;
+    gint64 first = self->window->first_step - step->step, last = self->window->last_step - step->step;
+    gboolean has_first = first >= 0 && first < step->count, has_last = last >= 0 && last < step->count;
+    const RlsView *view = has_first || has_last ? find_view(self, part) : NULL;
+    if (view)
+        rls_db_run(self->db, "INSERT INTO exact_steps VALUES(?, ?, ?)", "iii", view->position,
+                   has_first ? step->start_ns : RLS_UNKNOWN,
+                   has_last ? step->start_ns + step->ns : RLS_UNKNOWN);
+}
+
+/* The index groups short steps, so the bounds of one inside a group have to come from the trace. */
+static gboolean find_steps(Rereading *self, GError **error)
+{
+    const RlsWindow *window = self->window;
+    self->hooks.on_step = note_step;
+    for (sqlite3_stmt *row =
+             rls_db_query(self->db, window_groups_sql, "ii", window->first_step, window->last_step);
+         rls_db_next(self->db, row);) {
+        load_views(self, rls_db_integer(row, "unit"));
+        g_autoptr(RlsSummary) summary =
+            read_again(self, rls_db_text(row, "reader"), rls_db_text(row, "path"), error);
+        if (!summary)
+            return FALSE;
+    }
+    self->hooks.on_step = NULL;
+    rls_db_run(self->db, window_steps_sql, "ii", window->first_step, window->last_step);
+    return TRUE;
 }
 
 /* copy may be NULL. */
@@ -204,8 +248,8 @@ static gboolean reread(Rereading *self, RlsDb *copy, GError **error)
     self->hooks.choose_window = choose_window;
     self->hooks.data = self;
     rls_db_script(self->db, window_bounds_sql);
-    if (self->window->by_steps)
-        rls_db_run(self->db, window_steps_sql, "ii", self->window->first_step, self->window->last_step);
+    if (self->window->by_steps && !find_steps(self, error))
+        return FALSE;
     sqlite3_stmt *row = rls_db_query(self->db, window_units_sql, "i", (gint64)RLS_GRADE_RAW);
     while (rls_db_next(self->db, row)) {
         load_views(self, rls_db_integer(row, "unit"));
@@ -225,6 +269,9 @@ static gboolean reread(Rereading *self, RlsDb *copy, GError **error)
     g_autofree char *counted = rls_format_count(others, "part");
     if (others > 0)
         rls_warn("left out for holding only totals, and no events: %s", counted);
+    if (self->has_widened)
+        rls_warn("the window was widened to whole summaries, as its events were not kept; see rls-prof "
+                 "--keep-events");
     return TRUE;
 }
 

@@ -32,6 +32,9 @@ typedef struct {
     const char *const *paths; /* absolute, in natural order, NULL-terminated, at least one */
     RlsSummary *summary;
     gsize memory; /* the bytes that sorting may use before it spills to disk */
+    /* From a path to GBytes: what the reader left there to go on from, when it last read the file. It may
+     * change them. NULL if none are kept. */
+    GHashTable *checkpoints;
 } RlsUnit;
 
 typedef struct {

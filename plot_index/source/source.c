@@ -198,6 +198,22 @@ gssize rls_source_read(RlsSource *self, void *buffer, gsize size, GError **error
     return (gssize)done;
 }
 
+RlsSource *rls_source_open_at(const char *path, gint64 offset, GError **error)
+{
+    g_autoptr(RlsSource) self = rls_source_open(path, error);
+    if (self && !self->gzip && offset > 0)
+        return open_stored(path, offset, G_MAXINT64, error);
+    char unwanted[16384];
+    for (gssize got = 1; self && offset > 0 && got > 0; offset -= got)
+        got = rls_source_read(self, unwanted, MIN(offset, (gint64)sizeof unwanted), NULL);
+    return g_steal_pointer(&self);
+}
+
+gint64 rls_source_get_size(const RlsSource *self)
+{
+    return self->object ? rls_s3_object_get_size(self->object) : lseek(self->fd, 0, SEEK_END);
+}
+
 GBytes *rls_source_load(const char *path, gsize limit, GError **error)
 {
     g_autoptr(RlsSource) self = rls_source_open(path, error);

@@ -131,9 +131,9 @@ def test_zeros_that_a_crash_left_at_the_end_are_damage(rls):
 
 def test_a_newer_version_is_refused_by_name_and_the_others_are_indexed(rls):
     shutil.copytree(FIXTURE, rls.folder / "good")
-    write(rls, DATA[:8] + struct.pack("<I", 2) + DATA[12:])
+    write(rls, DATA[:8] + struct.pack("<I", 3) + DATA[12:])
     errors = rls("rls-index", "run", "good", status=1).stderr
-    assert "trace_0.rls" in errors and "version 2 of the trace format" in errors
+    assert "trace_0.rls" in errors and "version 3 of the trace format" in errors
     assert len(rls.table("runs")) == 3
 
 

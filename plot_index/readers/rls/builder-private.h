@@ -1,10 +1,9 @@
 /* What the files that turn one part of our own traces into a timeline share. */
 #pragma once
 
-#include "plot_index/analysis/timeline.h"
-#include "plot_index/readers/rls/file-stacks.h"
-#include "plot_index/readers/rls/segments.h"
-#include "plot_index/readers/rls/stack-times.h"
+#include "plot_index/readers/rls/attached.h"
+#include "plot_index/readers/rls/builder.h"
+#include "plot_index/readers/rls/step-rows.h"
 
 typedef struct {
     guint32 number;
@@ -21,24 +20,29 @@ typedef struct {
 
 /* One part in the making. Its segments are laid end to end, so the time between them counts as nothing. */
 typedef struct {
+    const RlsAnalysis *analysis;
     RlsTimeline *timeline;
     GHashTable *labels;   /* kind, category and name, as one text, to number */
     GHashTable *tracks;   /* id to RlsBuilderTrack */
     GArray *frame_labels; /* RlsFrameLabel */
     guint32 order;
+    GArray *cut_spans; /* RlsEvent: those that began before the segment */
+    GArray *pending;   /* guint32: the links of GPU work that is not done at its end */
 
     GHashTable *threads;     /* system id to RlsBuilderTrack */
     guint callers;           /* threads known only by their CUDA calls */
     RlsBuilderTrack *driver; /* the most annotated, or NULL */
-    gint64 proxies;          /* events that were made up: see add_proxy() and appoint_lead() */
+    gint64 uncounted;        /* events that were made up, or that a later analysis counts */
 
-    RlsStackTimes times;      /* all 0 in a part without stacks */
-    RlsFileStacks *stacks;    /* of the file being read */
+    RlsAttached *attached;    /* NULL unless the operations come from the stacks */
+    RlsFileStacks *numbers;   /* of the file being read, or NULL */
     GHashTable *helper_names; /* to their numbers */
-    RlsCpuLoad load;
+    RlsStepRows *steps;
 
     const RlsSegment *segment;
     gint64 shift, outside;
+    gint64 too_late;
+    gboolean is_news; /* no earlier analysis has seen the frame */
 } RlsPartBuilder;
 
 static inline void rls_builder_add_event(RlsPartBuilder *self, RlsEvent event)
@@ -46,6 +50,7 @@ static inline void rls_builder_add_event(RlsPartBuilder *self, RlsEvent event)
     const RlsSegment *segment = self->segment;
     if (event.start < segment->start_ns && event.end <= segment->start_ns) {
         self->outside += segment->first && event.end < segment->start_ns - RLS_REPORTED_PRECISION_NS;
+        self->too_late += self->is_news && event.end < segment->start_ns;
     } else if (event.start > segment->end_ns || (event.start == segment->end_ns && !segment->last)) {
         self->outside += segment->last;
     } else {
@@ -62,6 +67,14 @@ const RlsFrameLabel *rls_builder_find_labels(RlsPartBuilder *self, const Rls__Tr
                                              gboolean sampled);
 /* holder may be NULL. */
 guint32 rls_builder_find_wait_label(RlsPartBuilder *self, guint32 cause, const Rls__Trace__Track *holder);
+
+/* spans.c. The frames of a GPU plug-in are late. */
+void rls_builder_add_spans(RlsPartBuilder *self, const Rls__Trace__Events *events);
+void rls_builder_add_late_spans(RlsPartBuilder *self, const Rls__Trace__Events *events);
+/* Each is called once after the segment's frames: the first before the late ones, and the second after them.
+ */
+void rls_builder_end_tracks(RlsPartBuilder *self);
+void rls_builder_add_cut_spans(RlsPartBuilder *self);
 
 /* tracks.c */
 RlsBuilderTrack *rls_builder_find_track(RlsPartBuilder *self, const Rls__Trace__Track *source);

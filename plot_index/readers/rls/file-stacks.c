@@ -30,7 +30,7 @@ static gsize count_allowed(guint32 first, gsize count)
     return first == 0 || first > RLS_MAX_STACK_NUMBER ? 0 : MIN(count, RLS_MAX_STACK_NUMBER - first + 1);
 }
 
-static gboolean find_text(const RlsFileStacks *self, guint32 number, const char **text)
+gboolean rls_file_stacks_find_text(const RlsFileStacks *self, guint32 number, const char **text)
 {
     *text = g_hash_table_lookup(self->texts, GUINT_TO_POINTER(number));
     return *text || number == 0;
@@ -45,7 +45,8 @@ static void define_place(RlsFileStacks *self, guint32 number, const Rls__Trace__
     RlsStackFrame frame = {(guint)place->kind < G_N_ELEMENTS(kinds) ? kinds[place->kind] : RLS_CODE_REMARK,
                            .line = place->line, .first_line = place->first_line,
                            .line_hash = place->line_hash};
-    if (find_text(self, place->function, &frame.function) && find_text(self, place->file, &frame.file))
+    if (rls_file_stacks_find_text(self, place->function, &frame.function) &&
+        rls_file_stacks_find_text(self, place->file, &frame.file))
         g_hash_table_insert(self->places, GUINT_TO_POINTER(number), g_memdup2(&frame, sizeof frame));
     else
         g_hash_table_remove(self->places, GUINT_TO_POINTER(number));

@@ -10,12 +10,15 @@
 #define TOO_LARGE "would take over " G_STRINGIFY(MAX_DECODED_MIB) " MiB in memory"
 
 struct RlsFrames {
-    RlsSource *source;
+    RlsTraceInput input;
+    RlsSource *source; /* NULL for held frames */
     RlsSummary *summary;
-    gint64 offset, next_offset;
-    gboolean broken;
+    gsize taken; /* of the held frames, or of the bytes of the head */
+    gboolean is_in_head, broken;
+    RlsFramePosition position, next_position;
     GByteArray *bytes; /* the frame's batch, then its events */
-    guint32 batch_size;
+    const guint8 *packed_events;
+    gsize events_size;
     ProtobufCAllocator allocator;
     gsize decoded; /* bytes that the frame has asked of it */
     Rls__Trace__Batch *batch;
@@ -29,12 +32,44 @@ gboolean rls_frames_match_magic(const void *data, gsize size)
     return memcmp(data, magic, MIN(size, sizeof magic)) == 0;
 }
 
+void rls_frame_pack(GByteArray *bytes, const Rls__Trace__Batch *batch, GBytes *events)
+{
+    gsize batch_size = rls__trace__batch__get_packed_size(batch),
+          events_size = events ? g_bytes_get_size(events) : 0;
+    const guint32 sizes[] = {GUINT32_TO_LE(batch_size), GUINT32_TO_LE(events_size)};
+    g_byte_array_append(bytes, (const guint8 *)sizes, sizeof sizes);
+    g_byte_array_set_size(bytes, bytes->len + batch_size);
+    rls__trace__batch__pack(batch, bytes->data + bytes->len - batch_size);
+    if (events_size)
+        g_byte_array_append(bytes, g_bytes_get_data(events, NULL), events_size);
+}
+
+static Rls__Trace__Batch *copy_batch(const Rls__Trace__Batch *batch)
+{
+    g_autofree guint8 *packed = g_malloc(rls__trace__batch__get_packed_size(batch));
+    return rls__trace__batch__unpack(NULL, rls__trace__batch__pack(batch, packed), packed);
+}
+
+RlsHeldFrame *rls_held_frame_new(const Rls__Trace__Batch *batch, GBytes *events)
+{
+    return g_memdup2(&(RlsHeldFrame){copy_batch(batch), events ? g_bytes_ref(events) : NULL},
+                     sizeof(RlsHeldFrame));
+}
+
+void rls_held_frame_free(gpointer self)
+{
+    RlsHeldFrame *frame = self;
+    rls__trace__batch__free_unpacked(frame->batch, NULL);
+    g_bytes_unref(frame->events);
+    g_free(frame);
+}
+
 static void add_problem(RlsFrames *self, const char *kind, const char *message)
 {
-    g_autofree char *place = g_strdup_printf("byte %" G_GINT64_FORMAT, self->offset);
+    g_autofree char *place = g_strdup_printf("byte %" G_GINT64_FORMAT, self->position.offset);
     if (self->summary)
-        rls_summary_add_problem(self->summary, rls_source_get_path(self->source), place, kind, 1, "%s",
-                                message);
+        rls_summary_add_problem(self->summary, self->input.path, self->position.offset ? place : NULL, kind,
+                                1, "%s", message);
 }
 
 static gboolean stop(RlsFrames *self, const char *kind, const char *cause)
@@ -45,10 +80,20 @@ static gboolean stop(RlsFrames *self, const char *kind, const char *cause)
     return FALSE;
 }
 
+static gssize read_head(RlsFrames *self, void *buffer, gsize size)
+{
+    size = MIN(size, g_bytes_get_size(self->input.head) - self->taken);
+    memcpy(buffer, (const char *)g_bytes_get_data(self->input.head, NULL) + self->taken, size);
+    self->taken += size;
+    return (gssize)size;
+}
+
 static gboolean read_whole(RlsFrames *self, void *buffer, gsize size, gboolean may_end)
 {
     g_autoptr(GError) error = NULL;
-    gssize count = size ? rls_source_read(self->source, buffer, size, &error) : 0;
+    gssize count = !size              ? 0
+                   : self->is_in_head ? read_head(self, buffer, size)
+                                      : rls_source_read(self->source, buffer, size, &error);
     if (count == (gssize)size)
         return TRUE;
     if (count < 0)
@@ -74,13 +119,20 @@ static void release(G_GNUC_UNUSED void *data, void *block)
     free(block);
 }
 
-RlsFrames *rls_frames_open(const char *path, RlsSummary *summary, GError **error)
+RlsFrames *rls_frames_open(const RlsTraceInput *input, RlsSummary *summary, GError **error)
 {
+    const char *path = input->path;
     g_autoptr(RlsFrames) self = g_new0(RlsFrames, 1);
+    self->input = *input;
     self->summary = summary;
     self->bytes = g_byte_array_new();
     self->allocator = (ProtobufCAllocator){allocate, release, self};
-    self->source = rls_source_open(path, error);
+    self->next_position = input->position;
+    if (input->held)
+        return g_steal_pointer(&self);
+    self->source = rls_source_open_at(path, input->position.offset, error);
+    if (self->source && input->head)
+        return g_steal_pointer(&self);
     guint32 words[3];
     gssize count = self->source ? rls_source_read(self->source, words, sizeof words, error) : -1;
     if (count < 0)
@@ -95,13 +147,15 @@ RlsFrames *rls_frames_open(const char *path, RlsSummary *summary, GError **error
                  path, GUINT32_FROM_LE(words[2]), RLS__TRACE__FORMAT__VERSION);
         return NULL;
     }
-    self->next_offset = count;
+    self->next_position.offset = count;
     return g_steal_pointer(&self);
 }
 
 static void clear_frame(RlsFrames *self)
 {
-    rls__trace__batch__free_unpacked(g_steal_pointer(&self->batch), NULL);
+    if (!self->input.held)
+        rls__trace__batch__free_unpacked(self->batch, NULL);
+    self->batch = NULL;
     rls__trace__events__free_unpacked(g_steal_pointer(&self->events), NULL);
 }
 
@@ -139,33 +193,77 @@ static gboolean is_sound_batch(const Rls__Trace__Batch *batch)
            is_time(batch->end_ns) &&
            (!batch->header ||
             (is_time(batch->header->window_start_ns) && is_time(batch->header->window_end_ns))) &&
-           (!batch->status || is_sound_status(batch->status));
+           (!batch->status || is_sound_status(batch->status)) &&
+           (!batch->summary || (batch->start_ns < batch->end_ns && batch->end_ns <= batch->written_ns &&
+                                is_time(batch->summary->discarded_ns)));
+}
+
+static void advance(RlsFrames *self, guint32 batch_size)
+{
+    RlsFramePosition *next = &self->next_position;
+    g_autoptr(GBytes) packed = g_bytes_new_static(self->bytes->data, batch_size);
+    self->position.check = g_bytes_hash(packed);
+    next->offset += (gint64)(2 * sizeof(guint32)) + self->bytes->len;
+    if (self->batch->sequence > next->sequence)
+        next->missing =
+            rls_add_times(next->missing, (gint64)MIN(self->batch->sequence - next->sequence, G_MAXINT32));
+    next->sequence = self->batch->sequence + 1;
 }
 
 static gboolean read_frame(RlsFrames *self)
 {
+    self->is_in_head = self->input.head && self->taken < g_bytes_get_size(self->input.head);
+    self->position = self->is_in_head ? (RlsFramePosition){0} : self->next_position;
     guint32 sizes[2];
     if (!read_whole(self, sizes, sizeof sizes, TRUE))
         return FALSE;
-    self->batch_size = GUINT32_FROM_LE(sizes[0]);
-    guint32 events_size = GUINT32_FROM_LE(sizes[1]);
-    if (MAX(self->batch_size, events_size) > RLS__TRACE__FORMAT__MAX_MESSAGE_SIZE)
+    guint32 batch_size = GUINT32_FROM_LE(sizes[0]);
+    self->events_size = GUINT32_FROM_LE(sizes[1]);
+    if (MAX(batch_size, self->events_size) > RLS__TRACE__FORMAT__MAX_MESSAGE_SIZE)
         return stop(self, "damaged", "a batch claims an impossible size, over 64 MiB");
-    g_byte_array_set_size(self->bytes, self->batch_size + events_size);
+    g_byte_array_set_size(self->bytes, batch_size + self->events_size);
     if (!read_whole(self, self->bytes->data, self->bytes->len, FALSE))
         return FALSE;
-    self->next_offset += (gint64)sizeof sizes + self->bytes->len;
-    self->decoded = 0;
-    self->batch = rls__trace__batch__unpack(&self->allocator, self->batch_size, self->bytes->data);
-    return is_sound_batch(self->batch) ||
-           stop(self, "damaged", is_too_large(self) ? "a batch " TOO_LARGE : "a batch is damaged");
+    self->batch = rls__trace__batch__unpack(&self->allocator, batch_size, self->bytes->data);
+    if (!is_sound_batch(self->batch))
+        return stop(self, "damaged", is_too_large(self) ? "a batch " TOO_LARGE : "a batch is damaged");
+    self->packed_events = self->bytes->data + batch_size;
+    if (!self->is_in_head)
+        advance(self, batch_size);
+    return TRUE;
+}
+
+static gboolean take_held_frame(RlsFrames *self)
+{
+    if (self->taken == self->input.n_held)
+        return FALSE;
+    const RlsHeldFrame *frame = self->input.held[self->taken++];
+    self->batch = frame->batch;
+    self->events_size = 0;
+    self->packed_events = frame->events ? g_bytes_get_data(frame->events, &self->events_size) : NULL;
+    return TRUE;
 }
 
 const Rls__Trace__Batch *rls_frames_next(RlsFrames *self)
 {
     clear_frame(self);
-    self->offset = self->next_offset;
-    return !self->broken && read_frame(self) ? self->batch : NULL;
+    self->decoded = 0;
+    return !self->broken && (self->input.held ? take_held_frame : read_frame)(self) ? self->batch : NULL;
+}
+
+gint64 rls_frames_count_missing(const RlsFrames *self)
+{
+    return self->next_position.missing;
+}
+
+RlsFramePosition rls_frames_get_position(const RlsFrames *self)
+{
+    return self->position;
+}
+
+GBytes *rls_frames_dup_events(const RlsFrames *self)
+{
+    return self->events_size ? g_bytes_new(self->packed_events, self->events_size) : NULL;
 }
 
 gboolean rls_frames_is_broken(const RlsFrames *self)
@@ -175,7 +273,7 @@ gboolean rls_frames_is_broken(const RlsFrames *self)
 
 Rls__Trace__Batch *rls_frames_steal_batch(RlsFrames *self)
 {
-    return g_steal_pointer(&self->batch);
+    return self->input.held ? copy_batch(self->batch) : g_steal_pointer(&self->batch);
 }
 
 static gboolean settle_spans(Rls__Trace__Spans *spans, gsize labels, const Rls__Trace__Batch *batch)
@@ -232,14 +330,19 @@ static gboolean settle_waits(Rls__Trace__Waits *waits, const Rls__Trace__Batch *
     return TRUE;
 }
 
+const Rls__Trace__Events *rls_frames_get_tables(RlsFrames *self)
+{
+    if (!self->events && self->events_size)
+        self->events = rls__trace__events__unpack(&self->allocator, self->events_size, self->packed_events);
+    return self->events;
+}
+
 const Rls__Trace__Events *rls_frames_get_events(RlsFrames *self)
 {
-    gsize size = self->bytes->len - self->batch_size;
-    if (size == 0)
+    if (self->events_size == 0)
         return NULL;
-    Rls__Trace__Events *events =
-        rls__trace__events__unpack(&self->allocator, size, self->bytes->data + self->batch_size);
-    self->events = events;
+    rls_frames_get_tables(self);
+    Rls__Trace__Events *events = self->events;
     if (events && events->track &&
         (!events->spans || settle_spans(events->spans, events->n_labels, self->batch)) &&
         (!events->samples || settle_samples(events->samples, events->n_labels, self->batch)) &&

@@ -1,7 +1,7 @@
 #include "plot_index/readers/rls/late-records.h"
 
 typedef struct {
-    const char *path;
+    const RlsTraceInput *input;
     gint64 start_ns, end_ns; /* of its late frames */
     gint64 frames;           /* up to the last of them */
 } File;
@@ -37,11 +37,11 @@ RlsLate *rls_late_find(GHashTable *table, const Rls__Trace__Header *header)
     return self;
 }
 
-void rls_late_add(RlsLate *self, const char *path, gint64 number, const Rls__Trace__Batch *batch)
+void rls_late_add(RlsLate *self, const RlsTraceInput *input, gint64 number, const Rls__Trace__Batch *batch)
 {
     GArray *files = self->files;
-    if (files->len == 0 || g_array_index(files, File, files->len - 1).path != path)
-        g_array_append_vals(files, &(File){path, batch->start_ns, batch->end_ns}, 1);
+    if (files->len == 0 || g_array_index(files, File, files->len - 1).input != input)
+        g_array_append_vals(files, &(File){input, batch->start_ns, batch->end_ns}, 1);
     File *file = &g_array_index(files, File, files->len - 1);
     file->start_ns = MIN(file->start_ns, batch->start_ns);
     file->end_ns = MAX(file->end_ns, batch->end_ns);
@@ -67,7 +67,7 @@ gboolean rls_late_foreach(const RlsLate *self, gint64 start_ns, gint64 end_ns, R
         const File *file = &g_array_index(self->files, File, i);
         if (file->end_ns < start_ns || file->start_ns > end_ns)
             continue;
-        g_autoptr(RlsFrames) frames = rls_frames_open(file->path, summary, error);
+        g_autoptr(RlsFrames) frames = rls_frames_open(file->input, summary, error);
         if (!frames)
             return FALSE;
         const Rls__Trace__Batch *batch;
@@ -76,7 +76,7 @@ gboolean rls_late_foreach(const RlsLate *self, gint64 start_ns, gint64 end_ns, R
                 continue;
             const Rls__Trace__Events *events = rls_frames_get_events(frames);
             if (events && events->spans)
-                visit(events, data);
+                visit(batch, events, data);
         }
     }
     return TRUE;

@@ -5,13 +5,13 @@
 #include "plot_index/readers/rls/frames.h"
 
 typedef struct RlsLate RlsLate;
-typedef void (*RlsLateFunc)(const Rls__Trace__Events *events, gpointer data);
+typedef void (*RlsLateFunc)(const Rls__Trace__Batch *batch, const Rls__Trace__Events *events, gpointer data);
 
 /* The processes of a run, for rls_late_find(). Owns them. */
 GHashTable *rls_late_new_table(void);
 RlsLate *rls_late_find(GHashTable *table, const Rls__Trace__Header *header);
-/* Takes in a late frame, with its number in its file. The path must outlive the table. */
-void rls_late_add(RlsLate *self, const char *path, gint64 number, const Rls__Trace__Batch *batch);
+/* Takes in a late frame, with its number in its file. input must outlive the table. */
+void rls_late_add(RlsLate *self, const RlsTraceInput *input, gint64 number, const Rls__Trace__Batch *batch);
 
 gboolean rls_late_is_empty(const RlsLate *self);
 /* Whether the thread with this system id made CUDA calls. */

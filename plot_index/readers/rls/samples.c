@@ -1,12 +1,13 @@
 /* Adds the samples and waits of a trace to the timeline. */
 #include "plot_index/readers/rls/builder-private.h"
+#include "plot_index/readers/rls/stack-times.h"
 
 /* A process that was attached to has no spans, so its stacks tell how long each thread is in operations. */
 static void weigh_stack(RlsPartBuilder *self, RlsBuilderTrack *track, gint64 time, guint32 stack,
                         gint64 weight)
 {
-    if (!self->times.attached || time < self->segment->start_ns || time > self->segment->end_ns ||
-        !rls_attached_is_in_operation(self->times.attached, stack))
+    if (!self->attached || time < self->segment->start_ns || time > self->segment->end_ns ||
+        !rls_attached_is_in_operation(self->attached, stack))
         return;
     track->annotated_ns = rls_add_times(track->annotated_ns, weight);
     if (track->annotated_ns > (self->driver ? self->driver->annotated_ns : 0))
@@ -18,11 +19,11 @@ static guint32 find_sample_stack(RlsPartBuilder *self, const Rls__Trace__Events 
     const Rls__Trace__Samples *samples = events->samples;
     const char *category = events->labels[samples->label[i]]->category;
     guint32 stack = RLS_NO_STACK, number = samples->n_stack ? samples->stack[i] : 0;
-    if (rls_file_stacks_find(self->stacks, number, &stack) || g_str_equal(category, RLS_BLOCKED) ||
+    if (rls_file_stacks_find(self->numbers, number, &stack) || g_str_equal(category, RLS_BLOCKED) ||
         (events->track->kind == RLS__TRACE__TRACK__KIND__HELPER && events->track->system_id == 0) ||
         (g_str_equal(category, RLS_UNTRACED) && !self->segment->is_attached))
         return stack;
-    return rls_stack_times_get_unread(&self->times);
+    return rls_stacks_get_unread(self->analysis->stacks);
 }
 
 void rls_builder_add_samples(RlsPartBuilder *self, const Rls__Trace__Events *events,
@@ -44,13 +45,15 @@ void rls_builder_add_samples(RlsPartBuilder *self, const Rls__Trace__Events *eve
         gboolean is_wait = g_str_equal(events->labels[samples->label[i]]->category, RLS_BLOCKED);
         if (!is_wait && time < segment->start_ns)
             continue;
-        guint32 stack = self->stacks ? find_sample_stack(self, events, i) : RLS_NO_STACK;
+        self->uncounted +=
+            is_wait && segment->goes_on && time < segment->end_ns && time + weight > segment->end_ns;
+        guint32 stack = self->numbers ? find_sample_stack(self, events, i) : RLS_NO_STACK;
         weigh_stack(self, track, time, stack, weight);
         rls_builder_add_event(self,
                               (RlsEvent){time, is_helper && !segment->is_attached ? time : time + weight,
                                          labels[samples->label[i]].number, track->number,
                                          is_wait ? 0 : MIN(weight, G_MAXUINT32),
-                                         self->times.stacks ? stack : self->order++});
+                                         self->analysis->stacks ? stack : self->order++});
     }
     self->outside = outside;
 }
@@ -67,7 +70,7 @@ void rls_builder_add_waits(RlsPartBuilder *self, const Rls__Trace__Events *event
             label = rls_builder_find_wait_label(self, waits->cause[i],
                                                 holder ? waits->holders[holder - 1] : NULL);
         last_holder = holder;
-        rls_file_stacks_find(self->stacks, waits->n_stack ? waits->stack[i] : 0, &stack);
+        rls_file_stacks_find(self->numbers, waits->n_stack ? waits->stack[i] : 0, &stack);
         gint64 time = waits->time_delta_ns[i];
         guint32 weight_us = MIN(waits->weight_us[i], G_MAXUINT32);
         weigh_stack(self, track, time, stack, weight_us * G_GINT64_CONSTANT(1000));

@@ -9,13 +9,15 @@ typedef struct {
     Rls__Trace__Batch *first, *latest; /* the frames with the header and with the last status */
     gint64 end_ns, frames, missing;
     gboolean broken;
-    const char *path; /* the summary's */
+    const RlsTraceInput *input;
+    GArray *summaries; /* Rls__Trace__Bounds */
     GHashTable *processes;
     RlsLate *late;
 } Scan;
 
 static void scan_clear(Scan *self)
 {
+    g_array_unref(self->summaries);
     rls__trace__batch__free_unpacked(self->first, NULL);
     rls__trace__batch__free_unpacked(self->latest, NULL);
 }
@@ -23,17 +25,17 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_clear)
 
 static void scan_frames(Scan *self, RlsFrames *frames, RlsSummary *summary)
 {
-    guint64 expected = 0;
     for (const Rls__Trace__Batch *batch; !summary->excess && (batch = rls_frames_next(frames));
          self->frames++) {
-        if (batch->sequence > expected)
-            self->missing += (gint64)MIN(batch->sequence - expected, G_MAXINT32);
-        expected = batch->sequence + 1;
+        if (batch->summary)
+            g_array_append_vals(self->summaries,
+                                &(Rls__Trace__Bounds){.start_ns = batch->start_ns, .end_ns = batch->end_ns},
+                                1);
         self->end_ns = MAX(self->end_ns, batch->written_ns);
         for (gsize i = 0; i < batch->n_metadata; i++)
             rls_summary_set_metadata(summary, batch->metadata[i]->key, batch->metadata[i]->value);
         if (batch->late && self->late)
-            rls_late_add(self->late, self->path, self->frames, batch);
+            rls_late_add(self->late, self->input, self->frames, batch);
         if (self->frames == 0 && batch->header) {
             self->late = rls_late_find(self->processes, batch->header);
             self->first = rls_frames_steal_batch(frames);
@@ -42,6 +44,7 @@ static void scan_frames(Scan *self, RlsFrames *frames, RlsSummary *summary)
             self->latest = rls_frames_steal_batch(frames);
         }
     }
+    self->missing = rls_frames_count_missing(frames);
     self->broken = rls_frames_is_broken(frames);
 }
 
@@ -86,12 +89,24 @@ static gboolean has_exited(const Rls__Trace__Status *status)
     return status->end && !status->end->killed && !*status->end->next_process;
 }
 
-static void split(GArray *segments, RlsSegment whole, const Rls__Trace__Status *status,
-                  const Rls__Trace__Header *header, gboolean automatic)
+/* A summary cannot be divided, so one in which the loop turns out to have begun or ended belongs to it whole.
+ */
+static void widen_to_summaries(const GArray *summaries, gint64 *start, gint64 *end)
+{
+    for (guint i = 0; i < summaries->len; i++) {
+        const Rls__Trace__Bounds *summary = &g_array_index(summaries, Rls__Trace__Bounds, i);
+        *start = summary->start_ns < *start && *start < summary->end_ns ? summary->start_ns : *start;
+        *end = summary->start_ns < *end && *end < summary->end_ns ? summary->end_ns : *end;
+    }
+}
+
+static void split(GArray *segments, RlsSegment whole, const GArray *summaries,
+                  const Rls__Trace__Status *status, const Rls__Trace__Header *header, gboolean automatic)
 {
     gboolean exited = has_exited(status);
     gint64 start = whole.start_ns, end = whole.end_ns;
     if (automatic && rls_loop_find(status, &start, &end)) {
+        widen_to_summaries(summaries, &start, &end);
         start = CLAMP(start, whole.start_ns, whole.end_ns);
         end = exited ? CLAMP(end, start, whole.end_ns) : whole.end_ns;
     } else {
@@ -144,13 +159,26 @@ static gint64 find_rank(const Rls__Trace__Header *header)
     return is_rank ? g_ascii_strtoll(name + 5, NULL, 10) : RLS_UNKNOWN;
 }
 
-gboolean rls_segments_scan(const char *path, RlsSummary *summary, GArray *segments, GHashTable *processes,
-                           GError **error)
+RlsSegment rls_segment_describe(const Rls__Trace__Header *header)
 {
-    g_autoptr(RlsFrames) frames = rls_frames_open(path, summary, error);
+    return (RlsSegment){.pid = header->pid,
+                        .rank = find_rank(header),
+                        .named_itself = header->named_itself,
+                        .has_stacks = header->has_stacks,
+                        .is_traced = g_str_equal(header->mode, "trace"),
+                        .is_attached = g_str_equal(header->mode, "attach")};
+}
+
+gboolean rls_segments_scan(const RlsTraceInput *input, RlsSummary *summary, GArray *segments,
+                           GHashTable *processes, GError **error)
+{
+    const char *path = input->path;
+    g_autoptr(RlsFrames) frames = rls_frames_open(input, summary, error);
     if (!frames)
         return FALSE;
-    g_auto(Scan) scan = {.path = rls_summary_path(summary, path), .processes = processes};
+    g_auto(Scan) scan = {.input = input,
+                         .summaries = g_array_new(FALSE, FALSE, sizeof(Rls__Trace__Bounds)),
+                         .processes = processes};
     scan_frames(&scan, frames, summary);
     if (scan.frames > 0 && !scan.first)
         return rls_fail(error, "%s: the trace has no header, so it is damaged", path);
@@ -166,27 +194,23 @@ gboolean rls_segments_scan(const char *path, RlsSummary *summary, GArray *segmen
     const Rls__Trace__Header *header = scan.first->header;
     gboolean automatic = header->automatic_phases;
     gboolean renamed = automatic && status->end && *status->end->next_process && !status->last_operation_ns;
-    RlsSegment whole = {
-        .path = scan.path,
-        .late = scan.late,
-        .machine = rls_summary_text(summary, renamed ? status->end->next_machine : header->machine),
-        .process = rls_summary_text(summary, renamed ? status->end->next_process : header->process),
-        .phase = automatic ? RLS_TRAINING : rls_summary_text(summary, header->phase),
-        .title = *header->title ? rls_summary_text(summary, header->title) : NULL,
-        .named_itself = header->named_itself,
-        .has_stacks = header->has_stacks,
-        .is_traced = g_str_equal(header->mode, "trace"),
-        .is_attached = g_str_equal(header->mode, "attach"),
-        .parent = *header->parent_process ? rls_summary_text(summary, header->parent_process) : NULL,
-        .pid = header->pid,
-        .rank = find_rank(header),
-        .start_ns = scan.first->written_ns,
-        .end_ns = scan.end_ns,
-        .unfinished = !status->end,
-        .frames = scan.frames,
-    };
+    RlsSegment whole = rls_segment_describe(header);
+    whole.path = rls_summary_path(summary, path);
+    whole.input = input;
+    whole.late = scan.late;
+    whole.machine = rls_summary_text(summary, renamed ? status->end->next_machine : header->machine);
+    whole.process = rls_summary_text(summary, renamed ? status->end->next_process : header->process);
+    whole.phase = automatic ? RLS_TRAINING : rls_summary_text(summary, header->phase);
+    whole.title = *header->title ? rls_summary_text(summary, header->title) : NULL;
+    whole.parent = *header->parent_process ? rls_summary_text(summary, header->parent_process) : NULL;
+    whole.step_unit = *status->step_unit ? rls_summary_text(summary, status->step_unit) : NULL;
+    whole.memory_limit_bytes = status->memory_limit_bytes;
+    whole.start_ns = scan.first->written_ns;
+    whole.end_ns = scan.end_ns;
+    whole.unfinished = !status->end;
+    whole.frames = scan.frames;
     if (follow_foreign_clock(&whole, status->reported, summary) || whole.is_attached)
         automatic = FALSE;
-    split(segments, whole, status, header, automatic);
+    split(segments, whole, scan.summaries, status, header, automatic);
     return TRUE;
 }

@@ -10,19 +10,26 @@
 typedef struct {
     const char *path, *machine, *process, *phase; /* the summary's */
     const char *title, *parent;                   /* the same, or NULL */
-    gint64 pid, rank;
+    const char *step_unit;                        /* the same */
+    const RlsTraceInput *input;
+    gint64 pid, rank, memory_limit_bytes;
     gboolean named_itself, has_stacks;
     gboolean is_traced, is_attached; /* by its mode */
     const RlsLate *late;             /* of its process; complete once every file has been scanned */
     gint64 start_ns, end_ns;
-    gboolean first, last;   /* of its file */
-    gboolean unfinished;    /* the file has no end */
+    gboolean first, last; /* of its file */
+    gboolean unfinished;  /* the file has no end */
+    /* For a piece of a segment: that is analysed apart from the time before it, or from the time after it. */
+    gboolean goes_back, goes_on;
+    gboolean is_excerpt;    /* its frames are those beside a summary */
     gint64 frames;          /* that were whole when the file was scanned; a live file has more later */
     gint64 loop_ns, cpu_ns; /* see RlsPart */
     gint64 progress_ns, progress_steps, total_steps; /* 0 where unknown */
 } RlsSegment;
 
+/* What a header says of its file's events. */
+RlsSegment rls_segment_describe(const Rls__Trace__Header *header);
 /* Appends the file's segments, and gives the summary its metadata and problems. Its late frames join
- * processes, a table of rls_late_new_table(). Decodes no events. */
-gboolean rls_segments_scan(const char *path, RlsSummary *summary, GArray *segments, GHashTable *processes,
-                           GError **error);
+ * processes, a table of rls_late_new_table(). Decodes no events. input outlives both. */
+gboolean rls_segments_scan(const RlsTraceInput *input, RlsSummary *summary, GArray *segments,
+                           GHashTable *processes, GError **error);

@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+#include "plot_index/readers/rls/attached.h"
+#include "plot_index/readers/rls/part-history.h"
+#include "plot_index/readers/rls/part-sums.h"
+
 #define UNREAD "(unread)"
 
 /* Fewer stacks than this may be unread without a problem, and so may a smaller percentage. */
@@ -55,54 +59,57 @@ static gboolean is_wholly_unread(const RlsStacks *stacks, guint32 stack)
     return g_strcmp0(rls_stacks_get_frame(stacks, stack)->function, UNREAD) == 0;
 }
 
-static void add_time(const RlsStackTime *given, gpointer data)
+guint32 rls_stacks_get_unread(RlsStacks *stacks)
 {
-    RlsStackTimes *self = data;
-    RlsStackTime time = *given;
-    if (may_be_collective(time.wait) && is_in_collective(self->stacks, time.stack))
+    return rls_stacks_push(stacks, RLS_NO_STACK, &(RlsStackFrame){RLS_CODE_REMARK, UNREAD});
+}
+
+static RlsStackTime make_time(const RlsStacks *stacks, const RlsStackSum *row)
+{
+    RlsStackTime time = {row->thread,       row->operation,  row->category,
+                         row->wait,         row->holder,     (guint32)row->stack,
+                         row->is_lead != 0, MAX(row->ns, 0), rls_sum_to_value(row->samples)};
+    if (may_be_collective(time.wait) && is_in_collective(stacks, time.stack))
         time.wait = RLS_WAIT_COLLECTIVE;
-    if (g_strcmp0(time.wait, RLS_WAIT_PIPE) == 0 && is_in_subprocess(self->stacks, time.stack))
+    if (g_strcmp0(time.wait, RLS_WAIT_PIPE) == 0 && is_in_subprocess(stacks, time.stack))
         time.wait = RLS_WAIT_CHILD;
-    if (!time.wait && time.stack && time.samples > 0) {
-        self->samples += time.samples;
-        if (is_wholly_unread(self->stacks, time.stack))
-            self->unread_samples += time.samples;
+    return time;
+}
+
+static void report_unread(const RlsSums *sums, const RlsStacks *stacks, const RlsPart *part)
+{
+    double all = 0, unread = 0;
+    RLS_FOREACH_SUM (RlsStackSum, row, sums, RLS_SUMS_STACKS) {
+        if (row->wait || !row->stack || row->samples <= 0)
+            continue;
+        all += (double)row->samples;
+        unread += is_wholly_unread(stacks, (guint32)row->stack) ? (double)row->samples : 0;
     }
-    if (self->attached)
-        rls_attached_place(self->attached, &time);
-    rls_stacks_add(self->stacks, &time);
-}
-
-void rls_stack_times_init(RlsStackTimes *self, RlsSummary *summary, RlsTimeline *timeline,
-                          gboolean is_attached)
-{
-    *self = (RlsStackTimes){summary, rls_stacks_new(summary)};
-    self->attached = is_attached ? rls_attached_new(self->stacks) : NULL;
-    rls_timeline_set_stack_sink(timeline, &(RlsStackSink){add_time, self});
-}
-
-void rls_stack_times_clear(RlsStackTimes *self)
-{
-    g_clear_pointer(&self->attached, rls_attached_free);
-    g_clear_pointer(&self->stacks, rls_stacks_free);
-}
-
-guint32 rls_stack_times_get_unread(RlsStackTimes *self)
-{
-    if (!self->unread)
-        self->unread = rls_stacks_push(self->stacks, RLS_NO_STACK, &(RlsStackFrame){RLS_CODE_REMARK, UNREAD});
-    return self->unread;
-}
-
-void rls_stack_times_write(RlsStackTimes *self, RlsPart *part)
-{
-    rls_stacks_write(self->stacks, part, TRUE);
-    if (self->attached)
-        rls_attached_write(self->attached, part);
-    if (self->unread_samples >= LEAST_UNREAD_SAMPLES &&
-        100 * self->unread_samples > LEAST_UNREAD_PERCENT * self->samples)
+    if (unread >= LEAST_UNREAD_SAMPLES && 100 * unread > LEAST_UNREAD_PERCENT * all)
         rls_summary_add_problem(
-            self->summary, part->path, NULL, "unread-stacks", self->unread_samples,
+            rls_sums_get_summary(sums), part->path, NULL, "unread-stacks", (gint64)MIN(unread, G_MAXINT32),
             "the stacks of %.0f%% of the samples could not be read; their time shows as " UNREAD,
-            100 * (double)self->unread_samples / (double)self->samples);
+            100 * unread / all);
+}
+
+void rls_stack_times_write(const RlsSums *sums, RlsStacks *stacks, gboolean is_attached, RlsPart *part)
+{
+    RlsAttached *attached = is_attached ? rls_attached_new(stacks) : NULL;
+    RLS_FOREACH_SUM (RlsStackSum, row, sums, RLS_SUMS_STACKS) {
+        RlsStackTime time = make_time(stacks, row);
+        if (attached)
+            rls_attached_place(attached, &time);
+        rls_stacks_add(stacks, &time);
+        if (row->slice && !attached)
+            rls_stacks_add_history(
+                stacks, &(RlsStackHistoryRow){rls_slice_get_start(sums, row->slice, part),
+                                              rls_slice_get_start(sums, row->slice + 1, part),
+                                              row->slow_step ? row->slow_step : RLS_UNKNOWN, time.operation,
+                                              time.category, time.wait, time.stack, time.ns, time.samples});
+    }
+    rls_stacks_write(stacks, part, TRUE);
+    if (attached)
+        rls_attached_write(attached, part);
+    g_clear_pointer(&attached, rls_attached_free);
+    report_unread(sums, stacks, part);
 }

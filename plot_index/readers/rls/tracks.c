@@ -24,7 +24,7 @@ static char *name_track(RlsPartBuilder *self, const Rls__Trace__Track *source, g
 
 static guint64 identify_helper(RlsPartBuilder *self, const Rls__Trace__Track *source)
 {
-    if (!self->times.stacks || source->system_id == 0)
+    if (!self->analysis->stacks || source->system_id == 0)
         return UNSAMPLED_ID;
     guint number = GPOINTER_TO_UINT(g_hash_table_lookup(self->helper_names, source->name));
     if (!number && *source->name && g_hash_table_size(self->helper_names) < MAX_HELPER_NAMES) {

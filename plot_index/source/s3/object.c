@@ -134,3 +134,8 @@ gssize rls_s3_object_read(RlsS3Object *self, void *buffer, gsize size, gint64 of
     memcpy(buffer, self->current.bytes->str + start, size);
     return (gssize)size;
 }
+
+gint64 rls_s3_object_get_size(const RlsS3Object *self)
+{
+    return self->current.size;
+}

@@ -12,3 +12,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RlsS3Object, rls_s3_object_free)
 
 /* As pread(), but offset must lie within or right after what the last call gave. */
 gssize rls_s3_object_read(RlsS3Object *self, void *buffer, gsize size, gint64 offset, GError **error);
+gint64 rls_s3_object_get_size(const RlsS3Object *self);
