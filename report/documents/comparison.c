@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "common/format.h"
 #include "report/documents/reports.h"
 #include "report/tables/reshape.h"
 
@@ -15,9 +16,13 @@ static const struct {
     const char *name, *headline;
     RlsEmphasis emphasis;
 } verdicts[] = {
-    {"regression", "Regression", RLS_EMPHASIS_BAD}, {"error", "Cannot compare", RLS_EMPHASIS_BAD},
-    {"slower", "Slower", RLS_EMPHASIS_WARNING},     {"faster", "Faster", RLS_EMPHASIS_GOOD},
-    {"no clear change", "No clear change"},         {"added", "Nothing to compare"},
+    {"regression", "Regression", RLS_EMPHASIS_BAD},
+    {"error", "Cannot compare", RLS_EMPHASIS_BAD},
+    {"different work", "Different work", RLS_EMPHASIS_BAD},
+    {"slower", "Slower", RLS_EMPHASIS_WARNING},
+    {"faster", "Faster", RLS_EMPHASIS_GOOD},
+    {"no clear change", "No clear change"},
+    {"added", "Nothing to compare"},
 };
 
 static guint find_verdict(const RlsTable *pairs, guint row)
@@ -80,6 +85,7 @@ static void add_pairs(RlsDocument *document, const RlsTable *pairs)
         {"New", "new_seconds", RLS_AS_DURATION, 1, .longest = longest},
         {"Change", "change_percent", RLS_AS_PERCENT_CHANGE},
         {"95% interval", "ci_low", RLS_AS_INTERVAL, 3, "ci_high"},
+        {"Total", "total_change_percent", RLS_AS_PERCENT_CHANGE, 4},
         {"Verdict", "verdict", RLS_AS_WORD},
         {NULL},
     };
@@ -87,6 +93,47 @@ static void add_pairs(RlsDocument *document, const RlsTable *pairs)
     if (rows > MOST_PAIRS)
         rls_document_add_note(document, RLS_EMPHASIS_QUIET, "… and %u more; add --table compare for all.",
                               rows - MOST_PAIRS);
+}
+
+/* "1,500 steps at 833 a second, total 1.85 s" */
+static char *describe_side(double steps, double total, double longest, double rate)
+{
+    g_autofree char *time = rls_format_duration_among(total, longest);
+    if (isnan(rate))
+        return g_strconcat("no steps, total ", time, NULL);
+    g_autofree char *count = rls_format_count(rls_round_to_integer(steps), "step");
+    g_autofree char *pace =
+        rate < 100 ? g_strdup_printf("%.3g", rate) : rls_format_integer(rls_round_to_integer(rate));
+    return g_strdup_printf("%s at %s a second, total %s", count, pace, time);
+}
+
+static void add_sides(RlsDocument *document, const RlsTable *pairs, guint pair)
+{
+    double before = rls_number_at(pairs, pair, "base_total_seconds"),
+           after = rls_number_at(pairs, pair, "new_total_seconds");
+    double base_steps = rls_number_at(pairs, pair, "base_steps"),
+           new_steps = rls_number_at(pairs, pair, "new_steps");
+    if (isnan(base_steps) && isnan(new_steps))
+        return;
+    g_autofree char *base =
+        describe_side(base_steps, before, after, rls_number_at(pairs, pair, "base_steps_per_second"));
+    g_autofree char *new =
+        describe_side(new_steps, after, before, rls_number_at(pairs, pair, "new_steps_per_second"));
+    rls_document_add_note(document, RLS_EMPHASIS_NONE, "Base: %s. New: %s.", base, new);
+}
+
+static void add_caveats(RlsDocument *document, const RlsTable *pairs, guint pair)
+{
+    if (isnan(rls_number_at(pairs, pair, "ci_low")))
+        return;
+    g_autofree char *base = rls_format_integer((gint64)rls_number_at(pairs, pair, "base_count"));
+    g_autofree char *new = rls_format_integer((gint64)rls_number_at(pairs, pair, "new_count"));
+    double warm_up = rls_number_at(pairs, pair, "warm_up_steps");
+    g_autofree char *left_out = rls_format_integer(warm_up > 0 ? (gint64)warm_up : 0);
+    g_autofree char *after = warm_up > 0 ? g_strdup_printf(", after %s of warm-up", left_out) : g_strdup("");
+    const char *caveats = rls_text_at(pairs, pair, "caveats");
+    rls_document_add_note(document, RLS_EMPHASIS_QUIET, "The interval rests on %s and %s %s%s.%s%s", base,
+                          new, rls_text_at(pairs, pair, "samples"), after, *caveats ? " " : "", caveats);
 }
 
 static gboolean is_of_pair(const RlsTable *table, guint row, const RlsTable *pairs, guint pair)
@@ -194,10 +241,8 @@ static void add_details(RlsDocument *document, const RlsComparison *comparison, 
     rls_document_add(
         document, (RlsReportBlock){RLS_BLOCK_HEADING, title, .is_name = TRUE, .level = RLS_HEADING_SECTION});
     rls_document_add_note(document, RLS_EMPHASIS_NONE, "%s", rls_text_at(pairs, row, "message"));
-    if (!isnan(rls_number_at(pairs, row, "ci_low")))
-        rls_document_add_note(document, RLS_EMPHASIS_QUIET, "The interval rests on %.0f and %.0f %s.",
-                              rls_number_at(pairs, row, "base_count"), rls_number_at(pairs, row, "new_count"),
-                              rls_text_at(pairs, row, "samples"));
+    add_sides(document, pairs, row);
+    add_caveats(document, pairs, row);
     add_cells(document, comparison->cells, pairs, row);
     add_code(document, comparison, pairs, row);
 }
@@ -209,6 +254,9 @@ RlsDocument *rls_comparison_new_document(const RlsComparison *comparison, double
     while (count < rows && find_verdict(pairs, count) == worst)
         count++;
     g_autoptr(GString) title = g_string_new(verdicts[worst].headline);
+    /* Single runs without steps have a change, but nothing to judge it by. */
+    if (rows == 1 && isnan(rls_number_at(pairs, 0, "ci_low")) && !isnan(rls_number_at(pairs, 0, "speedup")))
+        g_string_assign(title, "Too few samples for a verdict");
     if (rows > 1)
         g_string_append_printf(title, ": %u of %u", count, rows);
     g_autofree char *limit = isnan(threshold) ? NULL : g_strdup_printf("fails above %g%%", threshold);
@@ -216,7 +264,10 @@ RlsDocument *rls_comparison_new_document(const RlsComparison *comparison, double
         rls_document_new((RlsReportBlock){RLS_BLOCK_HEADING, title->str, limit, verdicts[worst].emphasis});
     if (rows > 1)
         add_pairs(document, pairs);
+    /* Where not all fit, those that did not change would only bury those that did. */
     for (guint row = 0; row < MIN(rows, MOST_DETAILS); row++)
-        add_details(document, comparison, pairs, row);
+        if (rows <= MOST_DETAILS || row < count ||
+            !g_str_equal(rls_text_at(pairs, row, "verdict"), "no clear change"))
+            add_details(document, comparison, pairs, row);
     return document;
 }

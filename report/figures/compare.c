@@ -18,7 +18,8 @@ static RlsTable *new_table(RlsDataset *dataset, const RlsFigureOptions *options,
     if (!comparison)
         return NULL;
     RlsTable *cells = rls_table_copy(comparison->cells);
-    for (const char *const *column = RLS_KEYS("base_workload", "base_config", "basis", "verdict", "message");
+    for (const char *const *column =
+             RLS_KEYS("base_workload", "base_config", "basis", "samples", "verdict", "message");
          *column; column++)
         rls_table_join(cells, comparison->verdicts, RLS_KEYS("workload", "config"), *column, NULL);
     return cells;
@@ -60,6 +61,8 @@ static void explain(RlsChart *chart, const RlsTable *rows, RlsLabels *labels)
         rls_chart_explain(chart, "From %s to %s.", from, to);
     if (one_pair && !g_str_equal(rls_figure_get_first(rows, "verdict"), "error"))
         rls_chart_explain(chart, "%s", rls_figure_get_first(rows, "message"));
+    if (one_pair && g_str_equal(rls_figure_get_first(rows, "samples"), "steps"))
+        rls_chart_explain(chart, "One run a side cannot show how runs differ from each other.");
     rls_chart_explain(chart, "Percentages are of the base's whole time.");
 }
 

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "report/tables/compare-code-private.h"
+#include "report/tables/compare-private.h"
 #include "report/tables/dataset-private.h"
 #include "report/tables/statistics.h"
 
@@ -98,43 +99,35 @@ static int compare_changes(gconstpointer a, gconstpointer b)
     return (larger > 0) - (larger < 0);
 }
 
-/* These set a value of the table's last row. */
-static void set_text(RlsTable *table, const char *column, const char *text)
-{
-    rls_table_set_text(table, rls_table_count_rows(table) - 1, rls_table_column(table, column),
-                       text && *text ? text : NULL);
-}
-
-static void set_number(RlsTable *table, const char *column, double number)
-{
-    rls_table_set_number(table, rls_table_count_rows(table) - 1, rls_table_column(table, column), number);
-}
-
 static void add_row(const Pair *self, RlsTable *table, const Change *change)
 {
     const RlsCodeFunction *function = change->function;
     double more = get_difference(change);
     rls_table_add_row(table);
-    set_text(table, "workload", self->sides[1].workload);
-    set_text(table, "config", self->sides[1].config);
-    set_text(table, "file", function->files[function->files[1] != NULL]);
-    set_text(table, "function", function->name);
-    set_number(table, "base_seconds", change->seconds[0]);
-    set_number(table, "new_seconds", change->seconds[1]);
-    set_number(table, "change_seconds", more);
-    set_number(table, "change_percent", 100 * more / self->whole);
-    set_number(table, "noise_seconds", change->noise);
-    set_text(table, "verdict", !is_clear(change) ? "no clear change" : more > 0 ? "slower" : "faster");
+    rls_last_row_set_text(table, "workload", self->sides[1].workload);
+    rls_last_row_set_text(table, "config", self->sides[1].config);
+    rls_last_row_set_text(table, "file", function->files[function->files[1] != NULL]);
+    rls_last_row_set_text(table, "function", function->name);
+    rls_last_row_set_number(table, "base_seconds", change->seconds[0]);
+    rls_last_row_set_number(table, "new_seconds", change->seconds[1]);
+    rls_last_row_set_number(table, "change_seconds", more);
+    rls_last_row_set_number(table, "change_percent", 100 * more / self->whole);
+    rls_last_row_set_number(table, "noise_seconds", change->noise);
+    rls_last_row_set_text(table, "verdict",
+                          !is_clear(change) ? "no clear change"
+                          : more > 0        ? "slower"
+                                            : "faster");
 }
 
 static void add_line_row(const Pair *self, RlsTable *table, const Change *change)
 {
     const RlsCodeLine *longer = change->lines[change->seconds[1] > change->seconds[0]];
     add_row(self, table, change);
-    set_text(table, "callee", longer ? longer->callee : NULL);
+    rls_last_row_set_text(table, "callee", longer ? longer->callee : NULL);
     for (guint side = 0; side < 2; side++)
         if (change->lines[side] && change->lines[side]->number != RLS_UNKNOWN)
-            set_number(table, side ? "new_line" : "base_line", (double)change->lines[side]->number);
+            rls_last_row_set_number(table, side ? "new_line" : "base_line",
+                                    (double)change->lines[side]->number);
 }
 
 /* FALSE if a run of the side has no stacks. */
@@ -171,6 +164,6 @@ void rls_comparison_add_code(RlsComparison *self, const RlsCodeSide sides[2], do
     for (guint i = 0; i < of_functions->len; i++) {
         const Change *change = &g_array_index(of_functions, Change, i);
         add_row(&pair, self->functions, change);
-        set_text(self->functions, "origin", change->function->origin);
+        rls_last_row_set_text(self->functions, "origin", change->function->origin);
     }
 }

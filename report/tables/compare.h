@@ -6,7 +6,7 @@
 typedef struct {
     RlsTable *verdicts, *cells;  /* "compare" and "compare-cells" of report/tables/declared */
     RlsTable *lines, *functions; /* "compare-lines" and "compare-functions" */
-    /* 3 if any pair is a regression, else 1 if any is an error, else 0. */
+    /* 3 if any pair is a regression, else 1 if any is an error or different work, else 0. */
     RlsExit status;
 } RlsComparison;
 

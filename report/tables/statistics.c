@@ -43,8 +43,8 @@ static double incomplete_beta(double x, double a, double b, double log_beta)
     return exp(a * log(x) + b * log1p(-x) - log_beta) / a * sum;
 }
 
-/* The t for which Student's distribution has 95% between -t and t, by Newton's method from below. */
-static double student_95(double freedom)
+/* By Newton's method from below. */
+double rls_student_95(double freedom)
 {
     double half = freedom / 2, log_beta = lgamma(0.5) + lgamma(half) - lgamma(half + 0.5), t = NORMAL_95;
     double step = 1;
@@ -69,7 +69,14 @@ double rls_sample_get_margin(const RlsSample *a, const RlsSample *b)
         return 0;
     double freedom =
         variance * variance / (first * first / (a->count - 1) + second * second / (b->count - 1));
-    return student_95(freedom) * sqrt(variance);
+    return rls_student_95(freedom) * sqrt(variance);
+}
+
+double rls_sample_get_prediction_margin(const RlsSample *self)
+{
+    return self->count < 2 ? NAN
+                           : rls_student_95(self->count - 1) * rls_sample_get_deviation(self) *
+                                 sqrt(1 + 1.0 / self->count);
 }
 
 static int compare_numbers(gconstpointer a, gconstpointer b)

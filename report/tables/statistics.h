@@ -17,8 +17,12 @@ void rls_sample_pad_with_zeros(RlsSample *self, guint count);
 double rls_sample_get_deviation(const RlsSample *self);
 /* Half the width of Welch's 95% interval for the difference of two means; NaN below two values each. */
 double rls_sample_get_margin(const RlsSample *a, const RlsSample *b);
+/* Half the width of the 95% interval for one further value, around the mean; NaN below two values. */
+double rls_sample_get_prediction_margin(const RlsSample *self);
+/* The t for which Student's distribution has 95% between -t and t. */
+double rls_student_95(double freedom);
 
-/* Both take at least one double, and overwrite them. */
+/* Both take at least one double. The first sorts them, and the second overwrites them. */
 double rls_find_median(GArray *numbers);
 /* The median's standard error, from the median absolute deviation; NaN for one number. */
 double rls_find_median_error(GArray *numbers);

@@ -69,7 +69,7 @@ static RlsTable *new_table(void)
         "Pci_high Tbaseline Tprocess Toperation Tcategory Tresource Tto_category Tkernel Tfunction Tkind "
         "Tdevice "
         "Tsource Trun Tmachine Tphase Tafter_machine Tafter_process Torder Tbase_workload Tbase_config "
-        "Tverdict "
+        "Tverdict Tsamples "
         "Tmessage Talgo Trole Ttitle Taveraged Ppercent Pbias_percent Pchange_percent Scorrected_seconds "
         "Sbar_stddev_seconds "
         "Stotal_seconds Sself_seconds Sleast_seconds Smost_seconds Sgpu_busy_seconds Sstart_seconds "

@@ -1,18 +1,28 @@
 -- With `--compare`: a row for each pair of a workload and config. See [findings.md](findings.md#comparing-two-runs).
 --
 -- @order 190
--- @column workload        text     The new side's job.
--- @column config          text     How it was run.
--- @column base_workload   text     The base's job.
--- @column base_config     text     How it was run.
--- @column basis           text     `step` or `total`.
--- @column samples         text     `repetitions`, `steps`, or `steps and repetitions`.
--- @column base_count      integer  The base's samples.
--- @column new_count       integer  The new side's samples.
--- @column base_seconds    seconds  The base's mean.
--- @column new_seconds     seconds  The new side's mean.
--- @column change_percent  percent  100 × (new − base) / base.
--- @column ci_low          percent  The lower end of Welch's 95% interval.
--- @column ci_high         percent  The upper end.
--- @column verdict         text     `regression`, `slower`, `faster`, `no clear change`, `added` or `error`.
--- @column message         text     One sentence that says all this.
+-- @column workload               text     The new side's job.
+-- @column config                 text     How it was run.
+-- @column base_workload          text     The base's job.
+-- @column base_config            text     How it was run.
+-- @column basis                  text     `step` or `total`.
+-- @column samples                text     `repetitions` or `steps`.
+-- @column base_count             integer  The base's samples.
+-- @column new_count              integer  The new side's samples.
+-- @column base_seconds           seconds  The base's mean, on that basis.
+-- @column new_seconds            seconds  The new side's mean.
+-- @column change_percent         percent  100 × (new − base) / base.
+-- @column ci_low                 percent  The lower end of its 95% interval.
+-- @column ci_high                percent  The upper end.
+-- @column verdict                text     `regression`, `slower`, `faster`, `no clear change`, `different work`, `added` or `error`.
+-- @column message                text     Says all this, and whether the sides' work differs or the rate and the total disagree.
+-- @column base_steps             integer  The steps of one run of the base.
+-- @column new_steps              integer  Those of the new side.
+-- @column base_total_seconds     seconds  The wall time of one run of the base.
+-- @column new_total_seconds      seconds  That of the new side.
+-- @column total_change_percent   percent  100 × (new − base) / base, of the totals.
+-- @column base_steps_per_second  real     The base's steps over all the time that they took.
+-- @column new_steps_per_second   real     The same of the new side.
+-- @column speedup                real     The gain as a factor: `base_seconds` / `new_seconds`.
+-- @column warm_up_steps          integer  The new side's first steps that are left out, where the samples are steps.
+-- @column caveats                text     What the measurement cannot show: noise, a crowded machine, or a single run.

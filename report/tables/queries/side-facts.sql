@@ -1,34 +1,22 @@
 -- What sides.sql joins, mostly with a row for each workload and config.
 --
--- @needs run-totals driving
+-- @needs run-totals driving side-parts
 CREATE TEMP TABLE side_failures AS
 SELECT workload, config, min(position), run AS failed_run, status AS failure
 FROM working WHERE status != 'ok' GROUP BY workload, config;
 
-CREATE TEMP TABLE side_totals AS
-SELECT workload, config, basis = 'extrapolated' AS extrapolated,
-    count(ns) AS totals_count, avg(ns) AS totals_mean, stddev(ns) AS totals_stddev,
-    count(wall_ns) AS walls_count, avg(wall_ns) AS walls_mean, stddev(wall_ns) AS walls_stddev
-FROM run_totals CROSS JOIN run_list ON id = run_id GROUP BY config_id;
+CREATE TEMP TABLE side_run_totals(run_id INTEGER PRIMARY KEY, config_id INTEGER, total_ns, is_one_process);
+INSERT INTO side_run_totals
+SELECT run_id, config_id, wall_ns,
+    (SELECT min(process) IS max(process) FROM run_parts WHERE run_id = run_totals.run_id AND shown AND role != 'helper')
+FROM run_totals WHERE ns NOT NULL;
+CREATE INDEX side_run_totals_by_config ON side_run_totals(config_id);
 
--- Progress covers the whole loop; marked steps stand in where there is none.
-CREATE TEMP TABLE side_step_means AS
-SELECT workload, config, count(*) AS step_means_count, avg(ns) AS step_means_mean, stddev(ns) AS step_means_stddev
-FROM (
-    SELECT workload, config, ifnull(sum(1.0 * progress_ns) / sum(1.0 * progress_steps),
-        total((SELECT total(ns) FROM steps WHERE part = c.part)) / sum((SELECT count(*) FROM steps WHERE part = c.part)))
-        AS ns
-    FROM counted c GROUP BY run_id)
-WHERE ns NOT NULL GROUP BY workload, config;
-
--- Ranks take a step together, so it is one sample.
-CREATE TEMP TABLE side_steps AS
-SELECT workload, config, count(*) AS steps_count, avg(ns) AS steps_mean, stddev(ns) AS steps_stddev
-FROM (SELECT workload, config, avg(ns) AS ns FROM counted CROSS JOIN steps USING (part) GROUP BY run_id, phase, step)
-GROUP BY workload, config;
+CREATE TEMP TABLE side_configs AS
+SELECT workload, config, config_id FROM side_run_totals CROSS JOIN run_list ON id = run_id GROUP BY config_id;
 
 CREATE TEMP TABLE side_drivers AS
-SELECT workload, config, bar, total(weight * steps) AS step_count FROM driving GROUP BY bar;
+SELECT workload, config, bar FROM driving GROUP BY bar;
 
 CREATE TEMP TABLE ordered_problems(number INTEGER PRIMARY KEY, unit INTEGER, is_unusable, text);
 INSERT INTO ordered_problems
@@ -52,8 +40,6 @@ FROM (
 GROUP BY workload, config;
 
 CREATE INDEX side_failures_by_side ON side_failures(workload, config);
-CREATE INDEX side_totals_by_side ON side_totals(workload, config);
-CREATE INDEX side_step_means_by_side ON side_step_means(workload, config);
-CREATE INDEX side_steps_by_side ON side_steps(workload, config);
+CREATE INDEX side_configs_by_side ON side_configs(workload, config);
 CREATE INDEX side_drivers_by_side ON side_drivers(workload, config);
 CREATE INDEX side_problems_by_side ON side_problems(workload, config);
