@@ -84,6 +84,7 @@ class Trace:
         self.lines = {}  # the source of those frames that have a hash
         self.rows = {}
         self.load = b""
+        self.reports, self.step_unit = [], ""  # of progress: each a time and the steps done
 
     def number(self, stack):
         """A stack is a list of frames, or else the number to write."""
@@ -168,7 +169,13 @@ class Trace:
         frames = [({"f4": start, "f5": self.header}, b""), ({"f4": start, "f10": self.definitions()}, b"")]
         for (kind, track), rows in self.rows.items():
             frames.append(({"f2": start, "f3": end, "f4": end}, self.events(kind, track, rows)))
-        frames.append(({"f4": end, "f6": message(f6=b"", f10=[self.load] if self.load else [])}, b""))
+        status = message(f6=b"", f10=[self.load] if self.load else [])
+        if self.reports:
+            times, counts = [at(time) for time, _ in self.reports], [count for _, count in self.reports]
+            frames.append(({"f4": end, "f11": message(f1=deltas(times), f2=deltas(counts))}, b""))
+            first, last = (message(f1=times[i], f2=counts[i]) for i in (0, -1))
+            status += message(f1=first, f2=last, f11=self.step_unit)
+        frames.append(({"f4": end, "f6": status}, b""))
         data = b"\x89RLS\r\n\x1a\n\x01\x00\x00\x00"
         for sequence, (fields, events) in enumerate(frames):
             batch = message(f1=sequence, **fields)

@@ -126,10 +126,11 @@ static void add_caveats(RlsDocument *document, const RlsTable *pairs, guint pair
 {
     if (isnan(rls_number_at(pairs, pair, "ci_low")))
         return;
-    g_autofree char *base = rls_format_integer((gint64)rls_number_at(pairs, pair, "base_count"));
-    g_autofree char *new = rls_format_integer((gint64)rls_number_at(pairs, pair, "new_count"));
+    g_autofree char *base =
+        rls_format_integer(rls_round_to_integer(rls_number_at(pairs, pair, "base_count")));
+    g_autofree char *new = rls_format_integer(rls_round_to_integer(rls_number_at(pairs, pair, "new_count")));
     double warm_up = rls_number_at(pairs, pair, "warm_up_steps");
-    g_autofree char *left_out = rls_format_integer(warm_up > 0 ? (gint64)warm_up : 0);
+    g_autofree char *left_out = rls_format_integer(rls_round_to_integer(fmax(warm_up, 0)));
     g_autofree char *after = warm_up > 0 ? g_strdup_printf(", after %s of warm-up", left_out) : g_strdup("");
     const char *caveats = rls_text_at(pairs, pair, "caveats");
     rls_document_add_note(document, RLS_EMPHASIS_QUIET, "The interval rests on %s and %s %s%s.%s%s", base,

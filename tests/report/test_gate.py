@@ -7,6 +7,7 @@ import random
 import pytest
 from report.simulated_runs import Job, try_gate
 from report.studies import record
+from stack_traces import Trace, own
 from traces import note, op, save, save_trace
 
 GATE = ("--fail-above", "5%")
@@ -125,6 +126,48 @@ def test_a_single_run_is_held_against_the_spread_of_the_other_sides(rls):
     (rls.folder / "base/t.csv").write_text("workload,config,seconds\nw,c,99\nw,c,100\nw,c,101\n")
     (rls.folder / "new/t.csv").write_text("workload,config,seconds\nw,c,110\n")
     assert float(gate(rls, 3)["ci_low"]) == pytest.approx(10 - 4.969, abs=0.001)
+
+
+def recording(rls, name, work, coreless=0, threads=1, unit="optimizer"):
+    """50 steps on two cores, each of these milliseconds of work and then without a core."""
+    length = work + coreless
+    trace = Trace(50 * length)
+    trace.reports, trace.step_unit = [(i * length, i) for i in range(51)], unit
+    for start in range(0, 50 * length, length):
+        trace.operation("update", start, start + length)
+        trace.run(start, start + work, "Python", [own("train", 3)])
+        if coreless:
+            trace.wait(start + work, start + length, "cpu", [])
+    trace.set_load(50 * work, 50 * (length * threads - work), cores=2, threads=threads)
+    trace.save(rls.folder / name)
+
+
+def test_time_that_other_programs_took_neither_fails_the_gate_nor_hides_a_slowdown(rls):
+    recording(rls, "base", 20, coreless=20)
+    recording(rls, "new", 20, coreless=60)
+    row = gate(rls, 0)
+    assert "no core for 50% of the base's steps and 75% of the new side's" in row["caveats"]
+    assert (
+        "the total changed by +100%, and the time without a core went from 1.00 s to 3.00 s" in row["message"]
+    )
+    recording(rls, "new", 24)
+    assert float(gate(rls, 3)["change_percent"]) == pytest.approx(20)
+
+
+def test_time_that_the_jobs_own_threads_took_counts(rls):
+    recording(rls, "base", 20)
+    recording(rls, "new", 20, coreless=60, threads=8)
+    row = gate(rls, 3)
+    assert float(row["change_percent"]) == pytest.approx(300) and "That time is counted" in row["caveats"]
+
+
+def test_steps_of_different_kinds_are_not_compared(rls):
+    for i in (1, 2):
+        recording(rls, f"base/config_a_repetition_0{i}", 20, unit="environment")
+        recording(rls, f"new/config_a_repetition_0{i}", 20)
+    row = gate(rls, 1)
+    assert (row["verdict"], row["basis"]) == ("different work", "total")
+    assert "50 environment steps and the new side 50 optimizer steps" in row["message"]
 
 
 def test_a_slower_rank_counts(rls):
