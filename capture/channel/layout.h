@@ -16,13 +16,15 @@
 /* A thread's events. Each is an RlsEventHead and then rls_event_count_values() words. */
 
 typedef enum {
-    RLS_EVENT_BEGIN,   /* opens a span in a slot, and ends the one that was there */
-    RLS_EVENT_END,     /* of the span in a slot */
-    RLS_EVENT_END_ALL, /* the thread is ending, or cannot tell what follows */
-    RLS_EVENT_ACTIVE,  /* an operation began or ended that is not itself recorded */
+    RLS_EVENT_BEGIN,    /* opens a span in a slot, and ends the one that was there */
+    RLS_EVENT_END,      /* of the span in a slot */
+    RLS_EVENT_END_ALL,  /* the thread is ending, or cannot tell what follows */
+    RLS_EVENT_ACTIVE,   /* work of the loop, such as an operation, that is not itself recorded */
+    RLS_EVENT_BOOKMARK, /* its number is the slot */
     /* Two values follow each of these. */
     RLS_EVENT_SPAN,     /* start since the Unix epoch, and duration. With no label it is RLS_EVENT_ACTIVE */
-    RLS_EVENT_PROGRESS, /* steps and total */
+    RLS_EVENT_PROGRESS, /* steps and total. The slot is their RlsStepUnit */
+    RLS_EVENT_RESTART,  /* of the count: bookmarks of the first step and of the loop's start. The same slot */
     RLS_EVENT_COUNT,    /* amount, and whether it belongs to the innermost operation */
     RLS_EVENT_THREAD,   /* a thread takes over the area: its name. In place of a label, its system id */
 } RlsEventKind;

@@ -25,6 +25,16 @@ static inline const char *rls_mode_get_name(RlsMode mode)
                                      : (const char *)0;
 }
 
+/* What a report of progress counts. */
+typedef enum {
+    RLS_UNIT_NONE, /* the program counts for itself */
+    RLS_UNIT_ENVIRONMENT,
+    RLS_UNIT_OPTIMIZER,
+} RlsStepUnit;
+
+/* A bookmark is a time that a process may later name as the start of its count. They are numbered from 1. */
+#define RLS_BOOKMARKS 128
+
 /* Numbered as Label.Kind of trace.proto. */
 typedef enum {
     RLS_KIND_OPERATION,
@@ -91,6 +101,7 @@ typedef enum {
     RLS_NOTE_GPU_NO_KERNELS,
     RLS_NOTE_GPU_STUCK,
     RLS_NOTE_GPU_TAKEN,
+    RLS_NOTE_STEPS_SET_ASIDE,
     /* The collector counts the rest itself. */
     RLS_NOTE_GPU_NOT_RECORDED,
     RLS_NOTE_GPU_CUT_SHORT,

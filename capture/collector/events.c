@@ -189,7 +189,13 @@ static inline void take_event(RlsEventReader *self, const RlsDrain *drain, RlsEv
         add_reported_span(self, drain, head.label, values);
         break;
     case RLS_EVENT_PROGRESS:
-        rls_trace_file_note_progress(drain->file, ns, values[0], values[1]);
+        rls_trace_file_note_progress(drain->file, ns, head.slot, values[0], values[1]);
+        break;
+    case RLS_EVENT_BOOKMARK:
+        drain->file->milestones.bookmarks[head.slot % RLS_BOOKMARKS] = ns;
+        break;
+    case RLS_EVENT_RESTART:
+        rls_trace_file_restart_progress(drain->file, ns, head.slot, values[0], values[1]);
         break;
     case RLS_EVENT_COUNT:
         add_count(self, drain, head.label, values);

@@ -1,6 +1,7 @@
 #include "capture/collector/notes.h"
 
 #include "capture/cluster/problems.h"
+#include "common/format.h"
 
 static const struct {
     const char *kind, *message;
@@ -44,6 +45,10 @@ static const struct {
     [RLS_NOTE_GPU_TAKEN] = {"gpu-taken",
                             "the job started a profiler of its own, such as torch.profiler, which took CUPTI "
                             "over; from then on CUDA calls are not recorded and the GPU shows as idle"},
+    [RLS_NOTE_STEPS_SET_ASIDE] =
+        {"steps-set-aside",
+         "looked like evaluation, and did not count as progress; to leave no doubt, put "
+         "evaluation in rlscope.operation(\"evaluation\"), or call rlscope.report_progress()"},
     [RLS_NOTE_GPU_CUT_SHORT] =
         {"unfinished",
          "the process was killed or called exec(), so about the last second of its GPU records is missing"},
@@ -77,6 +82,7 @@ void rls_notes_write_status(RlsNotes *self, const RlsProcessArea *area, RlsTrace
     Rls__Trace__Status status = RLS__TRACE__STATUS__INIT;
     status.notes = present;
     status.end = end;
+    g_autofree char *set_aside = NULL;
     for (RlsNote kind = 0; kind < RLS_NOTE_KINDS; kind++) {
         guint64 total = self->counted[kind] + area->notes[kind];
         const char *message = self->messages[kind] ? self->messages[kind] : texts[kind].message;
@@ -86,6 +92,10 @@ void rls_notes_write_status(RlsNotes *self, const RlsProcessArea *area, RlsTrace
         rls__trace__note__init(note);
         note->kind = (char *)texts[kind].kind;
         note->count = total - self->reported[kind];
+        if (kind == RLS_NOTE_STEPS_SET_ASIDE) {
+            g_autofree char *steps = rls_format_count((gint64)note->count, "environment step");
+            message = set_aside = g_strconcat(steps, " ", message, NULL);
+        }
         note->message = (char *)message;
         if (end && is_read)
             self->reported[kind] = total;

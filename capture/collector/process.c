@@ -333,6 +333,7 @@ static void rename_part(RlsCollectedProcess *self, RlsInstant at, const char **n
     self->file =
         rls_process_naming_open_file(&self->naming, self->run, self->drained.ns, self->area, self->error);
     rls_frame_writer_follow(self->file->writer, before->writer);
+    rls_trace_file_continue_progress(self->file, before);
     Rls__Trace__End end = RLS__TRACE__END__INIT;
     end.next_machine = self->naming.machine;
     end.next_process = self->naming.process;

@@ -273,6 +273,12 @@ void rls_trace_file_add_status(RlsTraceFile *self, gint64 now_ns, Rls__Trace__St
     if (milestones->first_progress.time_ns) {
         status->first_progress = &milestones->first_progress;
         status->last_progress = &milestones->last_progress;
+        status->loop_start_ns = milestones->loop_start_ns
+                                    ? MIN(milestones->loop_start_ns, milestones->first_progress.time_ns)
+                                    : milestones->first_progress.time_ns;
+        status->step_unit = milestones->step_unit == RLS_UNIT_ENVIRONMENT ? "environment"
+                            : milestones->step_unit == RLS_UNIT_OPTIMIZER ? "optimizer"
+                                                                          : "";
     }
     if (milestones->window_progress.time_ns)
         status->window_progress = &milestones->window_progress;
@@ -295,9 +301,54 @@ void rls_trace_file_note_operation(RlsTraceFile *self, gint64 start_ns, gint64 e
     milestones->last_operation_ns = MAX(milestones->last_operation_ns, end_ns);
 }
 
-void rls_trace_file_note_progress(RlsTraceFile *self, gint64 ns, gint64 steps, gint64 total_steps)
+static gboolean counts_for_itself(const RlsMilestones *milestones)
+{
+    return milestones->first_progress.time_ns && milestones->step_unit == RLS_UNIT_NONE;
+}
+
+static void withdraw_progress(RlsTraceFile *self)
 {
     RlsMilestones *milestones = &self->milestones;
+    milestones->first_progress.time_ns = milestones->last_progress.time_ns = 0;
+    milestones->window_progress.time_ns = milestones->loop_start_ns = 0;
+    rls_step_log_clear(&self->steps);
+}
+
+void rls_trace_file_restart_progress(RlsTraceFile *self, gint64 ns, RlsStepUnit unit, guint64 first_step,
+                                     guint64 loop_start)
+{
+    RlsMilestones *milestones = &self->milestones;
+    if (counts_for_itself(milestones))
+        return;
+    /* The new reports come after all that are withdrawn, so that a reader can tell them apart by their time.
+     */
+    gint64 earliest_ns = milestones->last_progress.time_ns + 1;
+    gint64 first_ns = milestones->bookmarks[first_step % RLS_BOOKMARKS];
+    first_ns = first_ns ? first_ns : earliest_ns > 1 ? earliest_ns : ns;
+    gint64 start_ns = milestones->bookmarks[loop_start % RLS_BOOKMARKS];
+    withdraw_progress(self);
+    rls_trace_file_note_progress(self, MAX(first_ns, earliest_ns), unit, 0, 0);
+    milestones->loop_start_ns = start_ns ? MIN(start_ns, first_ns) : first_ns;
+}
+
+void rls_trace_file_continue_progress(RlsTraceFile *self, const RlsTraceFile *before)
+{
+    const RlsMilestones *earlier = &before->milestones;
+    if (earlier->step_unit != RLS_UNIT_NONE && !earlier->last_progress.total_steps)
+        rls_trace_file_note_progress(self, self->start_ns, earlier->step_unit, earlier->last_progress.steps,
+                                     0);
+}
+
+void rls_trace_file_note_progress(RlsTraceFile *self, gint64 ns, RlsStepUnit unit, gint64 steps,
+                                  gint64 total_steps)
+{
+    RlsMilestones *milestones = &self->milestones;
+    if (unit != milestones->step_unit) {
+        if (counts_for_itself(milestones))
+            return;
+        withdraw_progress(self);
+        milestones->step_unit = unit;
+    }
     Rls__Trace__Progress progress = RLS__TRACE__PROGRESS__INIT;
     progress.time_ns = ns;
     progress.steps = MAX(steps, 0);

@@ -9,6 +9,8 @@
 /* What the rows so far say of the process as a whole. Times are 0 until known. */
 typedef struct {
     Rls__Trace__Progress first_progress, last_progress, window_progress;
+    RlsStepUnit step_unit;
+    gint64 loop_start_ns, bookmarks[RLS_BOOKMARKS];
     gint64 first_operation_ns, last_operation_ns;
     gint64 cpu_ns;
     gboolean has_pushed, has_reported;
@@ -71,6 +73,12 @@ void rls_trace_file_add_metadata(RlsTraceFile *self, gint64 now_ns, const char *
 void rls_trace_file_add_status(RlsTraceFile *self, gint64 now_ns, Rls__Trace__Status *status);
 
 void rls_trace_file_note_operation(RlsTraceFile *self, gint64 start_ns, gint64 end_ns);
-void rls_trace_file_note_progress(RlsTraceFile *self, gint64 ns, gint64 steps, gint64 total_steps);
+void rls_trace_file_note_progress(RlsTraceFile *self, gint64 ns, RlsStepUnit unit, gint64 steps,
+                                  gint64 total_steps);
+/* See rlscope_binding_restart_steps(). */
+void rls_trace_file_restart_progress(RlsTraceFile *self, gint64 ns, RlsStepUnit unit, guint64 first_step,
+                                     guint64 loop_start);
+/* A count that rls keeps goes on in the process's next file, so that no step falls between the two. */
+void rls_trace_file_continue_progress(RlsTraceFile *self, const RlsTraceFile *before);
 /* A span that the program timed itself. */
 void rls_trace_file_note_reported(RlsTraceFile *self, gint64 start_ns, gint64 end_ns);

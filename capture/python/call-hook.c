@@ -3,12 +3,18 @@
 
 #include <dlfcn.h>
 
+#include "capture/python/progress.h"
+
 /* What is needed at every step, or must be undone however the call ends. _core.pyi describes each. */
 typedef enum {
     NO_EFFECT,
     COUNT_STEP,
     COUNT_VECTOR_STEP,
     COUNT_NO_STEPS,
+    NOTE_RESET,
+    COUNT_OPTIMIZER_STEP,
+    NOTE_NEW_OPTIMIZER,
+    EVALUATE,
     READ_TRAINER,
     EXTEND_LOOP,
     TRAIN,
@@ -19,8 +25,20 @@ typedef enum {
 } Effect;
 
 static const char *const effect_names[EFFECTS] = {
-    "",      "count_step", "count_vector_step", "count_no_steps", "read_trainer", "extend_loop",
-    "train", "compile",    "run_compiled",      "note_traced",
+    [NO_EFFECT] = "",
+    [COUNT_STEP] = "count_step",
+    [COUNT_VECTOR_STEP] = "count_vector_step",
+    [COUNT_NO_STEPS] = "count_no_steps",
+    [NOTE_RESET] = "note_reset",
+    [COUNT_OPTIMIZER_STEP] = "count_optimizer_step",
+    [NOTE_NEW_OPTIMIZER] = "note_new_optimizer",
+    [EVALUATE] = "evaluate",
+    [READ_TRAINER] = "read_trainer",
+    [EXTEND_LOOP] = "extend_loop",
+    [TRAIN] = "train",
+    [COMPILE] = "compile",
+    [RUN_COMPILED] = "run_compiled",
+    [NOTE_TRACED] = "note_traced",
 };
 
 struct RlsCallHook {
@@ -34,15 +52,14 @@ struct RlsCallHook {
 };
 
 static PyTypeObject *hook_type;
-static int training;                /* calls with the effect TRAIN in progress, in all threads */
-static _Thread_local bool stepping; /* inside a step or a check, whose steps are not counted */
+static int training;                  /* calls with the effect TRAIN in progress, in all threads */
+static _Thread_local bool stepping;   /* inside a step, a reset or a check, whose steps are not counted */
+static _Thread_local bool optimizing; /* the same for optimizers */
 static void (*suspend_tracing)(PyThreadState *), (*resume_tracing)(PyThreadState *); /* NULL in 3.10 */
 
-static inline int get_step_source(const RlsCallHook *hook)
+static inline bool counts_environment(const RlsCallHook *hook)
 {
-    if (hook->effect == COUNT_STEP)
-        return RLS_SOURCE_ENVIRONMENT;
-    return hook->effect == COUNT_VECTOR_STEP ? RLS_SOURCE_VECTOR_ENVIRONMENT : RLS_SOURCE_NOBODY;
+    return hook->effect == COUNT_STEP || hook->effect == COUNT_VECTOR_STEP;
 }
 
 bool rls_call_hook_is_idle(const RlsCallHook *hook)
@@ -54,11 +71,11 @@ bool rls_call_hook_is_idle(const RlsCallHook *hook)
         return !rls_records(RLS_RECORDS_OPERATIONS | RLS_RECORDS_PAUSED |
                             (training ? 0 : RLS_RECORDS_LOOP)) &&
                rlscope_binding_get_mode() == RLS_MODE_OFF;
-    if (hook->effect == EXTEND_LOOP)
-        return rls_progress_get_source() >= RLS_SOURCE_TRAINER;
+    if (hook->effect == NOTE_RESET)
+        return !rls_progress_is_counted_here();
     /* The first step is wanted even so, for the environment's name. */
-    int source = get_step_source(hook);
-    return source && rls_progress_get_source() > source && (!hook->classes || PySet_Size(hook->classes) > 0);
+    return counts_environment(hook) && rls_progress_is_left_to_script() &&
+           (!hook->classes || PySet_Size(hook->classes) > 0);
 }
 
 bool rls_call_hook_is_timing(const RlsCallHook *hook)
@@ -69,7 +86,8 @@ bool rls_call_hook_is_timing(const RlsCallHook *hook)
 bool rls_call_hook_conflicts(const RlsCallHook *hook, const RlsCallHook *other)
 {
     return hook == other || (hook->operation && other->operation) ||
-           (get_step_source(hook) && get_step_source(other));
+           (counts_environment(hook) && counts_environment(other)) ||
+           (hook->effect == NOTE_RESET && other->effect == NOTE_RESET);
 }
 
 static Py_ssize_t count_values(const RlsArguments *arguments)
@@ -79,15 +97,15 @@ static Py_ssize_t count_values(const RlsArguments *arguments)
 
 /* Debuggers and profilers do not see the callback, and it fails quietly where the job's stack is nearly full.
  */
-__attribute__((cold)) static bool call_back(PyObject *callback, PyObject *result,
-                                            const RlsArguments *arguments)
+__attribute__((cold)) PyObject *rls_call_back(PyObject *callback, PyObject *result,
+                                              const RlsArguments *arguments)
 {
     if (!Py_IsInitialized()) /* The interpreter is taking our modules apart. */
-        return true;
+        return NULL;
     Py_ssize_t first = result != NULL, count = count_values(arguments);
     RLS_OWNED *values = PyTuple_New(first + count);
     if (!values)
-        return false;
+        return NULL;
     if (result)
         PyTuple_SetItem(values, 0, Py_NewRef(result));
     for (Py_ssize_t i = 0; i < count; i++)
@@ -95,11 +113,18 @@ __attribute__((cold)) static bool call_back(PyObject *callback, PyObject *result
     PyThreadState *state = PyThreadState_Get();
     if (suspend_tracing)
         suspend_tracing(state);
-    RLS_OWNED *done = PyObject_Call(callback, values, NULL);
+    PyObject *done = PyObject_Call(callback, values, NULL);
     if (resume_tracing)
         resume_tracing(state);
     if (!done && PyErr_ExceptionMatches(PyExc_RecursionError))
         PyErr_Clear();
+    return done;
+}
+
+__attribute__((cold)) static bool call_back(PyObject *callback, PyObject *result,
+                                            const RlsArguments *arguments)
+{
+    Py_XDECREF(rls_call_back(callback, result, arguments));
     return !PyErr_Occurred();
 }
 
@@ -154,18 +179,24 @@ __attribute__((cold)) static void count_training(int change)
 static inline bool begin_effect(const RlsCallHook *hook, const RlsArguments *arguments)
 {
     switch (hook->effect) {
-    case COUNT_STEP:
-    case COUNT_VECTOR_STEP:
-        if (!arguments->positional || rls_progress_get_source() != get_step_source(hook))
-            return false;
-        return stepping = true;
     case COUNT_NO_STEPS:
+    case NOTE_RESET:
         return stepping ? false : (stepping = true);
+    case COUNT_OPTIMIZER_STEP:
+        if (optimizing || !arguments->positional)
+            return false;
+        rls_steps_begin_optimizer(arguments->values[0]);
+        return optimizing = true;
+    case NOTE_NEW_OPTIMIZER:
+        rls_steps_note_new_optimizer();
+        return false;
+    case EVALUATE:
+        rls_steps_count_evaluating(1);
+        return true;
     case READ_TRAINER:
         return arguments->positional;
     case EXTEND_LOOP:
-        rls_progress_extend_loop();
-        return false;
+        return true;
     case TRAIN:
         count_training(1);
         return true;
@@ -190,9 +221,26 @@ static inline bool end_effect(const RlsCallHook *hook, const RlsArguments *argum
     case COUNT_STEP:
     case COUNT_VECTOR_STEP:
         stepping = false;
-        return !succeeded || rls_progress_count_step(arguments->values[0], get_step_source(hook));
+        return rls_steps_end_environment(arguments->values[0], succeeded);
     case COUNT_NO_STEPS:
         stepping = false;
+        rls_steps_note_preparation();
+        return true;
+    case NOTE_RESET:
+        stepping = false;
+        if (succeeded && arguments->positional)
+            rls_steps_note_reset(arguments->values[0]);
+        return true;
+    case COUNT_OPTIMIZER_STEP:
+        optimizing = false;
+        rls_steps_end_optimizer(arguments->values[0], succeeded);
+        return true;
+    case EVALUATE:
+        rls_steps_count_evaluating(-1);
+        rls_progress_extend_loop();
+        return true;
+    case EXTEND_LOOP:
+        rls_progress_extend_loop();
         return true;
     case READ_TRAINER:
         return !succeeded || rls_progress_read_trainer(arguments->values[0]);
@@ -217,11 +265,14 @@ bool rls_call_hook_enter(RlsHookedCall *call, const RlsArguments *arguments)
     call->has_effect = false;
     if (hook->operation)
         return enter_operation(call);
-    if (stepping && get_step_source(hook))
+    if (counts_environment(hook) && (stepping || !arguments->positional))
         return true;
     if (hook->before && (!hook->classes || is_new_class(hook->classes, arguments)) &&
         !call_back(hook->before, NULL, arguments))
         return false;
+    if (counts_environment(hook))
+        return call->has_effect = stepping =
+                   rls_steps_begin_environment(arguments->values[0], hook->effect == COUNT_VECTOR_STEP);
     call->has_effect = begin_effect(hook, arguments);
     return true;
 }

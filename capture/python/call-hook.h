@@ -36,6 +36,8 @@ typedef struct {
 } RlsHookedCall;
 
 bool rls_call_hook_add_type(PyObject *module);
+/* Calls Python code of ours with result, if any, and the arguments. NULL need not come with an exception. */
+PyObject *rls_call_back(PyObject *callback, PyObject *result, const RlsArguments *arguments);
 /* Whether the hook could record nothing at present. */
 bool rls_call_hook_is_idle(const RlsCallHook *hook);
 /* Whether both on one function would time or count its calls twice. */
@@ -63,22 +65,3 @@ void rls_functions_refresh(void);
 void rls_functions_count_compiling(int change);
 void rls_functions_count_compiled(int change);
 void rls_functions_note_traced(PyObject *object);
-
-/* progress.c: the steps that hooks count. */
-
-bool rls_progress_add_object(PyObject *module);
-int rls_progress_get_source(void);
-/* Adds a step of the environment, or of each one in a vector environment. */
-bool rls_progress_count_step(PyObject *environment, int source);
-/* Reads the timesteps of the model that a callback of Stable-Baselines3 belongs to. */
-bool rls_progress_read_trainer(PyObject *callback);
-/* Says that training goes on, although no environment has stepped since. */
-void rls_progress_extend_loop(void);
-
-/* As in rlscope/_facts.py. */
-enum {
-    RLS_SOURCE_NOBODY,
-    RLS_SOURCE_ENVIRONMENT,
-    RLS_SOURCE_VECTOR_ENVIRONMENT,
-    RLS_SOURCE_TRAINER,
-};

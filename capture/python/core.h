@@ -29,11 +29,26 @@ static inline PyObject *rls_import(const char *module, const char *attribute)
     return imported ? PyObject_GetAttrString(imported, attribute) : NULL;
 }
 
+/* Leaves number alone if the attribute is missing or no integer. Only Ctrl-C and its like get through. */
+static inline bool rls_read_number(PyObject *object, PyObject *name, long long *number)
+{
+    RLS_OWNED *value = PyObject_GetAttr(object, name);
+    RLS_OWNED *integer = value ? PyNumber_Long(value) : NULL;
+    long long read = integer ? PyLong_AsLongLong(integer) : -1;
+    if (!PyErr_Occurred())
+        *number = read;
+    else if (PyErr_ExceptionMatches(PyExc_Exception))
+        PyErr_Clear();
+    return !PyErr_Occurred();
+}
+
 /* operation.c */
 
 typedef struct {
     uint32_t label, category; /* either may be RLS_NO_LABEL */
     bool absorb, outermost, weak;
+    bool is_own;             /* the script named it */
+    bool evaluates, updates; /* as its name says */
 } RlsMark;
 
 extern PyTypeObject *rls_operation_type;
@@ -49,6 +64,8 @@ bool rls_stack_needs(const RlsMark *mark);
 void rls_stack_enter(const RlsMark *mark);
 void rls_stack_exit(const RlsMark *mark);
 uint32_t rls_stack_get_operation(void);
+/* Whether any of the caller's open operations evaluates. */
+bool rls_stack_is_evaluating(void);
 
 /* wrapper.c */
 

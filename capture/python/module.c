@@ -1,6 +1,7 @@
 /* The module's functions, and what it does on import, on a fork and when a window opens. */
 #include "capture/python/call-hook.h"
 #include "capture/python/callees.h"
+#include "capture/python/progress.h"
 #include "capture/python/thread.h"
 #include "rlscope.h"
 
@@ -120,7 +121,11 @@ static PyObject *core_set_names(PyObject *Py_UNUSED(module), PyObject *args, PyO
 static PyObject *core_set_phase(PyObject *Py_UNUSED(module), PyObject *name)
 {
     TEXT phase = {0};
-    return to_text(name, &phase) ? answer(rlscope_set_phase(phase.chars), "a phase needs a name") : NULL;
+    if (!to_text(name, &phase))
+        return NULL;
+    if (phase.chars && *phase.chars)
+        rls_steps_set_phase(phase.chars);
+    return answer(rlscope_set_phase(phase.chars), "a phase needs a name");
 }
 
 static PyObject *core_add_metadata(PyObject *Py_UNUSED(module), PyObject *args)
@@ -137,6 +142,7 @@ static PyObject *core_report_progress(PyObject *Py_UNUSED(module), PyObject *arg
     if (!PyArg_ParseTuple(args, "L|L:report_progress", &steps, &total))
         return NULL;
     rls_hook_sync();
+    rls_progress_note_script(total > 0 && steps >= total);
     return answer(rlscope_report_progress(steps, total), "steps cannot be negative");
 }
 
@@ -246,6 +252,7 @@ static PyObject *after_fork(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(non
     rls_thread_forget();
     if (is_about_to_exec())
         Py_RETURN_NONE;
+    rls_progress_follow_fork();
     rlscope_binding_attach();
     rlscope_binding_admit_collector();
     rls_interpreter_expose();

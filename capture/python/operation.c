@@ -1,5 +1,5 @@
 /* The type Operation. */
-#include "capture/python/core.h"
+#include "capture/python/progress.h"
 
 #include <structmember.h>
 
@@ -64,6 +64,10 @@ static PyObject *operation_new(PyTypeObject *type, PyObject *args, PyObject *kwa
     RlsMark mark = {.absorb = absorb, .outermost = outermost, .weak = weak};
     if (!find_label(name, false, &mark.label) || !find_label(category, true, &mark.category))
         return NULL;
+    unsigned meaning = rls_name_read_words(rlscope_binding_get_name(mark.label));
+    mark.is_own = mark.label && !outermost && !weak;
+    mark.evaluates = meaning & RLS_NAMED_EVALUATION;
+    mark.updates = mark.is_own && meaning & RLS_NAMED_UPDATE;
     Operation *self = (Operation *)PyType_GenericAlloc(type, 0);
     if (!self)
         return NULL;

@@ -1,31 +1,28 @@
-/* The object `progress`. Steps are counted here, so that none of them has to run Python code of ours. */
-#include "capture/python/call-hook.h"
+#include "capture/python/progress.h"
 
 #include <structmember.h>
 
-#include "rlscope.h"
+#include "capture/python/call-hook.h"
+
+/* Who counts, from the least informed to the best. */
+typedef enum {
+    SOURCE_HOOKS,
+    SOURCE_TRAINER,
+    SOURCE_SCRIPT,
+} Source;
 
 typedef struct {
     PyObject ob_base;
-    int source;
+    Source source;
+    char needs_update;
+    bool is_left_to_script;
     long long steps, offset;
+    PyObject *identify;
+    RlsStepUnit unit; /* RLS_UNIT_NONE until the count has started */
 } Progress;
 
 static Progress *progress;
-static PyObject *num_envs_name, *model_name, *timesteps_name, *total_name;
-
-/* Leaves number alone if the attribute is missing or no integer. Only Ctrl-C and its like get through. */
-static bool read_number(PyObject *object, PyObject *name, long long *number)
-{
-    RLS_OWNED *value = PyObject_GetAttr(object, name);
-    RLS_OWNED *integer = value ? PyNumber_Long(value) : NULL;
-    long long read = integer ? PyLong_AsLongLong(integer) : -1;
-    if (!PyErr_Occurred())
-        *number = read;
-    else if (PyErr_ExceptionMatches(PyExc_Exception))
-        PyErr_Clear();
-    return !PyErr_Occurred();
-}
+static PyObject *model_name, *timesteps_name, *total_name;
 
 static long long add_saturating(long long first, long long second)
 {
@@ -37,22 +34,69 @@ static void report(long long steps, long long total)
 {
     progress->steps = steps;
     rls_hook_sync();
-    rlscope_report_progress(steps, total);
+    rlscope_binding_report_steps(progress->unit, steps, total);
 }
 
-int rls_progress_get_source(void)
+bool rls_progress_is_counted_here(void)
 {
-    return progress->source;
+    return progress->source == SOURCE_HOOKS;
 }
 
-bool rls_progress_count_step(PyObject *environment, int source)
+bool rls_progress_is_left_to_script(void)
 {
-    long long count = 1;
-    if (source == RLS_SOURCE_VECTOR_ENVIRONMENT && !read_number(environment, num_envs_name, &count))
-        return false;
-    if (source == progress->source)
-        report(add_saturating(progress->steps, count), 0);
-    return true;
+    return progress->is_left_to_script;
+}
+
+void rls_progress_note_script(bool is_done)
+{
+    bool was_left = progress->is_left_to_script;
+    progress->source = SOURCE_SCRIPT;
+    progress->is_left_to_script = !is_done;
+    rls_steps_await_first = false;
+    if (was_left && is_done)
+        rls_functions_refresh();
+}
+
+bool rls_progress_needs_update(void)
+{
+    return progress->needs_update;
+}
+
+Py_hash_t rls_progress_identify(PyObject *environment)
+{
+    RLS_OWNED *identify = Py_XNewRef(progress->identify);
+    RLS_OWNED *name = identify ? rls_call_back(identify, NULL, &(RlsArguments){&environment, 1}) : NULL;
+    return PyErr_Occurred() ? -1 : name && PyUnicode_CheckExact(name) ? PyObject_Hash(name) : 0;
+}
+
+void rls_progress_restart(RlsStepUnit unit, uint32_t first_step, uint32_t loop_start)
+{
+    progress->unit = unit;
+    progress->steps = 0;
+    rlscope_binding_restart_steps(unit, first_step, loop_start);
+}
+
+void rls_progress_report(long long steps)
+{
+    if (steps == progress->steps)
+        rlscope_binding_mark_loop();
+    else
+        report(steps, 0);
+}
+
+void rls_progress_extend_loop(void)
+{
+    if (progress->unit != RLS_UNIT_NONE || !rls_progress_is_counted_here())
+        rlscope_binding_mark_loop();
+}
+
+static void report_timesteps(long long done, long long total)
+{
+    if (progress->source != SOURCE_TRAINER)
+        return;
+    done = add_saturating(progress->offset, done);
+    report(done > progress->steps ? done : progress->steps,
+           total < 0 ? 0 : add_saturating(progress->offset, total));
 }
 
 bool rls_progress_read_trainer(PyObject *callback)
@@ -64,34 +108,77 @@ bool rls_progress_read_trainer(PyObject *callback)
         return !PyErr_Occurred();
     }
     long long done = -1, total = -1;
-    if (!read_number(model, timesteps_name, &done) || !read_number(model, total_name, &total))
+    if (!rls_read_number(model, timesteps_name, &done) || !rls_read_number(model, total_name, &total))
         return false;
-    if (done >= 0 && progress->source == RLS_SOURCE_TRAINER) {
-        done = add_saturating(progress->offset, done);
-        report(done > progress->steps ? done : progress->steps,
-               total < 0 ? 0 : add_saturating(progress->offset, total));
-    }
+    if (done >= 0)
+        report_timesteps(done, total);
     return true;
 }
 
-void rls_progress_extend_loop(void)
+static void forget(void)
 {
-    if (progress->source > RLS_SOURCE_NOBODY && progress->source < RLS_SOURCE_TRAINER)
-        report(progress->steps, 0);
+    progress->source = SOURCE_HOOKS;
+    progress->is_left_to_script = false;
+    progress->steps = progress->offset = 0;
+    progress->unit = RLS_UNIT_NONE;
+    rls_steps_forget();
+}
+
+/* The child of a process that has progress serves that one, unless it shows that it trains. */
+void rls_progress_follow_fork(void)
+{
+    if (progress->unit != RLS_UNIT_NONE || !rls_progress_is_counted_here())
+        progress->needs_update = true;
+    forget();
+}
+
+static PyObject *progress_forget(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(none))
+{
+    progress->needs_update = false;
+    forget();
+    Py_RETURN_NONE;
+}
+
+static PyObject *progress_begin_learning(PyObject *Py_UNUSED(self), PyObject *args)
+{
+    long long done, total;
+    if (!PyArg_ParseTuple(args, "LL:begin_learning", &done, &total))
+        return NULL;
+    if (rls_progress_is_counted_here()) {
+        progress->source = SOURCE_TRAINER;
+        rls_steps_hand_over();
+    }
+    progress->offset = progress->steps - (done > 0 ? done : 0);
+    report_timesteps(done, total);
+    Py_RETURN_NONE;
+}
+
+static PyObject *progress_end_learning(PyObject *Py_UNUSED(self), PyObject *args)
+{
+    long long done, total;
+    if (!PyArg_ParseTuple(args, "LL:end_learning", &done, &total))
+        return NULL;
+    report_timesteps(done, total);
+    Py_RETURN_NONE;
 }
 
 bool rls_progress_add_object(PyObject *module)
 {
     static PyMemberDef members[] = {
-        {"source", T_INT, offsetof(Progress, source)},
-        {"steps", T_LONGLONG, offsetof(Progress, steps)},
-        {"offset", T_LONGLONG, offsetof(Progress, offset)},
+        {"needs_update", T_BOOL, offsetof(Progress, needs_update)},
+        {"identify", T_OBJECT_EX, offsetof(Progress, identify)},
         {NULL},
     };
-    static PyType_Slot slots[] = {{Py_tp_members, members}, {0}};
-    static PyType_Spec spec = {"rlscope._core.Progress", sizeof(Progress), 0,
-                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE, slots};
-    num_envs_name = PyUnicode_InternFromString("num_envs");
+    static PyMethodDef methods[] = {
+        {"forget", progress_forget, METH_NOARGS},
+        {"begin_learning", progress_begin_learning, METH_VARARGS},
+        {"end_learning", progress_end_learning, METH_VARARGS},
+        {NULL},
+    };
+    static PyType_Slot slots[] = {{Py_tp_members, members}, {Py_tp_methods, methods}, {0}};
+    static PyType_Spec spec = {
+        "rlscope._core.Progress", sizeof(Progress), 0,
+        Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
     model_name = PyUnicode_InternFromString("model");
     timesteps_name = PyUnicode_InternFromString("num_timesteps");
     total_name = PyUnicode_InternFromString("_total_timesteps");

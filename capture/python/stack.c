@@ -1,5 +1,6 @@
 /* Each thread, asyncio task and greenlet has a stack of marks. A task runs inside what its thread has open,
  * as the event loop does. A greenlet runs beside the main one, as a thread would, and inherits nothing. */
+#include "capture/python/progress.h"
 #include "capture/python/thread.h"
 
 #define ENTRIES_PER_HOOK_CHECK 256
@@ -9,6 +10,8 @@ typedef struct {
     const void *owner; /* NULL for the thread itself */
     bool inherits;
 } Runner;
+
+static bool has_evaluated; /* in any thread, at any time */
 
 /* NULL until the job has imported the module. */
 static PyObject *get_loop, *get_greenlet;
@@ -173,7 +176,12 @@ __attribute__((hot)) void rls_stack_enter(const RlsMark *mark)
         .operation = counts ? mark->label : outer.operation,
         .override = mark->category ? mark->category : outer.override,
         .absorbing = outer.absorbing || mark->absorb,
+        .evaluating = outer.evaluating || mark->evaluates,
     };
+    if (mark->evaluates)
+        has_evaluated = true;
+    if (rls_steps_await_first && counts)
+        rls_steps_note_operation(mark);
     uint32_t at = stack->count++;
     stack->marks[at] = open;
     if (counts && at >= RLS_MAX_DEPTH) {
@@ -224,15 +232,27 @@ __attribute__((hot)) void rls_stack_exit(const RlsMark *mark)
     set_override(thread, outer.override);
     if (span != RLS_NO_SPAN)
         rlscope_binding_end(span);
-    else if (mark->label && !outer.operation && rls_records(RLS_RECORDS_LOOP))
+    else if (mark->label && !outer.operation && !rls_records(RLS_RECORDS_OPERATIONS | RLS_RECORDS_PAUSED))
         rlscope_binding_mark_loop();
+    if (mark->updates)
+        rls_steps_note_update();
+}
+
+static inline RlsOpenMark find_current(void)
+{
+    RlsThread *thread = rls_thread_self;
+    if (!thread)
+        return (RlsOpenMark){0};
+    Runner runner = thread->stack_count || get_greenlet ? find_runner(thread) : (Runner){0};
+    return find_innermost(thread, runner, find_stack(thread, runner));
 }
 
 __attribute__((hot)) uint32_t rls_stack_get_operation(void)
 {
-    RlsThread *thread = rls_thread_self;
-    if (!thread)
-        return RLS_NO_LABEL;
-    Runner runner = thread->stack_count || get_greenlet ? find_runner(thread) : (Runner){0};
-    return find_innermost(thread, runner, find_stack(thread, runner)).operation;
+    return find_current().operation;
+}
+
+bool rls_stack_is_evaluating(void)
+{
+    return has_evaluated && find_current().evaluating;
 }

@@ -7,7 +7,7 @@ typedef struct {
     uint32_t label, category;     /* of the mark, by which its exit finds it */
     uint32_t operation, override; /* in force inside it */
     RlsSpanHandle span;
-    bool absorbing;
+    bool absorbing, evaluating;
 } RlsOpenMark;
 
 /* The marks that a thread, an asyncio task or a greenlet has open, in the order of their entries. */

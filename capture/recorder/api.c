@@ -98,7 +98,9 @@ static inline int pop(RlsStack stack)
     uint64_t depth = --track->depth[stack];
     if (depth < RLS_MAX_DEPTH)
         rls_track_end(track, get_slot(stack, depth));
-    if (rls_records(RLS_RECORDS_LOOP) && stack == RLS_STACK_OPERATIONS && depth == 0)
+    /* Even where progress shows the loop, an operation after the last step is part of it. */
+    if (!rls_records(RLS_RECORDS_OPERATIONS | RLS_RECORDS_PAUSED) && stack == RLS_STACK_OPERATIONS &&
+        depth == 0)
         mark_loop(track);
     return 0;
 }
@@ -215,7 +217,7 @@ int rlscope_record_event(const char *category, int64_t start_us, int64_t duratio
                          : strcmp(category, "GPU") == 0 ? rls_label_intern(RLS_KIND_KERNEL, "", name)
                                                         : rls_label_intern(RLS_KIND_CALL, category, name);
         rls_track_put(track, RLS_EVENT_SPAN, 0, label, values);
-    } else if (is_operation && rls_records(RLS_RECORDS_LOOP)) {
+    } else if (is_operation && !rls_records(RLS_RECORDS_PAUSED)) {
         rls_track_put(track, RLS_EVENT_SPAN, 0, RLS_NO_LABEL, values);
     }
     return 0;
@@ -255,6 +257,30 @@ int rlscope_report_progress(int64_t steps, int64_t total_steps)
         rls_session_see_progress();
     rls_track_put(track, RLS_EVENT_PROGRESS, 0, RLS_NO_LABEL, (int64_t[]){steps, total_steps});
     return 0;
+}
+
+void rlscope_binding_set_bookmark(uint32_t bookmark)
+{
+    RlsTrack *track = get_track();
+    if (track)
+        rls_track_put(track, RLS_EVENT_BOOKMARK, bookmark, RLS_NO_LABEL, NULL);
+}
+
+void rlscope_binding_restart_steps(RlsStepUnit unit, uint32_t first_step, uint32_t loop_start)
+{
+    RlsTrack *track = get_track();
+    if (track)
+        rls_track_put(track, RLS_EVENT_RESTART, unit, RLS_NO_LABEL, (int64_t[]){first_step, loop_start});
+}
+
+void rlscope_binding_report_steps(RlsStepUnit unit, int64_t steps, int64_t total_steps)
+{
+    RlsTrack *track = get_track();
+    if (!track)
+        return;
+    if (rls_records(RLS_RECORDS_LOOP) && steps > 0)
+        rls_session_see_progress();
+    rls_track_put(track, RLS_EVENT_PROGRESS, unit, RLS_NO_LABEL, (int64_t[]){steps, total_steps});
 }
 
 int rlscope_set_phase(const char *phase)

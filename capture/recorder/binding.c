@@ -25,6 +25,11 @@ void rlscope_binding_note(RlsNote note)
     rls_connection_note(note, 1);
 }
 
+void rlscope_binding_change_note(RlsNote note, int64_t change)
+{
+    rls_connection_note(note, (uint64_t)change);
+}
+
 uint32_t rlscope_binding_label_operation(const char *name)
 {
     return rls_label_intern(RLS_KIND_OPERATION, "", name);

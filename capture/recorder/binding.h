@@ -64,6 +64,7 @@ void rlscope_binding_yield_signal(int number);
 /* Once a GPU plug-in is loaded, a SIGTERM that the job does not handle first waits for its records. */
 void rlscope_binding_guard_sigterm(void);
 void rlscope_binding_note(RlsNote note);
+void rlscope_binding_change_note(RlsNote note, int64_t change);
 
 /* Labels last as long as the process. A task's operation states its parent, or RLS_NO_LABEL, because tasks
  * interleave on their thread. */
@@ -85,8 +86,14 @@ bool rlscope_binding_push_category(uint32_t label);
 void rlscope_binding_pop_category(void);
 /* Ends the innermost category and begins another. */
 void rlscope_binding_switch_category(uint32_t label);
-/* Under RLS_RECORDS_LOOP: an operation began or ended. */
+/* The loop is at work, as when an operation that is not recorded begins or ends. */
 void rlscope_binding_mark_loop(void);
+void rlscope_binding_set_bookmark(uint32_t bookmark);
+/* Withdraws all reports so far. The count is 0 at the first bookmark. The loop began at the second, if that
+ * is set and earlier. */
+void rlscope_binding_restart_steps(RlsStepUnit unit, uint32_t first_step, uint32_t loop_start);
+/* As rlscope_report_progress(), for steps that the binding has counted. The program's own reports win. */
+void rlscope_binding_report_steps(RlsStepUnit unit, int64_t steps, int64_t total_steps);
 /* Samples of Python and Native code count as this category. RLS_NO_LABEL ends that. */
 void rlscope_binding_override_category(uint32_t label);
 

@@ -23,6 +23,7 @@ struct Process {
     Process *parent;
     gint64 rank, start_ns, end_ns;
     RlsActivity activity;
+    gint64 progress_start_ns, progress_end_ns; /* of its parts that have progress */
     HelperKind helper;
     guint copies; /* its children that run its own program, and are not passing */
     /* All that it started, directly or not, but for passing children. */
@@ -96,6 +97,11 @@ static void measure_process(Process *self, RlsActivityFunc *measure, gpointer da
     RlsActivity *sum = &self->activity;
     for (RlsRunPart **part = self->parts; part < self->parts_end; part++) {
         RlsActivity more = (*part)->shown ? measure(*part, data) : (RlsActivity){0};
+        if (more.has_progress) {
+            self->progress_start_ns =
+                sum->has_progress ? MIN(self->progress_start_ns, (*part)->start_ns) : (*part)->start_ns;
+            self->progress_end_ns = MAX(self->progress_end_ns, (*part)->end_ns);
+        }
         *sum = (RlsActivity){rls_add_times(sum->wall_ns, more.wall_ns),
                              rls_add_times(sum->operation_ns, more.operation_ns),
                              rls_add_times(sum->supply_ns, more.supply_ns),
@@ -232,6 +238,16 @@ static gboolean supplies_parent(const Process *self)
            self->activity.supply_ns == self->activity.operation_ns;
 }
 
+/* A process has steps of its own unless it takes them while a process that started it takes its own, as an
+ * actor does for a learner. */
+static gboolean leads_progress(const Process *self)
+{
+    for (const Process *above = self->parent; above; above = above->parent)
+        if (above->activity.has_progress && above->progress_end_ns > self->progress_start_ns)
+            return FALSE;
+    return self->activity.has_progress;
+}
+
 /* The one rule for the driver. */
 static gboolean drives_before(const Process *a, const Process *b)
 {
@@ -239,8 +255,8 @@ static gboolean drives_before(const Process *a, const Process *b)
         return a->helper < b->helper;
     if ((*a->parts)->is_driver != (*b->parts)->is_driver)
         return (*a->parts)->is_driver;
-    if (a->activity.has_progress != b->activity.has_progress)
-        return a->activity.has_progress;
+    if (leads_progress(a) != leads_progress(b))
+        return leads_progress(a);
     if (supplies_parent(a) != supplies_parent(b))
         return supplies_parent(b);
     if (a->activity.operation_ns != b->activity.operation_ns)

@@ -104,12 +104,14 @@ static void write_cell(Sheet *self, guint at, const RlsTextColumn *head, const R
                             head->notation == RLS_AS_NAME ? NULL : self->word);
         return;
     }
-    g_autofree char *code = g_strconcat(cell->is_estimate ? "\\~" : "",
-                                        is_duration(head)                  ? seconds
-                                        : head->notation == RLS_AS_COUNT   ? "#,##0"
-                                        : head->notation == RLS_AS_PERCENT ? "0.0%"
-                                                                           : "+0.0%;-0.0%;0.0%",
-                                        NULL);
+    g_autofree char *code =
+        g_strconcat(cell->is_estimate ? "\\~" : "",
+                    is_duration(head)                  ? seconds
+                    : head->notation == RLS_AS_COUNT   ? "#,##0"
+                    : head->notation == RLS_AS_AMOUNT  ? (fabs(cell->number) >= 100 ? "#,##0" : "0.0##")
+                    : head->notation == RLS_AS_PERCENT ? "0.0%"
+                                                       : "+0.0%;-0.0%;0.0%",
+                    NULL);
     double scale = g_str_has_suffix(code, "%") ? 100 : 1;
     rls_book_write_number(self->book, self->sheet, self->row, at, cell->number / scale, code);
     rls_book_write_number(self->book, self->sheet, self->row, at + 1, cell->high / scale, code);

@@ -5,6 +5,7 @@
 #include "plot_index/model/summary.h"
 #include "report/documents/line.h"
 #include "report/documents/pick.h"
+#include "report/documents/rates.h"
 #include "report/documents/reports.h"
 #include "report/tables/reshape.h"
 #include "report/tables/views.h"
@@ -40,7 +41,7 @@ typedef struct {
     const SummaryLimits *limits;
     const RlsBreakdowns *breakdowns;
     RlsGallery *gallery;
-    const RlsTable *runs, *helpers;
+    const RlsTable *runs, *helpers, *rates;
     GArray *failed; /* guint: a row of runs for each failed run */
     guint run_count, workload_count;
     const RlsCodeView *code; /* NULL unless the medium has it */
@@ -225,6 +226,15 @@ static void add_runs(SummaryBuilder *self, const RlsTable *overhead)
         rls_document_add_note(
             self->document, QUIET,
             "An interval that spans 0 cannot tell the overhead from noise; more repetitions narrow it.");
+}
+
+static void add_rates(SummaryBuilder *self, const RlsTable *overhead)
+{
+    g_autoptr(RlsTable) shown = keep_longest_runs(overhead, self->limits->runs);
+    g_autoptr(GPtrArray) subjects = g_ptr_array_new_with_free_func(g_free);
+    for (guint row = 0; row < rls_table_count_rows(shown); row++)
+        g_ptr_array_add(subjects, rls_table_count_rows(overhead) > 1 ? name_subject(self, shown, row) : NULL);
+    rls_document_add_rates(self->document, self->rates, shown, (const char *const *)subjects->pdata);
 }
 
 static void add_correction(SummaryBuilder *self, const RlsTable *table, guint row)
@@ -457,6 +467,7 @@ static const struct {
 } sections[] = {
     {add_findings, "findings", "findings", "Findings", TRUE},
     {add_runs, "overhead", "runs", "Runs", TRUE},
+    {add_rates, "overhead"},
     {add_helpers},
     {add_corrections, "correction"},
     {add_baseline_advice, "overhead"},
@@ -503,10 +514,12 @@ RlsDocument *rls_report_new_summary(RlsReport *self, RlsMedium medium, GError **
         return NULL;
     g_autoptr(GArray) failed = g_array_new(FALSE, FALSE, sizeof(guint));
     g_autoptr(RlsTable) helpers = rls_dataset_new_helpers(self->dataset, error);
-    if (!helpers)
+    g_autoptr(RlsTable) rates = helpers ? rls_dataset_new_mean_rates(self->dataset, error) : NULL;
+    if (!rates)
         return NULL;
-    SummaryBuilder builder = {NULL, limits,  self->breakdowns, self->gallery,
-                              runs, helpers, failed,           .code = limits->has_code ? self->code : NULL};
+    SummaryBuilder builder = {NULL,          limits, self->breakdowns,
+                              self->gallery, runs,   helpers,
+                              rates,         failed, .code = limits->has_code ? self->code : NULL};
     g_autoptr(RlsDocument) document = builder.document = start_document(&builder);
     for (guint i = 0; i < G_N_ELEMENTS(sections); i++) {
         const RlsTable *table = NULL;

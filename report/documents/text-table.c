@@ -11,6 +11,9 @@ char *rls_notation_format(RlsNotation notation, double number, double longest)
         return NULL;
     if (notation == RLS_AS_COUNT)
         return g_strdup_printf("%.0f", number);
+    if (notation == RLS_AS_AMOUNT)
+        return fabs(number) >= 99.95 ? rls_format_integer(llround(CLAMP(number, -9e18, 9e18)))
+                                     : g_strdup_printf("%.3g", number);
     gboolean is_duration = notation == RLS_AS_DURATION || notation == RLS_AS_DURATION_CHANGE;
     gboolean is_signed = notation != RLS_AS_DURATION && notation != RLS_AS_PERCENT;
     g_autofree char *text =

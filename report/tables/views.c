@@ -101,6 +101,11 @@ RlsTable *rls_dataset_new_timeline(RlsDataset *self, gboolean extrapolated, GErr
     return new_view(self, "timeline", extrapolated, error);
 }
 
+RlsTable *rls_dataset_new_mean_rates(RlsDataset *self, GError **error)
+{
+    return new_view(self, "mean-rates", FALSE, error);
+}
+
 RlsTable *rls_dataset_new_helpers(RlsDataset *self, GError **error)
 {
     return new_view(self, "helpers", FALSE, error);

@@ -9,6 +9,10 @@
 /* Whether any run has that: "gpu_time", "stacks", or "processes", which typed timings lack. */
 gboolean rls_dataset_contains(RlsDataset *self, const char *what);
 
+/* Each workload and config's steps and their rate, the time left out, and from when there are only summaries.
+ */
+RlsTable *rls_dataset_new_mean_rates(RlsDataset *self, GError **error);
+
 /* name, count and seconds of the helpers that last long enough to be missed in a report. */
 RlsTable *rls_dataset_new_helpers(RlsDataset *self, GError **error);
 

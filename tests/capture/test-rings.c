@@ -52,12 +52,20 @@ void rls_trace_file_note_operation(RlsTraceFile *self G_GNUC_UNUSED, gint64 star
     g_assert_cmpint(start_ns, <=, end_ns);
 }
 
-void rls_trace_file_note_progress(RlsTraceFile *self G_GNUC_UNUSED, gint64 ns G_GNUC_UNUSED, gint64 steps,
-                                  gint64 total_steps)
+void rls_trace_file_note_progress(RlsTraceFile *self G_GNUC_UNUSED, gint64 ns G_GNUC_UNUSED, RlsStepUnit unit,
+                                  gint64 steps, gint64 total_steps)
 {
     static gint64 expected;
+    g_assert_cmpint(unit, ==, RLS_UNIT_NONE);
     g_assert_cmpint(steps, ==, expected++);
     g_assert_cmpint(total_steps, ==, SPANS);
+}
+
+void rls_trace_file_restart_progress(RlsTraceFile *self G_GNUC_UNUSED, gint64 ns G_GNUC_UNUSED,
+                                     RlsStepUnit unit G_GNUC_UNUSED, guint64 first_step G_GNUC_UNUSED,
+                                     guint64 loop_start G_GNUC_UNUSED)
+{
+    g_assert_not_reached();
 }
 
 void rls_trace_file_note_reported(RlsTraceFile *self G_GNUC_UNUSED, gint64 start_ns G_GNUC_UNUSED,

@@ -34,7 +34,7 @@ def test_cells_agree_with_the_jobs_own_clock_and_add_up(rls, record):
     assert cells["startup", "load", "Blocked", "Idle"] in allowed["load"]
     assert cells["training", "rollout", "Simulator", "CPU"] in allowed["rollout"]
     assert cells["training", "update", "Backend", "CPU"] in allowed["update"]
-    assert cells["shutdown", "save", "Disk", "CPU"] in allowed["save"]
+    assert cells["training", "save", "Disk", "CPU"] in allowed["save"]
 
     runs = rls.table("runs", "out")
     assert sums(rows, "phase") == sums(runs, "phase", value="wall_seconds")

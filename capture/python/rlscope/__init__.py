@@ -17,7 +17,6 @@ While the process is not recording, annotations do nothing. Scripts written for 
 from __future__ import annotations
 
 from rlscope import _core, _dynamo, _facts
-from rlscope._core import progress as _progress
 from rlscope._libraries import BACKEND, SIMULATOR, register_library
 
 TYPE_CHECKING = False
@@ -94,8 +93,6 @@ def operation(name: str, category: str | None = None, *, absorb: bool = False) -
     Operations nest, and the innermost owns the time, unless one around it absorbs. With a category, Python
     and unknown compiled code inside count as that. A generator is timed each time that it resumes.
     """
-    if _progress.source < _facts.TRAINER:
-        _facts.note_annotation()
     known = _known.get((name, category, absorb))
     if known:
         return known
@@ -115,7 +112,6 @@ def category(name: str) -> Operation:
 
 def report_progress(steps: SupportsInt, total_steps: SupportsInt = 0) -> None:
     """Says that steps of total_steps (0 if unknown) are done. Call it before the loop and after each pass."""
-    _progress.source = _facts.SCRIPT
     _core.report_progress(int(steps), int(total_steps))
 
 

@@ -47,7 +47,7 @@ def add_metadata(key: str, value: str, /) -> None:
     """Adds a column to the run. `algo` and `env` also name the workload."""
 
 def report_progress(steps: int, total_steps: int = 0, /) -> None:
-    """Cheap enough for every step. A total of 0 is unknown."""
+    """Cheap enough for every step. A total of 0 is unknown. The hooks count no steps from then on."""
 
 def record_event(category: str, start_us: int, duration_us: int, name: str = "", /) -> None: ...
 def pause() -> None:
@@ -130,6 +130,10 @@ Effect: TypeAlias = Literal[
     "count_step",
     "count_vector_step",
     "count_no_steps",
+    "note_reset",
+    "count_optimizer_step",
+    "note_new_optimizer",
+    "evaluate",
     "read_trainer",
     "extend_loop",
     "train",
@@ -188,10 +192,12 @@ def watching_hook(
     The values of keyword arguments follow the others. What a callback raises goes to the function's caller.
     With once_per_class, before is called only for a first argument of a new class. The effects run in C:
 
-    count_step, count_vector_step: the outermost call adds to progress.steps, if it is of the current source.
-    count_no_steps: steps inside the call are not counted.
+    count_step, count_vector_step, count_optimizer_step: the outermost call is a step of its first argument.
+    note_reset, note_new_optimizer: the call resets its first argument, or makes an optimizer.
+    count_no_steps: steps inside the call are ignored.
+    evaluate: steps inside the call are no progress.
     read_trainer: reports the timesteps of the model that the first argument, a callback, belongs to.
-    extend_loop: says that training goes on, although no environment has stepped since.
+    extend_loop: once there is progress, training lasts at least until the call returns.
     train: inner hooks rest during the call, in all threads.
     compile: during the call, no function has FUNCTION_SUBTYPE unless it is `untraced`.
     note_traced, run_compiled: the arguments of the first do not have it during calls with the second.
@@ -199,9 +205,14 @@ def watching_hook(
 
 @final
 class _Progress:
-    source: int  # one of those in _facts.py
-    steps: int  # as last reported by a source other than the script
-    offset: int  # from a trainer's timesteps to steps
+    needs_update: bool  # steps of environments count only once this process has updated a model
+    identify: Callable[[Any], object]  # gives the id of an environment that begins a new loop
+
+    def forget(self) -> None: ...
+    def begin_learning(self, timesteps: int, total: int, /) -> None:
+        """A trainer takes over the count. Its timesteps from here on add to those of earlier calls."""
+
+    def end_learning(self, timesteps: int, total: int, /) -> None: ...
 
 progress: Final[_Progress]
 

@@ -40,18 +40,20 @@ def _is_from_signal_handler(error: Exception) -> bool:
     return trace is not None
 
 
-def guarded(action: Callable[..., object]) -> Callable[..., None]:
+def guarded(action: Callable[..., object], quiet: bool = False) -> Callable[..., object]:
     """For our own code that runs inside a call of the job's, which must not see it fail or be compiled."""
 
-    def run(*arguments: object) -> None:
+    def run(*arguments: object) -> object:
         switch = _set_eval_frame
         compiler = switch(None) if switch else None
         try:
-            action(*arguments)
+            return action(*arguments)
         except Exception as error:
             if _is_from_signal_handler(error):
                 raise
-            warn(f"something is left unrecorded, as {action.__qualname__} failed: {error!r}")
+            if not quiet:
+                warn(f"something is left unrecorded, as {action.__qualname__} failed: {error!r}")
+            return None
         finally:
             if switch:
                 switch(compiler)

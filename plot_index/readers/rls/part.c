@@ -113,6 +113,8 @@ static gboolean take_summary(Reading *self, const RlsSegment *segment, RlsFrames
         return FALSE;
     }
     take_time(self, batch->start_ns, batch->end_ns);
+    if (batch->start_ns < segment->counted_from_ns)
+        rls_sums_drop_steps(self->analysis.sums, segment->start_ns, segment->counted_from_ns);
     if (batch->summary->discarded_ns && self->part->summarised_ns == RLS_UNKNOWN)
         self->part->summarised_ns = batch->summary->discarded_ns;
     if (rls_sums_get(self->analysis.sums, RLS_SUMS_STEPS)->len > RLS_ROOM_FOR_STEPS)

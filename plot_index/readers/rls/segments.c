@@ -114,11 +114,15 @@ static void split(GArray *segments, RlsSegment whole, const GArray *summaries,
         start = automatic && status->end && *status->end->next_process ? whole.end_ns : whole.start_ns;
         end = whole.end_ns;
     }
+    whole.counted_from_ns = status->first_progress ? status->first_progress->time_ns : 0;
     RlsSegment loop = whole;
     const Rls__Trace__Progress *first =
         header->window_start_ns ? status->window_progress : status->first_progress;
     if (rls_progress_is_advance(first, status->last_progress)) {
-        loop.progress_ns = status->last_progress->time_ns - first->time_ns;
+        /* Once all steps are done, what the loop does after the last belongs to its time too. */
+        const Rls__Trace__Progress *last = status->last_progress;
+        gboolean is_done = automatic && exited && last->total_steps > 0 && last->steps >= last->total_steps;
+        loop.progress_ns = MAX(last->time_ns, is_done ? end : 0) - first->time_ns;
         loop.progress_steps = status->last_progress->steps - first->steps;
         loop.total_steps = status->last_progress->total_steps;
     }

@@ -24,6 +24,7 @@ typedef struct {
     gboolean is_excerpt;    /* its frames are those beside a summary */
     gint64 frames;          /* that were whole when the file was scanned; a live file has more later */
     gint64 loop_ns, cpu_ns; /* see RlsPart */
+    gint64 counted_from_ns; /* earlier reports of progress were withdrawn */
     gint64 progress_ns, progress_steps, total_steps; /* 0 where unknown */
 } RlsSegment;
 

@@ -20,7 +20,7 @@ static gboolean is_count(gint64 number)
 static void visit_report(const RlsSegment *segment, const gint64 *times, const gint64 *steps,
                          RlsStepFunc visit, gpointer data)
 {
-    if (times[1] <= segment->start_ns || times[0] >= segment->end_ns ||
+    if (times[1] <= segment->start_ns || times[0] >= segment->end_ns || times[0] < segment->counted_from_ns ||
         (times[1] > segment->end_ns && segment->goes_on))
         return;
     gint64 start = segment->goes_back ? times[0] : MAX(times[0], segment->start_ns),
@@ -212,6 +212,19 @@ GArray *rls_sums_dup_steps(const RlsSums *self)
     GArray *rows = g_array_copy((GArray *)rls_sums_get(self, RLS_SUMS_STEPS));
     g_array_sort(rows, compare_starts);
     return rows;
+}
+
+void rls_sums_drop_steps(RlsSums *self, gint64 from_ns, gint64 to_ns)
+{
+    g_autoptr(GArray) rows = rls_sums_dup_steps(self);
+    rls_sums_remove_all(self, RLS_SUMS_STEPS);
+    for (guint i = 0; i < rows->len; i++) {
+        const RlsStepSum *row = &g_array_index(rows, RlsStepSum, i);
+        if (row->start_ns < from_ns || row->start_ns >= to_ns)
+            rls_sums_add(self, RLS_SUMS_STEPS, row);
+    }
+    if (rows->len > 0)
+        rls_sums_forget_grouped_steps(self);
 }
 
 void rls_sums_group_steps(RlsSums *self, guint max_single, guint max_slow)

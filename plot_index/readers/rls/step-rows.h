@@ -31,5 +31,7 @@ GArray *rls_step_rows_finish(RlsStepRows *self);
 
 /* A copy of the table of steps, in the order of time. */
 GArray *rls_sums_dup_steps(const RlsSums *self);
+/* Removes the rows that start in this time. */
+void rls_sums_drop_steps(RlsSums *self, gint64 from_ns, gint64 to_ns);
 /* If they stand for more than max_single reports, groups all of them but the max_slow slowest. */
 void rls_sums_group_steps(RlsSums *self, guint max_single, guint max_slow);

@@ -1,7 +1,7 @@
 -- How long each finished run took.
 --
 -- @order 70
--- @needs run-totals
+-- @needs run-totals run-rates
 -- @whole
 -- @column run                   text     The run's name.
 -- @column workload              text     The job.
@@ -11,7 +11,13 @@
 -- @column seconds               seconds  The total on that basis.
 -- @column wall_seconds          seconds  The wall time that its parts cover.
 -- @column extrapolated_seconds  seconds  Its extrapolated training time.
-SELECT run, workload, config, repetition, basis, ns AS seconds, wall_ns AS wall_seconds,
-    extrapolated_ns AS extrapolated_seconds
-FROM run_totals CROSS JOIN run_list ON id = run_id
-ORDER BY run_id
+-- @column steps                 real     The [steps](model.md#steps) of its driver, or the mean of its ranks'.
+-- @column step_unit             text     `environment` or `optimizer`. Empty if the program or its profiler counted.
+-- @column steps_per_second      real     Those steps over the same process's wall time, without what the next two leave out.
+-- @column startup_seconds       seconds  The start-up of that process, where it is left out.
+-- @column shutdown_seconds      seconds  Its shutdown, likewise.
+SELECT run, workload, config, repetition, basis, t.ns AS seconds, wall_ns AS wall_seconds,
+    extrapolated_ns AS extrapolated_seconds, steps, step_unit, 1e9 * steps / r.ns AS steps_per_second,
+    startup_ns AS startup_seconds, shutdown_ns AS shutdown_seconds
+FROM run_totals t CROSS JOIN run_list ON id = t.run_id LEFT JOIN run_rates r ON r.run_id = t.run_id
+ORDER BY t.run_id

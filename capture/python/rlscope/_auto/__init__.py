@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rlscope import _core, _hooks
-from rlscope._auto import watches
+from rlscope._auto import progress, watches
 from rlscope._auto.installation import Installation
 from rlscope._auto.rules import GYMS, RULES, Rule
 from rlscope._imports import when_imported
@@ -38,7 +38,8 @@ def install(named: bool = True, logs_stacks: bool = False) -> None:
     uninstall()
     places: list[Rule | watches.Watch] = [*(RULES if named else _list_categories()), *watches.CONSTRUCTORS]
     if named:
-        places += watches.PROGRESS
+        places += watches.PROGRESS + watches.LAST_WORK
+        _core.progress.identify = _hooks.guarded(progress.identify, quiet=True)  # as naming it warns
     if _core.FUNCTION_SUBTYPE:
         places += watches.COMPILER
         when_imported("dill._dill", _teach_dill)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from rlscope import _facts
 from rlscope._core import progress
 
@@ -23,44 +25,49 @@ def _peek(env: Any, name: str) -> Any:
         return None
 
 
-def _describe(source: int, env: Any) -> None:
+def _find_name(env: Any) -> str | None:
+    """The id, else the class. None if the environments live in other processes."""
     inner = _peek(env, "env") or _peek(env, "venv") or (_peek(env, "envs") or [None])[0]
     name = getattr(_peek(env, "spec"), "id", None)
     if name or not (inner or _peek(env, "processes")):
-        _facts.describe(source, "env", name or type(env).__name__)
-    elif inner:
-        _describe(source, inner)
+        return str(name or type(env).__name__)
+    return _find_name(inner) if inner else None
 
 
-def begin_steps(env: Any, *_: object) -> None:
-    _facts.begin_steps(_facts.ENVIRONMENT)
+def _describe(source: int, env: Any) -> None:
+    if name := _find_name(env):
+        _facts.describe(source, "env", name)
+
+
+def describe_environment(env: Any, *_: object) -> None:
     _describe(_facts.ENVIRONMENT, env)
 
 
-def begin_vector_steps(env: Any, *_: object) -> None:
-    _facts.begin_steps(_facts.VECTOR_ENVIRONMENT)
+def describe_vector_environment(env: Any, *_: object) -> None:
     _describe(_facts.VECTOR_ENVIRONMENT, env)
 
 
+def identify(env: Any) -> str | None:
+    """Before the first step of each loop. A worker process leaves the counting to its parent."""
+    multiprocessing = sys.modules.get("multiprocessing")
+    if multiprocessing and multiprocessing.parent_process():
+        progress.needs_update = True
+    return _find_name(env)
+
+
 def expect_learning(*_: object) -> None:
-    _facts.claim_progress(_facts.TRAINER)
-
-
-def _report_timesteps(model: Any, total: int) -> None:
-    done = max(progress.offset + int(model.num_timesteps), progress.steps)
-    _facts.report(_facts.TRAINER, done, progress.offset + int(total))
+    """Outside learn(), a model is mostly tried out."""
+    progress.needs_update = True
 
 
 def begin_learning(_result: object, model: Any, *_: object) -> None:
     """The count goes on through all calls of learn(), of whatever model."""
     _facts.describe(_facts.TRAINER, "algo", type(model).__name__)
     _describe(_facts.TRAINER, model.env)
-    _facts.claim_progress(_facts.TRAINER)
-    progress.offset = progress.steps - int(model.num_timesteps)
-    _report_timesteps(model, model._total_timesteps)
+    progress.begin_learning(int(model.num_timesteps), int(model._total_timesteps))
 
 
 def end_learning(_result: object, callback: Any, *_: object) -> None:
     """A callback may have stopped it early, and then nothing remains to be done."""
-    model = callback.model
-    _report_timesteps(model, model.num_timesteps or model._total_timesteps)
+    done = int(callback.model.num_timesteps)
+    progress.end_learning(done, done or int(callback.model._total_timesteps))

@@ -47,11 +47,18 @@ def _watch_compiled(function: object, *_: object) -> None:
 PROGRESS = [
     *(watch for gym in GYMS for watch in (
         Watch(f"{gym}.vector.vector_env", "VectorEnv.step", "count_vector_step",
-              before=progress.begin_vector_steps, once_per_class=True, overrides=True, inner=True),
+              before=progress.describe_vector_environment, once_per_class=True, overrides=True, inner=True),
         Watch(f"{gym}.core", "Env.step", "count_step",
-              before=progress.begin_steps, once_per_class=True, overrides=True, inner=True),
+              before=progress.describe_environment, once_per_class=True, overrides=True, inner=True),
+        Watch(f"{gym}.vector.vector_env", "VectorEnv.reset", "note_reset", overrides=True, inner=True),
+        Watch(f"{gym}.core", "Env.reset", "note_reset", overrides=True, inner=True),
         Watch(f"{gym}.utils.env_checker", "check_env", "count_no_steps"),
     )),
+    Watch(f"{SB3}.vec_env.base_vec_env", "VecEnv.step", "count_vector_step",
+          before=progress.describe_vector_environment, once_per_class=True, overrides=True, inner=True),
+    Watch(f"{SB3}.vec_env.base_vec_env", "VecEnv.reset", "note_reset", overrides=True, inner=True),
+    Watch(f"{SB3}.evaluation", "evaluate_policy", "evaluate"),
+    Watch("sb3_contrib.common.maskable.evaluation", "evaluate_policy", "evaluate"),
     Watch(f"{SB3}.env_checker", "check_env", "count_no_steps"),
     Watch(f"{SB3}.base_class", "BaseAlgorithm.__init__", after=progress.expect_learning),
     Watch(f"{SB3}.base_class", "BaseAlgorithm._setup_learn", after=progress.begin_learning),
@@ -59,7 +66,28 @@ PROGRESS = [
     # learn() always has a callback, if only an empty one.
     Watch(f"{SB3}.callbacks", "BaseCallback.on_rollout_start", "read_trainer"),
     Watch(f"{SB3}.callbacks", "BaseCallback.on_training_end", after=progress.end_learning),
-    Watch("torch.optim.optimizer", "Optimizer.step", "extend_loop", overrides=True, inner=True),
+    Watch("torch.optim.optimizer", "Optimizer.step", "count_optimizer_step", overrides=True, inner=True),
+    Watch("torch.optim.optimizer", "Optimizer.__init__", "note_new_optimizer", inner=True),
+]
+
+# Evaluations and checkpoints after the last step are training, also in mode `off`, which has no operations.
+LAST_WORK = [
+    Watch("torch.autograd.grad_mode", "no_grad.__exit__", "extend_loop", inner=True, called="from_c"),
+    Watch("torch.autograd.grad_mode", "inference_mode.__exit__", "extend_loop", inner=True, called="from_c"),
+    Watch("torch.utils.data.dataloader", "_BaseDataLoaderIter.__next__", "extend_loop", inner=True),
+    *(Watch(module, name, "extend_loop", inner=True) for module, name in (
+        ("torch.serialization", "save"),
+        ("torch.jit._serialization", "save"),
+        ("torch.distributed.checkpoint.state_dict_saver", "save"),
+        ("safetensors.torch", "save_file"),
+        (f"{SB3}.save_util", "save_to_zip_file save_to_pkl"),
+        (f"{SB3}.vec_env.vec_normalize", "VecNormalize.save"),
+        ("numpy.lib._npyio_impl", "_savez"),
+        ("numpy.lib.npyio", "_savez"),
+        ("numpy.lib._format_impl", "write_array"),
+        ("numpy.lib.format", "write_array"),
+        ("joblib.numpy_pickle", "dump"),
+    )),
 ]
 
 # A class that is defined after its library was imported shows itself when it gets an instance.

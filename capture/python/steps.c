@@ -1,0 +1,213 @@
+/* Progress is the steps of the environments that train, else those of the optimizers. Which it is can change
+ * as the job goes on, and the count then starts again from a bookmark. */
+#include "capture/python/progress.h"
+
+/* More environments than this in one step are a mock's answer, and would overflow the count. */
+#define MOST_ENVIRONMENTS (1 << 24)
+
+bool rls_steps_await_first = true;
+
+static struct {
+    RlsStepUnit unit; /* of the reports so far */
+    uint32_t choice;  /* of loops, that they follow */
+    long long set_aside;
+    bool has_update, phase_evaluates;
+
+    uint32_t bookmarks;
+    uint32_t loop_start; /* the first operation of the script's own, or the first optimizer step */
+    const void
+        *lead_in_owner; /* the thread that has set the next bookmark, at an operation of the first step */
+
+    long long optimizer_steps;
+    uint32_t optimizer_bookmark;
+    bool has_new_optimizer;
+    const RlsStepObject *newcomer; /* an optimizer that took its first step late, and took the latest */
+} state;
+
+static _Thread_local struct {
+    RlsStepLoop *loop; /* of the step under way, or NULL if it cannot be progress */
+    bool is_vector;
+    int evaluating;
+} thread;
+
+static bool is_evaluating(void)
+{
+    return thread.evaluating || state.phase_evaluates || rls_stack_is_evaluating();
+}
+
+/* The first step begins with the operations that lead up to it, such as its inference or its forward pass. */
+
+static uint32_t get_next_bookmark(void)
+{
+    return state.bookmarks + 1 < RLS_BOOKMARKS ? state.bookmarks + 1 : state.bookmarks;
+}
+
+uint32_t rls_steps_take_bookmark(void)
+{
+    if (state.lead_in_owner != &thread)
+        rlscope_binding_set_bookmark(get_next_bookmark());
+    state.lead_in_owner = NULL;
+    return state.bookmarks = get_next_bookmark();
+}
+
+__attribute__((cold)) void rls_steps_note_operation(const RlsMark *mark)
+{
+    if (mark->is_own && !state.loop_start)
+        state.loop_start = rls_steps_take_bookmark();
+    if (state.lead_in_owner)
+        return;
+    state.lead_in_owner = &thread;
+    rlscope_binding_set_bookmark(get_next_bookmark());
+}
+
+void rls_steps_note_preparation(void)
+{
+    state.lead_in_owner = NULL;
+}
+
+static RlsStepUnit choose_unit(void)
+{
+    const RlsLoopTotals *totals = &rls_loop_totals;
+    if (state.optimizer_steps && (!totals->has_loop || totals->only_evaluates))
+        return RLS_UNIT_OPTIMIZER;
+    return totals->has_loop && (state.has_update || !rls_progress_needs_update()) ? RLS_UNIT_ENVIRONMENT
+                                                                                  : RLS_UNIT_NONE;
+}
+
+static void publish(void)
+{
+    const RlsLoopTotals *totals = &rls_loop_totals;
+    RlsStepUnit unit = choose_unit();
+    if (totals->only_evaluates && !state.optimizer_steps)
+        rls_steps_note_preparation();
+    else if (totals->has_loop || state.optimizer_steps)
+        rls_steps_await_first = false;
+    if (unit == RLS_UNIT_NONE)
+        return;
+    bool by_optimizer = unit == RLS_UNIT_OPTIMIZER;
+    if (unit != state.unit || (!by_optimizer && totals->choice != state.choice)) {
+        state.unit = unit;
+        state.choice = totals->choice;
+        rls_progress_restart(unit, by_optimizer ? state.optimizer_bookmark : totals->bookmark,
+                             state.loop_start);
+    }
+    long long set_aside = totals->set_aside + (by_optimizer ? totals->counted : 0);
+    if (set_aside != state.set_aside)
+        rlscope_binding_change_note(RLS_NOTE_STEPS_SET_ASIDE, set_aside - state.set_aside);
+    state.set_aside = set_aside;
+    rls_progress_report(by_optimizer ? state.optimizer_steps : totals->counted);
+}
+
+/* Environments. */
+
+bool rls_steps_begin_environment(PyObject *environment, bool is_vector)
+{
+    bool may_count = rls_progress_is_counted_here() && !is_evaluating();
+    thread.is_vector = is_vector;
+    thread.loop = may_count ? rls_loops_find(environment, is_vector) : NULL;
+    return !may_count || thread.loop;
+}
+
+bool rls_steps_end_environment(PyObject *environment, bool succeeded)
+{
+    static PyObject *count_name;
+    if (!succeeded)
+        return true;
+    if (!thread.loop || !rls_progress_is_counted_here()) {
+        rls_steps_note_preparation();
+        rls_progress_extend_loop();
+        return true;
+    }
+    long long count = 1;
+    if (thread.is_vector) {
+        count_name = count_name ? count_name : PyUnicode_InternFromString("num_envs");
+        if (!count_name || !rls_read_number(environment, count_name, &count))
+            return false;
+    }
+    rls_loops_add_steps(thread.loop, count >= 0 && count <= MOST_ENVIRONMENTS ? count : 1);
+    publish();
+    return true;
+}
+
+void rls_steps_note_reset(PyObject *environment)
+{
+    rls_loops_note_reset(environment);
+    rls_steps_note_preparation();
+}
+
+/* Optimizers. */
+
+void rls_steps_begin_optimizer(PyObject *optimizer)
+{
+    if (!rls_progress_is_counted_here() || is_evaluating())
+        return;
+    if (!rls_step_objects_get(optimizer)->step)
+        rls_loops_clear_callers();
+    if (!state.optimizer_bookmark)
+        state.optimizer_bookmark = rls_steps_take_bookmark();
+    if (!state.loop_start && !(rls_loop_totals.has_loop && !rls_loop_totals.only_evaluates))
+        state.loop_start = state.optimizer_bookmark;
+}
+
+/* The optimizers of one iteration share a step: the next begins when one of them steps again, or a new one is
+ * made. One that joins late and then steps again at once has taken over, so its first step was one too. */
+static void count_optimizer(RlsStepObject *optimizer)
+{
+    bool is_first = !optimizer->step;
+    bool begins_step = optimizer->step == state.optimizer_steps || (is_first && state.has_new_optimizer);
+    state.optimizer_steps += begins_step + (begins_step && !is_first && optimizer == state.newcomer);
+    state.newcomer = is_first && !begins_step && state.optimizer_steps > 1 ? optimizer : NULL;
+    state.has_new_optimizer = false;
+    optimizer->step = state.optimizer_steps;
+}
+
+void rls_steps_end_optimizer(PyObject *optimizer, bool succeeded)
+{
+    if (!succeeded)
+        return;
+    if (rls_progress_is_counted_here() && !is_evaluating())
+        count_optimizer(rls_step_objects_get(optimizer));
+    rls_steps_note_update();
+}
+
+void rls_steps_note_new_optimizer(void)
+{
+    state.has_new_optimizer = true;
+}
+
+void rls_steps_note_update(void)
+{
+    if (!rls_progress_is_counted_here() || is_evaluating()) {
+        rls_progress_extend_loop();
+        return;
+    }
+    state.has_update = true;
+    rls_loops_note_update();
+    publish();
+}
+
+void rls_steps_count_evaluating(int change)
+{
+    thread.evaluating += change;
+}
+
+void rls_steps_set_phase(const char *phase)
+{
+    state.phase_evaluates = rls_name_read_words(phase) & RLS_NAMED_EVALUATION;
+}
+
+void rls_steps_hand_over(void)
+{
+    rls_steps_await_first = false;
+    rls_steps_note_preparation();
+    rls_progress_restart(RLS_UNIT_ENVIRONMENT, rls_steps_take_bookmark(), state.optimizer_bookmark);
+}
+
+void rls_steps_forget(void)
+{
+    memset(&state, 0, sizeof state);
+    thread.loop = NULL;
+    rls_steps_await_first = true;
+    rls_loops_forget();
+    rls_step_objects_forget();
+}

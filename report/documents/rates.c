@@ -1,0 +1,143 @@
+#include "report/documents/rates.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "common/format.h"
+#include "report/tables/reshape.h"
+
+#define MOST_SUMMARISED 3
+
+static char *dup_prefix(const char *subject)
+{
+    return subject ? g_strconcat(subject, ": ", NULL) : g_strdup("");
+}
+
+static gboolean has_left_out(const RlsTable *rates, guint row)
+{
+    return rls_number_at(rates, row, "startup_seconds") > 0 ||
+           rls_number_at(rates, row, "shutdown_seconds") > 0;
+}
+
+static void describe_rate(GString *text, const RlsTable *rates, guint row)
+{
+    double steps = rls_number_at(rates, row, "steps"), runs = rls_number_at(rates, row, "repetitions"),
+           ranks = rls_number_at(rates, row, "ranks");
+    const char *unit = rls_text_at(rates, row, "step_unit");
+    g_autofree char *rate =
+        rls_notation_format(RLS_AS_AMOUNT, rls_number_at(rates, row, "steps_per_second"), 0);
+    g_autofree char *count = rls_notation_format(RLS_AS_AMOUNT, steps, 0);
+    g_autofree char *time = rls_format_duration(rls_number_at(rates, row, "seconds"));
+    g_string_append_printf(text, "%s steps per second (%s %s%sstep%s in %s", rate, count, unit,
+                           *unit ? " " : "", steps == 1 ? "" : "s", time);
+    if (ranks > 1)
+        g_string_append_printf(text, " on each of %.0f ranks", ranks);
+    if (runs > 1)
+        g_string_append_printf(text, ", the mean of %.0f runs", runs);
+    g_string_append(text, ").");
+}
+
+static void describe_left_out(GString *text, const RlsTable *rates, guint row)
+{
+    g_autofree char *startup =
+        rls_notation_format(RLS_AS_DURATION, rls_number_at(rates, row, "startup_seconds"), 0);
+    g_autofree char *shutdown =
+        rls_notation_format(RLS_AS_DURATION, rls_number_at(rates, row, "shutdown_seconds"), 0);
+    g_string_append(text, rls_number_at(rates, row, "is_in_total") > 0
+                              ? "Left out of the rate and the breakdown: "
+                              : "Left out: ");
+    if (startup)
+        g_string_append_printf(text, "%s of start-up%s", startup, shutdown ? " and " : "");
+    if (shutdown)
+        g_string_append_printf(text, "%s of shutdown", shutdown);
+    g_string_append_printf(text, "; --all-phases shows %s.", startup && shutdown ? "them" : "it");
+}
+
+static void add_sentences(RlsDocument *self, const RlsTable *rates, guint row, const char *subject)
+{
+    g_autofree char *prefix = dup_prefix(subject);
+    g_autoptr(GString) text = g_string_new(prefix);
+    if (rls_number_at(rates, row, "steps_per_second") > 0) {
+        describe_rate(text, rates, row);
+        rls_document_add_note(self, RLS_EMPHASIS_NONE, "%s", text->str);
+    }
+    if (has_left_out(rates, row)) {
+        describe_left_out(g_string_assign(text, text->len > strlen(prefix) ? "" : prefix), rates, row);
+        rls_document_add_note(self, RLS_EMPHASIS_QUIET, "%s", text->str);
+    }
+}
+
+/* rows has the row of rates for each subject. */
+static void add_table(RlsDocument *self, const RlsTable *rates, const GArray *rows, const GPtrArray *subjects)
+{
+    const RlsTextColumn heads[] = {
+        {"Run"},
+        {"Steps per second", NULL, RLS_AS_AMOUNT},
+        {"Steps", NULL, RLS_AS_AMOUNT, 1},
+        {"Unit", NULL, RLS_AS_WORD, 2},
+        {"Start-up", NULL, RLS_AS_DURATION, 3},
+        {"Shutdown", NULL, RLS_AS_DURATION, 4},
+        {NULL},
+    };
+    static const char *const sources[] = {NULL,        "steps_per_second", "steps",
+                                          "step_unit", "startup_seconds",  "shutdown_seconds"};
+    RlsTextTable *table = rls_text_table_new(heads, NULL, rows->len);
+    gboolean any_left_out = FALSE, any_in_total = FALSE;
+    for (guint i = 0; i < rows->len; i++) {
+        guint row = g_array_index(rows, guint, i);
+        any_left_out |= has_left_out(rates, row);
+        any_in_total |= has_left_out(rates, row) && rls_number_at(rates, row, "is_in_total") > 0;
+        rls_text_table_set_text(table, i, 0, subjects->pdata[i]);
+        for (guint column = 1; column < table->columns; column++) {
+            if (rls_text_table_is_numeric(table, column))
+                rls_text_table_set_number(table, i, column, rls_number_at(rates, row, sources[column]));
+            else
+                rls_text_table_set_text(table, i, column, rls_text_at(rates, row, sources[column]));
+        }
+    }
+    rls_document_add_table(self, table);
+    if (any_left_out)
+        rls_document_add_note(self, RLS_EMPHASIS_QUIET,
+                              "Start-up and shutdown are left out%s; --all-phases shows them.",
+                              any_in_total ? " of rates and breakdowns" : "");
+}
+
+static void add_summarised(RlsDocument *self, const RlsTable *rates, const int *rows, guint count,
+                           const char *const *subjects)
+{
+    guint found = 0;
+    for (guint i = 0; i < count; i++) {
+        double seconds = rows[i] < 0 ? NAN : rls_number_at(rates, rows[i], "summarised_seconds");
+        if (isnan(seconds) || found++ >= MOST_SUMMARISED)
+            continue;
+        g_autofree char *prefix = dup_prefix(subjects[i]), *time = rls_format_duration(seconds);
+        rls_document_add_note(self, RLS_EMPHASIS_QUIET,
+                              "%sFrom %s into the run there are only summaries, and the events around slow "
+                              "steps, because of rls-prof --keep-events. Counts and totals are exact.",
+                              prefix, time);
+    }
+    if (found > MOST_SUMMARISED)
+        rls_document_add_note(self, RLS_EMPHASIS_QUIET, "… and likewise for %u more.",
+                              found - MOST_SUMMARISED);
+}
+
+void rls_document_add_rates(RlsDocument *self, const RlsTable *rates, const RlsTable *shown,
+                            const char *const *subjects)
+{
+    guint count = rls_table_count_rows(shown);
+    g_autofree int *matches = rls_table_match(shown, rates, RLS_KEYS("workload", "config"));
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(guint));
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; i < count; i++) {
+        if (matches[i] >= 0 &&
+            (rls_number_at(rates, matches[i], "steps_per_second") > 0 || has_left_out(rates, matches[i]))) {
+            g_array_append_val(rows, matches[i]);
+            g_ptr_array_add(names, (gpointer)subjects[i]);
+        }
+    }
+    if (rows->len > 1)
+        add_table(self, rates, rows, names);
+    else if (rows->len == 1)
+        add_sentences(self, rates, g_array_index(rows, guint, 0), names->pdata[0]);
+    add_summarised(self, rates, matches, count, subjects);
+}

@@ -1,0 +1,29 @@
+-- A row for each workload and config: the means of "run_rates" over its runs, and over only those with steps for the rate.
+--
+-- @needs run-totals run-rates
+-- @column workload            text
+-- @column config              text
+-- @column repetitions         integer  Those with steps.
+-- @column ranks               integer
+-- @column steps               real
+-- @column step_unit           text
+-- @column seconds             seconds
+-- @column steps_per_second    real
+-- @column startup_seconds     seconds
+-- @column shutdown_seconds    seconds
+-- @column is_in_total         integer  Whether the run's total covers start-up and shutdown even so.
+-- @column summarised_seconds  seconds  The earliest time in any of the runs from which a process kept only summaries.
+WITH summarised AS (
+    SELECT run_id, min(summarised_ns) AS from_ns FROM working CROSS JOIN parts ON parts.id = part GROUP BY run_id)
+SELECT workload, config, count(steps) AS repetitions, max(processes) AS ranks, avg(steps) AS steps,
+    iif(min(ifnull(step_unit, '')) FILTER (WHERE steps NOT NULL) = max(step_unit), max(step_unit), NULL) AS step_unit,
+    avg(r.ns) FILTER (WHERE steps NOT NULL) AS seconds,
+    1e9 * total(steps) / total(r.ns) FILTER (WHERE steps NOT NULL) AS steps_per_second,
+    avg(startup_ns) AS startup_seconds, avg(shutdown_ns) AS shutdown_seconds,
+    max(basis = 'wall' AND t.ns >= r.ns + ifnull(startup_ns, 0) + ifnull(shutdown_ns, 0)) AS is_in_total,
+    min(max(from_ns - run_list.start_ns, 0)) AS summarised_seconds
+FROM run_totals t CROSS JOIN run_list ON id = t.run_id
+LEFT JOIN run_rates r ON r.run_id = t.run_id
+LEFT JOIN summarised s ON s.run_id = t.run_id
+GROUP BY config_id
+ORDER BY config_id
