@@ -242,13 +242,19 @@ static void say_caveats(const Pair *self)
             "The timings are too noisy to rule out a slowdown of up to %s; record for longer, or on a "
             "quieter machine.",
             high + 1);
+    /* Where single runs waver by more than the gate, whole runs differ by more than their steps show. */
+    double nearest = self->change.low > 0 ? self->change.low : -self->change.high;
+    double margin = fabs(self->change.percent) - nearest;
+    if (self->is_lone && nearest > 0 && nearest < margin && margin > self->notable)
+        say(self->caveats,
+            "The timings are too noisy to be sure: on such a machine, equal runs can differ by this much.");
     if (self->is_crowded && self->per_step) {
         g_autofree char *before = rls_format_percent(get_coreless_percent(self->base));
         g_autofree char *after = rls_format_percent(get_coreless_percent(self->new));
         say(self->caveats, "The job had no core for %s of the base's steps and %s of the new side's. %s",
             before, after,
             self->omits_coreless ? "That time is left out of a step's, but a crowded machine also slows the "
-                                   "rest, by enough to change a verdict."
+                                   "rest, which can change the verdict."
                                  : "That time is counted, as the job's own threads or processes may have "
                                    "taken the cores. If other programs did, they can decide the verdict.");
     }

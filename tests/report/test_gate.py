@@ -66,6 +66,13 @@ def test_stalls_that_come_at_random_are_noise(rls):
     assert float(row["change_percent"]) > 10 and "too noisy to rule out" in row["caveats"]
 
 
+@pytest.mark.parametrize(("slowdown", "is_doubted"), [(0.11, True), (0.4, False)])
+def test_a_narrow_failure_on_a_wavering_machine_is_doubted(rls, slowdown, is_doubted):
+    run(rls, "base", [10] * 200)
+    run(rls, "new", [10 * (1 + slowdown) + (-1) ** (i // 25 + 1) for i in range(200)])
+    assert ("too noisy to be sure" in gate(rls, 3)["caveats"]) == is_doubted
+
+
 @pytest.mark.parametrize("repetitions", [1, 3])
 def test_a_slowdown_after_the_last_step_fails(rls, repetitions):
     for i in range(repetitions):
