@@ -2,6 +2,7 @@
 
 #include "capture/attach/discovery.h"
 #include "capture/collector/load.h"
+#include "capture/collector/memory.h"
 #include "capture/collector/notes.h"
 #include "capture/collector/python-threads.h"
 #include "capture/collector/waits.h"
@@ -28,6 +29,7 @@ struct RlsAttachedProcess {
     RlsRemoteStacks *stacks;
     RlsWaitSampler *waits;
     RlsLoadMeter load;
+    RlsMemoryMeter memory;
     GHashTable *threads; /* system id to Thread */
     GArray *watched;     /* the RlsWatchedThread of those that run Python */
     guint tracks;
@@ -213,6 +215,7 @@ static void write_all(RlsAttachedProcess *self, Rls__Trace__End *end)
                       .is_cut = end != NULL};
     rls_wait_sampler_drain(self->waits, &drain);
     rls_load_meter_read(&self->load, self->code.pid, self->looked_ns, &self->file->load, drain.is_cut);
+    rls_memory_meter_write(&self->memory, self->code.pid, self->file, self->looked_ns);
     rls_notes_write_status(&(RlsNotes){0}, self->area, self->file, self->looked_ns, end);
     rls_stack_table_renew(self->file->stacks, FALSE);
     rls_code_map_begin_pass(&self->code);
@@ -231,6 +234,7 @@ void rls_attached_process_free(RlsAttachedProcess *self)
     g_hash_table_unref(self->threads);
     g_array_unref(self->watched);
     rls_load_meter_clear(&self->load);
+    rls_memory_meter_clear(&self->memory);
     rls_wait_sampler_free(self->waits);
     rls_remote_stacks_free(self->stacks);
     rls_trace_labels_clear(&self->labels);

@@ -1,7 +1,8 @@
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf)
 add_library(
   rls-collection STATIC
-  call-frames.c code-files.c code-map.c events.c frame-writer.c gpu-spans.c host-watch.c labels.c load.c native-stacks.c notes.c
+  call-frames.c code-files.c code-map.c events.c frame-writer.c gpu-spans.c host-watch.c labels.c load.c memory.c
+  memory-study.c native-stacks.c notes.c
   other-threads.c places.c process.c process-naming.c python-threads.c readings.c ready-time.c remote-stacks.c
   run-folder.c samples.c server.c stack-table.c step-log.c symbols.c thread-info.c trace-file.c unrecorded.c
   unwind.c wait-causes.c waits.c wakeup-cost.c)

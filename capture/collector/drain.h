@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/collector/code-map.h"
+#include "capture/collector/memory-study.h"
 #include "capture/collector/trace-file.h"
 
 typedef struct {
@@ -15,4 +16,5 @@ typedef struct {
     gboolean is_gone;    /* and so has the process */
     gboolean has_gpu, is_sampled;
     gint64 process_cpu_ns; /* 0 if unknown */
+    RlsMemoryStudy *study; /* wants to know of this thread's operations, or NULL */
 } RlsDrain;

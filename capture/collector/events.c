@@ -233,6 +233,8 @@ void rls_event_reader_drain(RlsEventReader *self, const RlsDrain *drain)
         rls_ring_peek(ring, at + HEAD_WORDS, values, count);
         at += HEAD_WORDS + count;
         take_event(self, drain, head, values, ns);
+        if (G_UNLIKELY(drain->study))
+            rls_memory_study_enter(drain->study, find_innermost_operation(self), ns);
     }
     rls_ring_release(ring, MIN(at, end));
     write_frame(self, drain, to.ns);

@@ -10,6 +10,7 @@
 #include "capture/collector/events.h"
 #include "capture/collector/gpu-spans.h"
 #include "capture/collector/load.h"
+#include "capture/collector/memory.h"
 #include "capture/collector/notes.h"
 #include "capture/collector/other-threads.h"
 #include "capture/collector/waits.h"
@@ -42,6 +43,7 @@ struct RlsCollectedProcess {
     RlsRemoteStacks *stacks;
     RlsWaitSampler *waits;
     RlsLoadMeter load;
+    RlsMemoryMeter memory;
 
     RlsProcessNaming naming;
     RlsTraceFile *file; /* NULL once the trace has ended */
@@ -184,6 +186,7 @@ void rls_collected_process_free(RlsCollectedProcess *self)
     rls_wait_sampler_free(self->waits);
     rls_remote_stacks_free(self->stacks);
     rls_load_meter_clear(&self->load);
+    rls_memory_meter_clear(&self->memory);
     g_atomic_rc_box_release(self->error);
     rls_trace_labels_clear(&self->labels);
     rls_process_naming_clear(&self->naming);
@@ -289,6 +292,7 @@ static void drain_threads(RlsCollectedProcess *self, RlsDrain drain, gboolean wi
     drain.process_cpu_ns = is_sampled && !drain.is_gone ? rls_process_read_cpu(self->pid) : 0;
     for (guint i = 0; i < self->threads->len; i++) {
         Thread *thread = &g_array_index(self->threads, Thread, i);
+        drain.study = i == 0 ? self->memory.study : NULL;
         rls_event_reader_drain(thread->events, &drain);
         if (self->greeting.mode != RLS_MODE_OFF)
             rls_reading_reader_drain(thread->readings, &drain, rls_event_reader_get_track(thread->events));
@@ -476,6 +480,8 @@ void rls_collected_process_drain(RlsCollectedProcess *self, RlsMoment moment, Rl
     if (!self->file || end_after_window(self, now))
         return;
     drain_threads(self, (RlsDrain){.to = now}, depth > RLS_DRAIN_RINGS);
+    if (depth == RLS_DRAIN_TICK)
+        rls_memory_meter_write(&self->memory, self->pid, self->file, self->drained.ns);
     if (depth > RLS_DRAIN_RINGS)
         write_status(self, self->file, NULL);
     self->area->read_until_ns = self->drained.ns - self->run->epoch_offset_ns;
@@ -486,7 +492,7 @@ void rls_collected_process_drain(RlsCollectedProcess *self, RlsMoment moment, Rl
                                 now.ns < self->run->window_start_ns);
 }
 
-gint64 rls_collected_process_look(RlsCollectedProcess *self)
+static gint64 look_at_waits(RlsCollectedProcess *self)
 {
     gint64 ns = rls_collected_run_now(self->run);
     if (!self->file || self->greeting.mode != RLS_MODE_SAMPLE || !self->pid)
@@ -506,6 +512,15 @@ gint64 rls_collected_process_look(RlsCollectedProcess *self)
     rls_other_threads_look(self->others, self->pid, self->stacks, watched);
     return rls_wait_sampler_look(self->waits, watched, ns) || !watched->len ? RLS_FAST_LOOK_NS
                                                                             : RLS_SLOW_LOOK_NS;
+}
+
+gint64 rls_collected_process_look(RlsCollectedProcess *self)
+{
+    gint64 pause_ns = look_at_waits(self);
+    if (!self->file || self->greeting.mode == RLS_MODE_OFF)
+        return pause_ns;
+    gint64 wanted_ns = rls_memory_meter_look(&self->memory, self->pid, self->run);
+    return MIN(pause_ns, wanted_ns);
 }
 
 gboolean rls_collected_process_is_recording(const RlsCollectedProcess *self)

@@ -39,7 +39,7 @@ void rls_collected_process_end(RlsCollectedProcess *self, gboolean has_just_ende
 /* Tells the process that the flush which was last taken is on disk, and after its end any later one. */
 void rls_collected_process_answer_flush(RlsCollectedProcess *self);
 
-/* Notes where its threads wait. Returns how soon it wants the next look. */
+/* Notes where its threads wait, and its memory if that is rising. Returns how soon it wants the next look. */
 gint64 rls_collected_process_look(RlsCollectedProcess *self);
 
 gboolean rls_collected_process_is_recording(const RlsCollectedProcess *self);

@@ -261,6 +261,15 @@ void rls_trace_file_add_metadata(RlsTraceFile *self, gint64 now_ns, const char *
     add_frame(self, &batch, NULL);
 }
 
+void rls_trace_file_add_memory(RlsTraceFile *self, gint64 now_ns, Rls__Trace__Memory *memory)
+{
+    Rls__Trace__Batch batch = RLS__TRACE__BATCH__INIT;
+    batch.written_ns = now_ns;
+    batch.memory = memory;
+    if (now_ns > self->run->window_start_ns)
+        add_frame(self, &batch, NULL);
+}
+
 static void add_steps(Rls__Trace__Batch *batch, gpointer file)
 {
     add_frame(file, batch, NULL);
@@ -285,6 +294,7 @@ void rls_trace_file_add_status(RlsTraceFile *self, gint64 now_ns, Rls__Trace__St
     status->first_operation_ns = milestones->first_operation_ns;
     status->last_operation_ns = milestones->last_operation_ns;
     status->cpu_ns = milestones->cpu_ns;
+    status->memory_limit_bytes = self->memory_limit_bytes;
     status->load = self->load.cores ? &self->load : NULL;
     status->reported = milestones->has_reported && !milestones->has_pushed ? &milestones->reported : NULL;
     Rls__Trace__Batch batch = RLS__TRACE__BATCH__INIT;

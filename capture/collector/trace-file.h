@@ -22,6 +22,7 @@ typedef struct {
     RlsFrameWriter *writer;
     gint64 start_ns;
     RlsMilestones milestones;
+    gint64 memory_limit_bytes;
     Rls__Trace__Load load;
     RlsStackTable *stacks;
     RlsStepLog steps;
@@ -69,6 +70,8 @@ void rls_trace_file_add_waits(RlsTraceFile *self, Rls__Trace__Track *track, RlsS
 void rls_trace_file_add_late_spans(RlsTraceFile *self, Rls__Trace__Track *track, gint64 now_ns, GArray *rows);
 
 void rls_trace_file_add_metadata(RlsTraceFile *self, gint64 now_ns, const char *key, const char *value);
+/* Writes nothing before the window. */
+void rls_trace_file_add_memory(RlsTraceFile *self, gint64 now_ns, Rls__Trace__Memory *memory);
 /* Adds the milestones to the status, and writes it. */
 void rls_trace_file_add_status(RlsTraceFile *self, gint64 now_ns, Rls__Trace__Status *status);
 

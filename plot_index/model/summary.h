@@ -154,6 +154,7 @@ typedef struct {
     gint64 steps;        /* a report's steps are spread evenly over the time since the report before */
     gint64 memory_bytes; /* of the process: the greatest reading, else one between the neighbours' */
     gint64 ready_ns, gpu_busy_ns;
+    gint64 reserved_bytes; /* that it had allocated, touched or not. Known only where there was a reading */
 } RlsStretchRow;
 
 /* A row of history: a cell's time in the stretch of this start_ns. The rows add up to the part's cells. */

@@ -95,7 +95,7 @@ const RlsStoredTable rls_row_tables[RLS_N_ROWS] = {
 #undef F
 #define F(name) FIELD(RlsStretchRow, name)
     [RLS_ROWS_STRETCHES] = TABLE("stretches", "part", RlsStretchRow,
-        F(start_ns), F(ns), F(steps), F(memory_bytes), F(ready_ns), F(gpu_busy_ns)),
+        F(start_ns), F(ns), F(steps), F(memory_bytes), F(ready_ns), F(gpu_busy_ns), F(reserved_bytes)),
 #undef F
 #define F(name) FIELD(RlsHistoryRow, name)
     [RLS_ROWS_HISTORY] = TABLE("history", "part", RlsHistoryRow,

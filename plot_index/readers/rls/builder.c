@@ -36,9 +36,10 @@ static void add_memory(const RlsPartBuilder *self, const Rls__Trace__Memory *mem
     if (ns <= self->segment->start_ns || ns > self->segment->end_ns)
         return;
     if (memory->bytes > 0)
-        rls_sums_add(
-            sums, RLS_SUMS_STRETCHES,
-            &(RlsStretchSum){(ns - 1) >> grid.stretch_bits, RLS_NO_SUM, .memory_bytes = memory->bytes});
+        rls_sums_add(sums, RLS_SUMS_STRETCHES,
+                     &(RlsStretchSum){
+                         (ns - 1) >> grid.stretch_bits, RLS_NO_SUM, .memory_bytes = memory->bytes,
+                         .reserved_bytes = memory->reserved_bytes > 0 ? memory->reserved_bytes : RLS_NO_SUM});
     for (gsize i = 0; i < memory->n_growth; i++)
         rls_sums_add(sums, RLS_SUMS_GROWTH,
                      &(RlsGrowthSum){(ns - 1) >> grid.slice_bits, memory->growth[i]->operation,

@@ -99,7 +99,8 @@ static void write_stretches(const RlsSums *sums, RlsPart *part, gboolean has_wai
         RLS_PART_ADD(part, RLS_ROWS_STRETCHES, RlsStretchRow, row->start_ns, row->ns,
                      part->rows[RLS_ROWS_STEPS] ? 0 : RLS_UNKNOWN, rls_sum_to_value(row->memory_bytes),
                      has_waits ? MAX(row->ready_ns, 0) : RLS_UNKNOWN,
-                     part->gpu_busy_ns == RLS_UNKNOWN ? RLS_UNKNOWN : MAX(row->gpu_busy_ns, 0));
+                     part->gpu_busy_ns == RLS_UNKNOWN ? RLS_UNKNOWN : MAX(row->gpu_busy_ns, 0),
+                     rls_sum_to_value(row->reserved_bytes));
         for (; next < cells->len && g_array_index(cells, RlsHistorySum, next).stretch <= row->stretch;
              next++) {
             const RlsHistorySum *cell = &g_array_index(cells, RlsHistorySum, next);

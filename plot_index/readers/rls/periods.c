@@ -78,7 +78,7 @@ void rls_periods_finish(RlsPeriods *self)
         const Origin *origin = &g_array_index(self->origins, Origin, i);
         rls_sums_add(self->sums, RLS_SUMS_STRETCHES,
                      &(RlsStretchSum){period->stretch, origin->start_ns, origin->ns, period->ready_ns,
-                                      period->gpu_busy_ns, RLS_NO_SUM});
+                                      period->gpu_busy_ns, RLS_NO_SUM, RLS_NO_SUM});
         if (origin->step) {
             origin->step->gpu_busy_ns += period->gpu_busy_ns;
             origin->step->ready_ns += period->ready_ns;

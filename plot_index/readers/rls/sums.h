@@ -71,7 +71,7 @@ typedef struct {
 
 typedef struct {
     gint64 stretch;
-    gint64 start_ns, ns, ready_ns, gpu_busy_ns, memory_bytes;
+    gint64 start_ns, ns, ready_ns, gpu_busy_ns, memory_bytes, reserved_bytes;
 } RlsStretchSum;
 
 typedef struct {

@@ -14,7 +14,7 @@ UPDATE steps SET count = 1, reports = 1, lag_ns = 0, extra_ns = 0;
 
 CREATE TABLE stretches(
     id INTEGER PRIMARY KEY, part INTEGER NOT NULL, start_ns INTEGER, ns INTEGER, steps INTEGER, memory_bytes INTEGER,
-    ready_ns INTEGER, gpu_busy_ns INTEGER);
+    ready_ns INTEGER, gpu_busy_ns INTEGER, reserved_bytes INTEGER);
 CREATE INDEX stretches_by_part ON stretches(part);
 
 CREATE TABLE history(
