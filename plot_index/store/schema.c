@@ -52,7 +52,7 @@ const RlsStoredTable rls_row_tables[RLS_N_ROWS] = {
 #define F(name) FIELD(RlsStep, name)
     [RLS_ROWS_STEPS] = TABLE("steps", "part", RlsStep,
         F(step), F(start_ns), F(ns), F(gpu_busy_ns), F(count), F(reports), F(slow_reports), F(longest_ns),
-        F(ready_ns), F(lag_ns), F(extra_ns)),
+        F(ready_ns), F(lag_ns), F(extra_ns), F(slow_ns)),
 #undef F
 #define F(name) FIELD(RlsTransition, name)
     [RLS_ROWS_TRANSITIONS] = TABLE("transitions", "part", RlsTransition,

@@ -31,7 +31,7 @@ static void write_steps(const RlsSums *sums, RlsPart *part, gboolean has_waits)
             RLS_PART_ADD(part, RLS_ROWS_STEPS, RlsStep, row->step, row->start_ns, row->ns,
                          part->gpu_busy_ns == RLS_UNKNOWN ? RLS_UNKNOWN : MAX(row->gpu_busy_ns, 0),
                          row->count, row->reports, MAX(row->slow_reports, 0), MAX(row->longest_ns, 0),
-                         has_waits ? MAX(row->ready_ns, 0) : RLS_UNKNOWN);
+                         has_waits ? MAX(row->ready_ns, 0) : RLS_UNKNOWN, .slow_ns = MAX(row->slow_ns, 0));
     RLS_FOREACH_SUM (RlsStepOperationSum, row, sums, RLS_SUMS_STEP_OPERATIONS)
         RLS_PART_ADD(part, RLS_ROWS_STEP_OPERATIONS, RlsStepOperation, row->slow_step, row->operation,
                      row->ns);

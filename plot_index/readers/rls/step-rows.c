@@ -5,11 +5,13 @@
 
 enum {
     /* A report is slow if its steps took SLOW_FACTOR times as long as the median of its block of neighbours,
-     * and LEAST_EXCESS_NS longer in all. */
+     * and LEAST_EXCESS_NS longer in all. A long one, such as a whole rollout, hides a stall more easily, so
+     * half as long again is enough if that is LONG_EXCESS_NS. */
     BLOCK = 63,
     LEAST_NEIGHBOURS = 5,
     SLOW_FACTOR = 3,
     LEAST_EXCESS_NS = 5000000,
+    LONG_EXCESS_NS = 200000000,
 };
 
 static gboolean is_count(gint64 number)
@@ -87,6 +89,11 @@ static gint64 add_sums(gint64 a, gint64 b)
     return a < 0 || b < 0 ? MAX(a, b) : MIN(a + b, RLS_TIME_LIMIT);
 }
 
+static gint64 get_slow_ns(const RlsStepSum *row)
+{
+    return is_slow(row) ? row->ns : row->slow_ns;
+}
+
 static gboolean join(RlsStepSum *group, const RlsStepSum *next, guint bits)
 {
     if (group->start_ns >> bits != next->start_ns >> bits || group->start_ns + group->ns != next->start_ns ||
@@ -100,7 +107,8 @@ static gboolean join(RlsStepSum *group, const RlsStepSum *next, guint bits)
                           add_sums(group->slow_reports, next->slow_reports),
                           MAX(group->longest_ns, next->longest_ns),
                           add_sums(group->gpu_busy_ns, next->gpu_busy_ns),
-                          add_sums(group->ready_ns, next->ready_ns)};
+                          add_sums(group->ready_ns, next->ready_ns),
+                          add_sums(get_slow_ns(group), get_slow_ns(next))};
     return TRUE;
 }
 
@@ -168,7 +176,9 @@ static void judge_block(RlsStepRows *self)
         self->usual_ns = find_median(block, count);
     for (guint i = 0; i < count && self->usual_ns > 0 && longest >= LEAST_EXCESS_NS; i++) {
         double usual = self->usual_ns * (double)block[i].count;
-        block[i].slow_reports = (double)block[i].ns >= MAX(SLOW_FACTOR * usual, usual + LEAST_EXCESS_NS);
+        double excess = (double)block[i].ns - usual;
+        block[i].slow_reports = excess >= MAX((SLOW_FACTOR - 1) * usual, LEAST_EXCESS_NS) ||
+                                excess >= MAX(usual / 2, LONG_EXCESS_NS);
     }
 }
 

@@ -84,7 +84,7 @@ typedef struct {
  * start. */
 typedef struct {
     gint64 start_ns;
-    gint64 step, ns, count, reports, slow_reports, longest_ns, gpu_busy_ns, ready_ns;
+    gint64 step, ns, count, reports, slow_reports, longest_ns, gpu_busy_ns, ready_ns, slow_ns;
 } RlsStepSum;
 
 typedef struct {

@@ -10,7 +10,8 @@ ALTER TABLE steps ADD longest_ns INTEGER;
 ALTER TABLE steps ADD ready_ns INTEGER;
 ALTER TABLE steps ADD lag_ns INTEGER;
 ALTER TABLE steps ADD extra_ns INTEGER;
-UPDATE steps SET count = 1, reports = 1, lag_ns = 0, extra_ns = 0;
+ALTER TABLE steps ADD slow_ns INTEGER;
+UPDATE steps SET count = 1, reports = 1, lag_ns = 0, extra_ns = 0, slow_ns = 0;
 
 CREATE TABLE stretches(
     id INTEGER PRIMARY KEY, part INTEGER NOT NULL, start_ns INTEGER, ns INTEGER, steps INTEGER, memory_bytes INTEGER,
