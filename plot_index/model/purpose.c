@@ -28,9 +28,9 @@ static const struct {
 /* Bounds the time that a pattern can take. */
 #define MAX_WORDS_SIZE 256
 
-/* "getHTTPData_2" gives "get http data". */
-static void split_words(const char *name, GString *words)
+char *rls_purpose_split_words(const char *name)
 {
+    GString *words = g_string_new(NULL);
     for (const char *at = name; *at && words->len < MAX_WORDS_SIZE; at++) {
         if (!g_ascii_isalpha(*at))
             continue;
@@ -40,6 +40,7 @@ static void split_words(const char *name, GString *words)
             g_string_append_c(words, ' ');
         g_string_append_c(words, g_ascii_tolower(*at));
     }
+    return g_string_free(words, FALSE);
 }
 
 static gpointer compile_rules(G_GNUC_UNUSED gpointer data)
@@ -56,10 +57,9 @@ const char *rls_purpose_find(const char *operation)
 {
     static GOnce once = G_ONCE_INIT;
     GRegex **compiled = (GRegex **)g_once(&once, compile_rules, NULL);
-    g_autoptr(GString) words = g_string_new(NULL);
-    split_words(operation, words);
+    g_autofree char *words = rls_purpose_split_words(operation);
     for (guint i = 0; i < G_N_ELEMENTS(rules); i++)
-        if (g_regex_match(compiled[i], words->str, 0, NULL))
+        if (g_regex_match(compiled[i], words, 0, NULL))
             return rules[i].purpose;
     return NULL;
 }

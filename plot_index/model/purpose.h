@@ -11,3 +11,5 @@
 /* One of the above, or NULL. The index stores the answer in its table "purposes", and reports read it there.
  */
 const char *rls_purpose_find(const char *operation);
+/* "getHTTPData_2" gives "get http data". The caller frees it. */
+char *rls_purpose_split_words(const char *name);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/format.h"
+#include "plot_index/model/purpose.h"
 #include "report/tables/dataset-private.h"
 #include "report/tables/statistics.h"
 
@@ -119,6 +120,27 @@ FUNCTION(code_name)
         give_text(context, dup_shortened(name));
 }
 
+FUNCTION(mentions)
+{
+    GRegex *kept = sqlite3_get_auxdata(context, 0);
+    g_autofree char *pattern = kept ? NULL : g_strdup_printf("\\b(%s)\\b", text_of(values[0]));
+    GRegex *regex = kept ? kept : g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    gboolean matches = FALSE;
+    for (int i = 1; i < count && !matches; i++) {
+        g_autofree char *words = rls_purpose_split_words(text_of(values[i]));
+        matches = g_regex_match(regex, words, 0, NULL);
+    }
+    sqlite3_result_int(context, matches);
+    if (!kept)
+        sqlite3_set_auxdata(context, 0, regex, (void (*)(void *))g_regex_unref);
+}
+
+FUNCTION(size)
+{
+    give_text(context, g_format_size_full((guint64)CLAMP(sqlite3_value_double(values[0]), 0, 1e18),
+                                          G_FORMAT_SIZE_IEC_UNITS));
+}
+
 FUNCTION(short_path)
 {
     give_text(context, g_strdup(rls_shorten_path(text_of(values[0]))));
@@ -218,6 +240,8 @@ static const struct {
     {"quoted", 1, quoted},             /* (name): in quotation marks, and shortened for a sentence */
     {"line_name", 3, line_name},       /* (function, file, line): "step (train.py:10)", for a sentence */
     {"code_name", 3, code_name},       /* (origin, name, file) of a place: what a line spends its time "in" */
+    {"mentions", -1, mentions},        /* (pattern, name, ...): whether it matches whole words of a name */
+    {"size", 1, size},                 /* (bytes): "12.3 MB" */
     {"short_path", 1, short_path},     /* (path): from the current folder */
     {"stack_text", 2, stack_text},     /* (part, node): its frames from the root on, joined by ";" */
     {"welch_margin", 4, welch_margin}, /* (count, stddev, count, stddev): see rls_sample_get_margin() */
