@@ -7,6 +7,7 @@ struct RlsFrameWriter {
     RlsHeldFrame *first;
     guint64 sequence;
     gint64 room; /* for events; G_MAXINT64 if they are all kept */
+    gboolean uses_gpu;
     RlsSummariser *summariser;
 };
 
@@ -59,6 +60,7 @@ void rls_frame_writer_free(RlsFrameWriter *self)
 void rls_frame_writer_follow(RlsFrameWriter *self, const RlsFrameWriter *earlier)
 {
     self->room = earlier->room;
+    self->uses_gpu = earlier->uses_gpu;
 }
 
 static GBytes *pack_events(const Rls__Trace__Events *events)
@@ -71,6 +73,7 @@ gboolean rls_frame_writer_add(RlsFrameWriter *self, const Rls__Trace__Batch *bat
                               const Rls__Trace__Events *events)
 {
     g_autoptr(GBytes) packed = events ? pack_events(events) : NULL;
+    self->uses_gpu |= batch->late;
     if (self->summariser) {
         if (!rls_summariser_add(self->summariser, rls_held_frame_new(batch, packed)))
             stop_summarising(self);
@@ -80,8 +83,9 @@ gboolean rls_frame_writer_add(RlsFrameWriter *self, const Rls__Trace__Batch *bat
     if (self->room > 0 || !batch->status || batch->status->end)
         return FALSE;
     const Rls__Trace__Batch *first = self->first->batch;
-    self->summariser = rls_summariser_new(&(RlsSummariserSetup){
-        "trace", first->header, first->written_ns, batch->written_ns + 1, TRUE, write_frame, self});
+    self->summariser = rls_summariser_new(&(RlsSummariserSetup){"trace", first->header, first->written_ns,
+                                                                batch->written_ns + 1, TRUE, self->uses_gpu,
+                                                                write_frame, self});
     return TRUE;
 }
 

@@ -58,6 +58,8 @@ static void open_log(RlsHostWatch *self)
 {
     self->log = rls_log_new();
     rls_log_set_shift(self->log, self->run->shift_ns);
+    if (self->run->event_bytes != G_MAXINT64)
+        rls_log_merge_late_readings(self->log);
     g_autoptr(GBytes) header = rls_log_take(self->log);
     for (guint number = 0; !self->file; number++) {
         g_autofree char *name = g_strdup_printf(RLS_LOG_NAME, number);

@@ -11,6 +11,10 @@ add_executable(replay-job replay-job.c)
 target_link_libraries(replay-job PRIVATE rlscope)
 set_target_properties(replay-job PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
+add_executable(generate-run generate-run.c)
+target_link_libraries(generate-run PRIVATE rls-collection)
+set_target_properties(generate-run PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
 # The double of NVML is built against NVIDIA's header where there is one: the toolkit's, or that of the
 # package nvidia-nvml-dev.
 cmake_path(GET RLS_PYTHON PARENT_PATH python_bin)

@@ -25,7 +25,7 @@ static Rls__Trace__Batch make_blank(gint64 written_ns)
     return blank;
 }
 
-void rls_kept_frames_add(RlsKeptFrames *self, const RlsHeldFrame *frame, gint64 file_start_ns)
+void rls_kept_frames_add(RlsKeptFrames *self, const RlsHeldFrame *frame, gint64 from_ns)
 {
     Rls__Trace__Batch rest = *frame->batch, definitions = make_blank(rest.written_ns);
     definitions.stacks = g_steal_pointer(&rest.stacks);
@@ -36,7 +36,7 @@ void rls_kept_frames_add(RlsKeptFrames *self, const RlsHeldFrame *frame, gint64 
     Rls__Trace__Batch blank = make_blank(rest.written_ns);
     gboolean is_blank =
         rls__trace__batch__get_packed_size(&rest) <= rls__trace__batch__get_packed_size(&blank);
-    if (is_summarised ? rest.late && !rest.is_excerpt && rest.start_ns < file_start_ns : !is_blank)
+    if (is_summarised ? rest.late && !rest.is_excerpt && rest.start_ns < from_ns : !is_blank)
         g_ptr_array_add(self->series, rls_held_frame_new(&rest, frame->events));
 }
 

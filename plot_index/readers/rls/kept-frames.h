@@ -9,9 +9,9 @@ typedef struct RlsKeptFrames RlsKeptFrames;
 RlsKeptFrames *rls_kept_frames_new(void);
 void rls_kept_frames_free(RlsKeptFrames *self);
 
-/* Keeps a copy without the events, steps and memory, unless the events are of a time before the file's start.
+/* Keeps a copy without the events, steps and memory, unless it is late and has events before from_ns.
  */
-void rls_kept_frames_add(RlsKeptFrames *self, const RlsHeldFrame *frame, gint64 file_start_ns);
+void rls_kept_frames_add(RlsKeptFrames *self, const RlsHeldFrame *frame, gint64 from_ns);
 /* Keeps a copy with nothing but those, as an excerpt. */
 void rls_kept_frames_add_excerpt(RlsKeptFrames *self, const RlsHeldFrame *frame);
 /* One of these two follows each series of frames. The first drops the series' statuses but for the last and

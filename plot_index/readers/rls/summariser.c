@@ -65,6 +65,7 @@ RlsSummariser *rls_summariser_new(const RlsSummariserSetup *setup)
     self->header = rls_held_frame_new(&first, NULL);
     self->texts = rls_summary_new();
     self->setup = *setup;
+    self->setup.from_ns = MAX(setup->from_ns, setup->start_ns);
     self->setup.header = self->header->batch->header;
     self->setup.path = rls_summary_path(self->texts, setup->path);
     self->stacks = rls_stacks_new(self->texts);
@@ -73,7 +74,7 @@ RlsSummariser *rls_summariser_new(const RlsSummariserSetup *setup)
     self->writer = rls_summary_writer_new(self->stacks);
     self->waiting = g_ptr_array_new_with_free_func(rls_held_frame_free);
     self->marks = g_array_new(FALSE, FALSE, sizeof(Mark));
-    self->done_ns = MAX(MAX(setup->start_ns, setup->from_ns), setup->header->window_start_ns);
+    self->done_ns = MAX(self->setup.from_ns, setup->header->window_start_ns);
     self->kept = rls_kept_frames_new();
     self->excerpts = rls_excerpts_new();
     return self;
@@ -235,6 +236,20 @@ static void forget_marks(RlsSummariser *self)
         g_array_remove_range(self->marks, 0, count);
 }
 
+static void add_to_summary(RlsSummariser *self, const RlsSums *sums, gint64 end_ns, guint finished,
+                           guint readable)
+{
+    continue_summary(self, find_stage(self), end_ns);
+    rls_sums_append(self->sums, sums);
+    RlsHeldFrame *const *frames = (RlsHeldFrame *const *)self->waiting->pdata;
+    for (guint i = 0; i < finished; i++)
+        rls_kept_frames_add(self->kept, frames[i], self->setup.from_ns);
+    rls_kept_frames_thin(self->kept, self->done_ns == self->loop_start_ns ||
+                                         self->stage == RLS__TRACE__SUMMARY__STAGE__AFTER_LOOP);
+    if (self->setup.discards)
+        rls_excerpts_choose(self->excerpts, sums, self->done_ns, end_ns, frames, readable, self->kept);
+}
+
 static void summarise(RlsSummariser *self, gint64 end_ns)
 {
     guint finished = count_finished(self, end_ns), readable = count_readable(self, finished);
@@ -242,15 +257,15 @@ static void summarise(RlsSummariser *self, gint64 end_ns)
     self->has_failed = !sums;
     if (!sums)
         return;
-    continue_summary(self, find_stage(self), end_ns);
-    rls_sums_append(self->sums, sums);
     RlsHeldFrame *const *frames = (RlsHeldFrame *const *)self->waiting->pdata;
-    for (guint i = 0; i < finished; i++)
-        rls_kept_frames_add(self->kept, frames[i], self->setup.start_ns);
-    rls_kept_frames_thin(self->kept, self->done_ns == self->loop_start_ns ||
-                                         self->stage == RLS__TRACE__SUMMARY__STAGE__AFTER_LOOP);
-    if (self->setup.discards)
-        rls_excerpts_choose(self->excerpts, sums, self->done_ns, end_ns, frames, readable, self->kept);
+    if (self->setup.warms_up) {
+        for (guint i = 0; i < finished; i++)
+            self->setup.write(frames[i], self->setup.data);
+        self->setup.from_ns = end_ns;
+        self->setup.warms_up = FALSE;
+    } else {
+        add_to_summary(self, sums, end_ns, finished, readable);
+    }
     for (guint i = 0; i < readable; i++)
         self->read_until_ns = MAX(self->read_until_ns, frames[i]->batch->written_ns);
     if (finished > 0)
@@ -276,9 +291,9 @@ static gboolean summarise_towards(RlsSummariser *self, const Mark *mark)
 {
     gint64 end_ns = mark->ns + 1; /* all that came before the status lies before this */
     const gint64 stops[] = {self->loop_start_ns, self->loop_end_ns};
-    for (guint i = 0; i < G_N_ELEMENTS(stops); i++)
+    for (guint i = 0; i < G_N_ELEMENTS(stops) && !self->setup.warms_up; i++)
         end_ns = stops[i] > self->done_ns ? MIN(end_ns, stops[i]) : end_ns;
-    if (self->setup.header->window_end_ns)
+    if (self->setup.header->window_end_ns && !self->setup.warms_up)
         end_ns = MIN(end_ns, self->setup.header->window_end_ns);
     if (end_ns <= self->done_ns || end_ns > RLS_TIME_LIMIT || self->has_failed)
         return FALSE;
@@ -293,6 +308,8 @@ static const Mark *find_settled_mark(const RlsSummariser *self)
 
 static gboolean is_period_over(const RlsSummariser *self, gint64 ns)
 {
+    if (self->setup.warms_up)
+        return ns - self->done_ns >= GPU_PATIENCE_NS;
     return self->setup.discards && ns - (self->sums ? self->start_ns : self->done_ns) >= PERIOD_NS;
 }
 
@@ -340,7 +357,7 @@ static void take_summary(RlsSummariser *self, const RlsHeldFrame *frame)
     for (guint i = 0; i < self->waiting->len; i++) {
         if (get_waiting(self, i)->stacks)
             rls_file_stacks_define(self->numbers, get_waiting(self, i)->stacks);
-        rls_kept_frames_add(self->kept, self->waiting->pdata[i], self->setup.start_ns);
+        rls_kept_frames_add(self->kept, self->waiting->pdata[i], self->setup.from_ns);
     }
     rls_kept_frames_leave(self->kept);
     g_ptr_array_set_size(self->waiting, 0);

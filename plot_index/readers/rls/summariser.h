@@ -16,6 +16,9 @@ typedef struct {
      * around the slowest steps are kept. Otherwise they are as detailed as a part, and come only when they
      * have to. */
     gboolean discards;
+    /* The process uses a GPU, so the first seconds are left as they are too: they tell what launched later
+     * work. */
+    gboolean warms_up;
     /* Gets the new trace's frames, in order. */
     void (*write)(const RlsHeldFrame *frame, gpointer data);
     gpointer data;

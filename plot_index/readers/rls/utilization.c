@@ -9,6 +9,7 @@
 #define VERSION 1
 #define MAX_ROWS 2048 /* of a device */
 #define MAX_DEVICES 1024
+#define MAX_READINGS_IN_LINE 64
 #define MAX_BYTES 9e18
 #define BUFFER_SIZE 65536
 
@@ -20,6 +21,7 @@ enum {
     MEMORY,
     PSS,
     WATTS,
+    READINGS, /* that the line stands for; absent for one */
     N_FIELDS
 };
 enum {
@@ -125,16 +127,17 @@ static gboolean add_sample(Reading *self, char **fields)
             return FALSE;
     if (!(values[DEVICE] < self->devices->len && values[TIME] * 1000 <= (double)RLS_TIME_LIMIT))
         return FALSE;
-    add_to_buckets(&g_array_index(self->devices, Device, (guint)values[DEVICE]),
-                   (Bucket){(gint64)values[TIME] * 1000, to_mean(values[PERCENT]), to_mean(values[WATTS]),
-                            values[MEMORY], values[PSS]});
+    for (int i = 0; i < (values[READINGS] >= 1 ? (int)fmin(values[READINGS], MAX_READINGS_IN_LINE) : 1); i++)
+        add_to_buckets(&g_array_index(self->devices, Device, (guint)values[DEVICE]),
+                       (Bucket){(gint64)values[TIME] * 1000, to_mean(values[PERCENT]), to_mean(values[WATTS]),
+                                values[MEMORY], values[PSS]});
     return TRUE;
 }
 
 /* Fields beyond those that we know are passed over. */
 static gboolean read_line(Reading *self, char *line, GError **error)
 {
-    char *fields[N_FIELDS];
+    char *fields[N_FIELDS] = {[READINGS] = ""};
     guint count = 0;
     line[strcspn(line, "\r")] = '\0';
     while (line && count < N_FIELDS)
@@ -154,7 +157,7 @@ static gboolean read_line(Reading *self, char *line, GError **error)
     }
     gboolean understood = g_str_equal(fields[0], "device")
                               ? count >= N_DEVICE_FIELDS && add_device(self, fields)
-                              : count == N_FIELDS && add_sample(self, fields);
+                              : count >= READINGS && add_sample(self, fields);
     if (understood || (count == 1 && !*fields[0]))
         return TRUE;
     /* The devices after it would take the wrong numbers. */
