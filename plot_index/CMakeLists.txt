@@ -10,20 +10,33 @@ rls_embed_sql(query)
 rls_embed_sql(export)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/rls-(index|export)\\.c$")
+
+# Every event passes through these files. Each group is optimised as a whole, once, into one object.
+function(rls_optimise_together name)
+  file(GLOB group CONFIGURE_DEPENDS ${ARGN})
+  set(options -O3 -flto=auto -fno-tree-slp-vectorize)
+  add_library(rls-${name} OBJECT ${group})
+  target_compile_options(rls-${name} PRIVATE ${options})
+  target_link_libraries(rls-${name} PRIVATE rls-common rls-trace-proto PkgConfig::JANSSON)
+  add_custom_command(
+    OUTPUT ${name}.o
+    COMMAND ${CMAKE_C_COMPILER} -r ${options} -flinker-output=nolto-rel $<TARGET_OBJECTS:rls-${name}> -o ${name}.o
+    DEPENDS rls-${name} $<TARGET_OBJECTS:rls-${name}>
+    COMMAND_EXPAND_LISTS)
+  list(REMOVE_ITEM sources ${group})
+  set(sources ${sources} ${CMAKE_CURRENT_BINARY_DIR}/${name}.o PARENT_SCOPE)
+endfunction()
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT RLS_SANITIZE)
+  rls_optimise_together(analysis analysis/*.c)
+  rls_optimise_together(scanning scan/*.c readers/trace-event.c readers/chrome/chrome.c)
+  rls_optimise_together(decoding readers/rls/frames.c readers/rls/spans.c)
+endif()
+
 add_library(rls-plot-index STATIC ${sources})
 target_link_libraries(rls-plot-index PUBLIC rls-common PkgConfig::SQLITE PkgConfig::JANSSON PRIVATE PkgConfig::ISAL)
 target_link_libraries(rls-plot-index PRIVATE rls-trace-proto ${CSV_LIBRARY} m)
 target_include_directories(rls-plot-index SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 target_link_libraries(rls-plot-index PRIVATE ${CMAKE_DL_LIBS})
-
-# Every event passes through these files, which are optimised together at link time.
-if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_AR AND NOT RLS_SANITIZE)
-  file(GLOB hot analysis/*.c scan/*.c readers/trace-event.c readers/chrome/chrome.c readers/rls/frames.c
-       readers/rls/spans.c)
-  set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS "-O3;-flto=auto;-fno-tree-slp-vectorize")
-  set(CMAKE_AR ${CMAKE_C_COMPILER_AR})
-  set(CMAKE_RANLIB ${CMAKE_C_COMPILER_RANLIB})
-endif()
 
 foreach(command rls-index rls-export)
   add_executable(${command} ${command}.c)

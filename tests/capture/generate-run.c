@@ -215,13 +215,13 @@ static void step(Job *job, gint64 ns)
         spend(job, STALL, BLOCKED);
         job->stalls++;
     }
-    rls_trace_file_note_progress(job->file, job->now, ++job->steps, 0);
+    rls_trace_file_note_progress(job->file, job->now, RLS_UNIT_ENVIRONMENT, ++job->steps, 0);
 }
 
 static void train(Job *job, gint64 until, gint64 step_ns)
 {
     spend(job, SECOND + 123456, PYTHON);
-    rls_trace_file_note_progress(job->file, job->now, 0, 0);
+    rls_trace_file_note_progress(job->file, job->now, RLS_UNIT_ENVIRONMENT, 0, 0);
     begin(job, LEARN);
     for (gboolean is_last = FALSE; !is_last;) {
         is_last = job->now >= until;

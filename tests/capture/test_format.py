@@ -1,4 +1,4 @@
-"""The trace format, against a decoder written from docs/trace-format.md alone.
+"""The trace format, against the decoder of trace_frames.py.
 
 format-1/ is a run of "known-job loop 15" in version 1 of the format. Never record it again: it stands for the
 traces that users keep.
@@ -9,44 +9,15 @@ import itertools
 import random
 import shutil
 import struct
-from collections import Counter, defaultdict
+from collections import Counter
 from pathlib import Path
 
 import pytest
+from trace_frames import fields, frames, varints
 
 FIXTURE = Path(__file__).parent / "format-1"
 DATA = next(FIXTURE.rglob("*.rls")).read_bytes()
 PREAMBLE = b"\x89RLS\r\n\x1a\n\x01\x00\x00\x00"
-
-
-def varints(data):
-    value = shift = 0
-    for byte in data:
-        value |= (byte & 127) << shift
-        shift += 7
-        if byte < 128:
-            yield value
-            value = shift = 0
-
-
-def fields(message):
-    found, rest = defaultdict(list), iter(message)
-    for tag in varints(rest):
-        value = next(varints(rest))
-        found[tag >> 3].append(bytes(itertools.islice(rest, value)) if tag & 7 == 2 else value)
-    return found
-
-
-def frames(data):
-    """The offset of each whole frame's end, with its batch and events."""
-    at = len(PREAMBLE)
-    while at + 8 <= len(data):
-        batch_size, events_size = struct.unpack_from("<II", data, at)
-        middle = at + 8 + batch_size
-        if middle + events_size > len(data):
-            return
-        yield middle + events_size, fields(data[at + 8 : middle]), fields(data[middle : middle + events_size])
-        at = middle + events_size
 
 
 def operations(data):

@@ -118,6 +118,51 @@ def recording(*tracks, status=b"", **header):
     return Fields(out + message(f3=message(f1=len(tracks) + 1, f4=NS + 1000, f6=status)))
 
 
+def summarised():
+    """Steps and memory, then a summary of the middle of the time with one row in each table."""
+    recorded = recording((message(f3=7), 0, [(0, "", "a", 10, 800)], None), f5="sample", f16=1)
+    stacks = message(
+        f1=1,
+        f2=["a", "Python", "CPU"],
+        f3=1,
+        f4=message(f2=1, f3=1, f4=7),
+        f5=1,
+        f6=packed([0]),
+        f7=packed([1]),
+    )
+    stretch = NS >> 26
+    rows = [
+        ([0], [5, 5, 9]),
+        ([1, 2, 3], [400, 2]),
+        ([1, 1, 0], [1, 400, 400, 0, 400, 400]),
+        ([1, 1, 0, 140], [1]),
+        ([1, 1, 2, 3], [1, 5]),
+        ([1, 2, 3], [1]),
+        ([1, 1, 2, 3], [1, 5, 5]),
+        ([stretch, NS + 300, 1, 1, 1, 2, 0, 0, 1], [400, 2]),
+        ([stretch], [NS + 300, 400, 0, 0, 99]),
+        ([stretch, 1, 2], [400]),
+        ([NS + 300], [2, 400, 1, 1, 1, 400, 0, 0]),
+        ([NS + 300, 1], [400]),
+        ([stretch, 1], [64]),
+        ([1, 1, 1, 0], []),
+        ([1, 2], [1]),
+    ]
+    tables = [
+        message(f1=kind, f2=len(values), f3=packed(2 * number for number in [0, *keys, *values]))
+        for kind, (keys, values) in enumerate(rows)
+    ]
+    steps = message(f1=deltas([NS + 20, NS + 100, NS + 300]), f2=deltas([0, 1, 2]))
+    summary = message(f1=stacks, f2=26, f3=26, f4=message(f1=NS + 350, f2=NS + 500), f7=NS + 300)
+    return Fields(
+        recorded
+        + message(f3=message(f1=3, f2=NS + 20, f3=NS + 300, f4=NS + 300, f11=steps))
+        + message(f3=message(f1=4, f4=NS + 200, f12=message(f1=99, f2=message(f1="a", f2=8))))
+        + message(f3=message(f1=5, f2=NS + 300, f3=NS + 700, f4=NS + 700, f13=summary))
+        + message(f4=message(f7=tables))
+    )
+
+
 def rls():
     spans = [
         (0, "", "a", 10, 800),
@@ -141,6 +186,7 @@ def rls():
     loop = message(f1=first, f2=last, f3=NS + 10, f4=NS + 810, f5=message(f1="lost", f2=2, f3="x"), f8=first)
     onward = message(f6=message(f1="m", f2="main", f3="learn"))
     yield {"trace_0.rls": recording(main, status=loop + message(f6=b""), f4=1)}
+    yield {"trace_0.rls": summarised()}
     yield {"trace_0.rls": recording(main, *gpu, status=message(f7=message(f1=NS - 9000, f2=NS + 800)))}
     yield {
         "trace_0.rls": recording(
@@ -388,6 +434,7 @@ def index():
         yield from make()
     trace, recorded = next(chrome())["a.json"], next(rls())["trace_0.rls"]
     yield {"a.json": trace, "b.json": trace | {"distributedInfo": {"rank": 0}}, "--steps": "1-1"}
+    yield {"trace_0.rls": summarised(), "--from": "400ns", "--steps": "1-"}
     yield {"trace_0.rls": recorded, "--from": "100ns", "--to": "0.5us", "--where": "process=m*"}
     yield {
         "dependency.json": {"directed_edges": [[["m", "main", "learn"], ["m", "b", "learn"]]]},

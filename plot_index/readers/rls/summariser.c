@@ -44,7 +44,7 @@ struct RlsSummariser {
     GArray *marks;
     gsize bytes, analysed_bytes;
     gint64 late_ns; /* when the last frame of a GPU plug-in was written */
-    gint64 loop_start_ns, loop_end_ns;
+    gint64 loop_start_ns, loop_end_ns, counted_from_ns;
 
     gint64 done_ns, read_until_ns;
     RlsSums *last; /* ends at done_ns, unless it is NULL and sums does */
@@ -192,6 +192,7 @@ static RlsSums *analyse(RlsSummariser *self, gint64 end_ns, guint frames)
     segment.input = &input;
     segment.late = late;
     segment.frames = frames;
+    segment.counted_from_ns = self->counted_from_ns;
     segment.start_ns = self->done_ns;
     segment.end_ns = end_ns;
     segment.first = self->done_ns == self->setup.start_ns;
@@ -320,6 +321,7 @@ static void take_status(RlsSummariser *self, const Rls__Trace__Batch *batch)
     if (!self->setup.header->automatic_phases ||
         !rls_loop_find(batch->status, &self->loop_start_ns, &self->loop_end_ns))
         self->loop_start_ns = self->loop_end_ns = 0;
+    self->counted_from_ns = batch->status->first_progress ? batch->status->first_progress->time_ns : 0;
     if (batch->status->end)
         return;
     g_array_append_vals(self->marks, &(Mark){batch->written_ns, self->bytes}, 1);

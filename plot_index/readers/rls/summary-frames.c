@@ -219,7 +219,7 @@ static gboolean decode_table(const Decoder *self, const Rls__Trace__Table *table
     gsize keys = strlen(letters), values = strlen(rls_sum_columns[table->kind].values);
     gint64 numbers[RLS_MAX_SUM_COLUMNS] = {0};
     RlsSumField row[RLS_MAX_SUM_COLUMNS];
-    if (table->values < values || table->values > MAX_VALUES)
+    if (table->values > MAX_VALUES)
         return FALSE;
     for (gsize at = 0; at < table->n_numbers; at += table->values) {
         gboolean is_first = at == 0;
@@ -231,7 +231,8 @@ static gboolean decode_table(const Decoder *self, const Rls__Trace__Table *table
         for (gsize i = is_first ? 0 : shared; i < keys; i++)
             if (!decode_key(self, letters[i], numbers[i], &row[i]))
                 return FALSE;
-        memcpy(row + keys, table->numbers + at, values * sizeof *row);
+        for (gsize i = 0; i < values; i++)
+            row[keys + i].number = i < table->values ? table->numbers[at + i] : RLS_NO_SUM;
         g_array_append_vals(fields, row, keys + values);
     }
     return TRUE;
