@@ -95,16 +95,15 @@ static void add_pairs(RlsDocument *document, const RlsTable *pairs)
                               rows - MOST_PAIRS);
 }
 
-/* "1,500 steps at 833 a second, total 1.85 s" */
+/* "1,500 steps in 1.80 s, 833 a second" */
 static char *describe_side(double steps, double total, double longest, double rate)
 {
     g_autofree char *time = rls_format_duration_among(total, longest);
     if (isnan(rate))
-        return g_strconcat("no steps, total ", time, NULL);
+        return g_strconcat("no steps in ", time, NULL);
     g_autofree char *count = rls_format_count(rls_round_to_integer(steps), "step");
-    g_autofree char *pace =
-        rate < 100 ? g_strdup_printf("%.3g", rate) : rls_format_integer(rls_round_to_integer(rate));
-    return g_strdup_printf("%s at %s a second, total %s", count, pace, time);
+    g_autofree char *pace = rls_notation_format(RLS_AS_AMOUNT, rate, 0);
+    return g_strdup_printf("%s in %s, %s a second", count, time, pace);
 }
 
 static void add_sides(RlsDocument *document, const RlsTable *pairs, guint pair)
@@ -135,6 +134,13 @@ static void add_caveats(RlsDocument *document, const RlsTable *pairs, guint pair
     const char *caveats = rls_text_at(pairs, pair, "caveats");
     rls_document_add_note(document, RLS_EMPHASIS_QUIET, "The interval rests on %s and %s %s%s.%s%s", base,
                           new, rls_text_at(pairs, pair, "samples"), after, *caveats ? " " : "", caveats);
+}
+
+static void add_problem(RlsDocument *document, const char *side, const char *problem)
+{
+    if (*problem)
+        rls_document_add_note(document, RLS_EMPHASIS_WARNING, "The %s side has a problem: %s.", side,
+                              problem);
 }
 
 static gboolean is_of_pair(const RlsTable *table, guint row, const RlsTable *pairs, guint pair)
@@ -244,6 +250,8 @@ static void add_details(RlsDocument *document, const RlsComparison *comparison, 
     rls_document_add_note(document, RLS_EMPHASIS_NONE, "%s", rls_text_at(pairs, row, "message"));
     add_sides(document, pairs, row);
     add_caveats(document, pairs, row);
+    add_problem(document, "base", rls_text_at(pairs, row, "base_problem"));
+    add_problem(document, "new", rls_text_at(pairs, row, "new_problem"));
     add_cells(document, comparison->cells, pairs, row);
     add_code(document, comparison, pairs, row);
 }

@@ -7,7 +7,8 @@
 #include "report/tables/step-pace.h"
 
 /* In percent. */
-#define NOTABLE_CHANGE 5 /* stands in for the threshold where there is none */
+#define NOTABLE_CHANGE 5  /* stands in for the threshold where there is none */
+#define GLARING_EXCESS 15 /* over the threshold. Single runs do not pass with that, however unsure it is */
 #define SAME_STEPS 1
 #define SAME_TIME 2
 #define CROWDED 2 /* of the steps' time without a core */
@@ -39,7 +40,8 @@ static double get_percent(double base, double new)
 /* low and high bound the difference, in seconds. */
 static Change make_change(double base, double new, double low, double high)
 {
-    return (Change){{base, new}, get_percent(base, new), 100 * low / base, 100 * high / base};
+    return (Change){
+        {base, new}, get_percent(base, new), 100 * (low < -base ? -base : low) / base, 100 * high / base};
 }
 
 static double get_total(G_GNUC_UNUSED const Pair *self, const RlsSideRun *run)
@@ -171,6 +173,15 @@ static void say_change(const Pair *self)
     }
 }
 
+/* Whether the total tells another story than a step does. */
+static gboolean disagrees(const Pair *self)
+{
+    double step = self->change.percent, total = get_percent(self->base->total, self->new->total);
+    gboolean crosses = (step > self->notable) != (total > self->notable) ||
+                       (step < -self->notable) != (total < -self->notable);
+    return fabs(total - step) > fmax(NOTABLE_CHANGE, crosses ? 0 : fabs(step) / 2);
+}
+
 /* Whether the sides did work that cannot stand for each other's. Runs that were stopped after the same time,
  * or early in the same plan, differ in their steps and yet did the same job. */
 static gboolean say_different_work(const Pair *self)
@@ -195,30 +206,24 @@ static gboolean say_different_work(const Pair *self)
         return FALSE;
     }
     say(self->message,
-        "The sides did different work: the base made %s and the new side %s, and the total went %s.", before,
-        after, totals);
+        "The sides did different work: the base made %s and the new side %s. The total went %s%s.", before,
+        after, totals, disagrees(self) ? ", so the rate and the total disagree" : "");
     return TRUE;
-}
-
-static int get_direction(const Pair *self, double percent)
-{
-    return (percent > self->notable) - (percent < -self->notable);
 }
 
 /* Names the part of the total that departs most from the steps' change. */
 static void say_disagreement(const Pair *self, gboolean decides)
 {
     double total = get_percent(self->base->total, self->new->total);
-    if (!decides && (!self->same_steps || fabs(total - self->change.percent) <= NOTABLE_CHANGE ||
-                     get_direction(self, total) == get_direction(self, self->change.percent)))
+    if (!decides && !(self->same_steps && disagrees(self)))
         return;
     const char *const names[] = {"the time outside the steps, as of a last evaluation,",
-                                 "the time without a core", "the time of starting and warming up"};
+                                 "the steps' time without a core", "the time of starting and warming up"};
     double parts[3][2], departures[3];
     for (guint side = 0; side < 2; side++) {
         const RlsSideRun *run = &self->sides[side]->mean;
-        parts[0][side] = get_after_steps(self, run);
-        parts[1][side] = self->omits_coreless * (run->coreless + run->coreless_after);
+        parts[0][side] = decides ? get_after_steps(self, run) : run->after_steps;
+        parts[1][side] = self->omits_coreless * run->coreless;
         parts[2][side] = fmax(run->total - parts[0][side] - parts[1][side] -
                                   run->steps * (1 - self->warm_up) * self->change.seconds[side],
                               0);
@@ -229,7 +234,7 @@ static void say_disagreement(const Pair *self, gboolean decides)
         most = departures[i] > departures[most] ? i : most;
     }
     g_autofree char *size = format_change(total), *times = format_times(parts[most][0], parts[most][1]);
-    say(self->message, "The rate and the total disagree: the total changed by %s, and %s went %s.", size,
+    say(self->message, "The steps and the total disagree: the total changed by %s, and %s went %s.", size,
         names[most], times);
 }
 
@@ -298,6 +303,11 @@ static const char *decide(const Pair *self)
             self->per_step ? ", or choose the same steps of both with --steps" : "");
         return "different work";
     }
+    if (self->is_lone && self->change.percent > self->threshold + GLARING_EXCESS) {
+        say(self->message, "The steps are too few or too uneven to be sure of that, and the gate cannot pass "
+                           "so large a change.");
+        return "error";
+    }
     return self->change.low > 0 || only_outside ? "slower"
            : self->change.high < 0              ? "faster"
                                                 : "no clear change";
@@ -319,7 +329,7 @@ static void write_numbers(const Pair *self, RlsTable *table)
         set_side_number(table, side, "seconds", self->change.seconds[side]);
         set_side_number(table, side, "steps", round(steps));
         set_side_number(table, side, "total_seconds", run->total);
-        set_side_number(table, side, "steps_per_second", steps / run->in_steps);
+        set_side_number(table, side, "steps_per_second", steps / run->total);
     }
     double speedup = self->change.seconds[0] / self->change.seconds[1];
     rls_last_row_set_text(table, "basis", self->per_step ? "step" : "total");
@@ -362,10 +372,9 @@ gboolean rls_comparison_judge(RlsComparison *self, const RlsSide *const sides[2]
     write_numbers(&pair, self->verdicts);
     const char *verdict = decide(&pair);
     say_caveats(&pair);
-    for (guint side = 0; side < 2; side++)
-        if (*sides[side]->problem)
-            say(message, "The %s side has a problem: %s.", side ? "new" : "base", sides[side]->problem);
     rls_comparison_conclude(self, verdict, "%s", message->str);
     rls_last_row_set_text(self->verdicts, "caveats", caveats->str);
+    rls_last_row_set_text(self->verdicts, "base_problem", sides[0]->problem);
+    rls_last_row_set_text(self->verdicts, "new_problem", sides[1]->problem);
     return pair.per_step;
 }

@@ -38,8 +38,8 @@ def test_both_sides_steps_totals_and_rates_and_the_gain(rls):
     )
     assert (row["verdict"], float(row["speedup"])) == ("faster", pytest.approx(2.5))
     text = " ".join(rls("rls-report", "--compare", "base", "new").stdout.split())
-    assert "Base: 1,200 steps at 200 a second, total 6.00 s" in text
-    assert "New: 1,200 steps at 500 a second, total 2.40 s" in text
+    assert "Base: 1,200 steps in 6.00 s, 200 a second" in text
+    assert "New: 1,200 steps in 2.40 s, 500 a second" in text
     assert "2.50× the speed" in text
     assert "One run a side cannot show how runs differ" in text and "disagree" not in text
 
@@ -85,6 +85,13 @@ def test_a_slowdown_after_the_last_step_fails(rls, repetitions):
     assert gate(rls, 0, "--where", "config=a")["verdict"] == "slower"
 
 
+def test_a_large_change_does_not_pass_for_being_unsure(rls):
+    run(rls, "base", [10, 10, 10])
+    run(rls, "new", [9, 22, 15])
+    row = gate(rls, 1)
+    assert float(row["ci_low"]) < 0 and "too few or too uneven" in row["message"]
+
+
 def test_warm_up_is_left_out_and_mentioned(rls):
     run(rls, "base", [1, 1, 1, 2000] + [10] * 96)
     run(rls, "new", [1, 1, 1, 500] + [11] * 96)
@@ -98,6 +105,7 @@ def test_different_work_does_not_pass(rls):
     run(rls, "new", [10] * 5)
     row = gate(rls, 1)
     assert row["verdict"] == "different work" and "10 steps and the new side 5 steps" in row["message"]
+    assert "the rate and the total disagree" in row["message"]
     assert "different work" in gate(rls, 0, "--where", "config=default")["message"]
     gate(rls, 0, *GATE, "--steps", "0-4")
     run(rls, "new", [15] * 5)
@@ -155,7 +163,8 @@ def test_time_that_other_programs_took_neither_fails_the_gate_nor_hides_a_slowdo
     row = gate(rls, 0)
     assert "no core for 50% of the base's steps and 75% of the new side's" in row["caveats"]
     assert (
-        "the total changed by +100%, and the time without a core went from 1.00 s to 3.00 s" in row["message"]
+        "the total changed by +100%, and the steps' time without a core went from 1.00 s to 3.00 s"
+        in row["message"]
     )
     recording(rls, "new", 24)
     assert float(gate(rls, 3)["change_percent"]) == pytest.approx(20)
@@ -175,6 +184,15 @@ def test_steps_of_different_kinds_are_not_compared(rls):
     row = gate(rls, 1)
     assert (row["verdict"], row["basis"]) == ("different work", "total")
     assert "50 environment steps and the new side 50 optimizer steps" in row["message"]
+
+
+def test_each_sides_problem_is_shown(rls):
+    run(rls, "base", [10] * 10)
+    steps = [note(f"ProfilerStep#{i}", 10_000 * i, 10_000 * (i + 1)) for i in range(10)]
+    save_trace(rls.folder / "new/t.json", [*steps, op(10, 30), op(20, 40)])
+    row = gate(rls, 0)
+    assert row["base_problem"] == "" and "overlap without nesting" in row["new_problem"]
+    assert "The new side has a problem" in rls("rls-report", "--compare", "base", "new").stdout
 
 
 def test_a_slower_rank_counts(rls):

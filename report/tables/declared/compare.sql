@@ -21,8 +21,10 @@
 -- @column base_total_seconds     seconds  The wall time of one run of the base.
 -- @column new_total_seconds      seconds  That of the new side.
 -- @column total_change_percent   percent  100 × (new − base) / base, of the totals.
--- @column base_steps_per_second  real     The base's steps over all the time that they took.
+-- @column base_steps_per_second  real     The base's steps over its total.
 -- @column new_steps_per_second   real     The same of the new side.
 -- @column speedup                real     The gain as a factor: `base_seconds` / `new_seconds`.
 -- @column warm_up_steps          integer  The new side's first steps that are left out, where the samples are steps.
 -- @column caveats                text     What the measurement cannot show: noise, a crowded machine, or a single run.
+-- @column base_problem           text     The first of the base's problems.
+-- @column new_problem            text     The first of the new side's.
