@@ -72,7 +72,7 @@ void rls_indexer_merge(RlsIndexer *self);
 /* The steps of a watcher's pass, on the RlsFile that changed: before they are recognised, after that, and
  * after they are read. The first two set waits. */
 void rls_watch_recall(const RlsWatch *self, const GPtrArray *changes);
-void rls_watch_postpone(RlsWatch *self, GHashTable *files, const GPtrArray *changes);
+void rls_watch_postpone(RlsWatch *self, RlsDb *db, GHashTable *files, const GPtrArray *changes);
 void rls_watch_remember(RlsWatch *self, const GPtrArray *changes);
 /* TRUE the first time, and always for NULL. */
 gboolean rls_watch_is_news(RlsWatch *self, const char *message);

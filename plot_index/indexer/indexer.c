@@ -244,7 +244,7 @@ static void update(RlsIndexer *self)
         rls_watch_recall(watch, changes);
     rls_indexer_run_jobs(self, changes, self->recognisers, "looking", recognise, assign_unit);
     if (watch)
-        rls_watch_postpone(watch, self->files, changes);
+        rls_watch_postpone(watch, self->db, self->files, changes);
     (self->options.dry_run ? print_plan : apply)(self, changes);
     if (watch)
         rls_watch_remember(watch, changes);

@@ -3,6 +3,9 @@
 
 #include "plot_index/indexer/indexer-private.h"
 #include "plot_index/indexer/pace.h"
+#include "plot_index/store/checkpoints.h"
+
+#define BYTES_AFTER_CHECKPOINT (6 << 20) /* usually */
 
 enum {
     PATIENCE_IN_INTERVALS = 10,
@@ -99,15 +102,26 @@ void rls_watch_recall(const RlsWatch *self, const GPtrArray *changes)
     }
 }
 
-static void add_size(G_GNUC_UNUSED gpointer path, gpointer data, gpointer units)
+/* The bytes that reading the file would take. */
+static gint64 estimate_cost(RlsDb *db, const RlsFile *file)
 {
-    const RlsFile *file = data;
-    Unit *unit = g_hash_table_lookup(units, rls_file_get_unit(file));
-    if (unit && get_stamp(file))
-        unit->size += rls_file_get_size(file);
+    gint64 size = rls_file_get_size(file);
+    gint64 checkpoint = size > BYTES_AFTER_CHECKPOINT ? rls_store_measure_checkpoint(db, file->path) : 0;
+    return checkpoint > 0 ? MIN(size, checkpoint + BYTES_AFTER_CHECKPOINT) : size;
 }
 
-void rls_watch_postpone(RlsWatch *self, GHashTable *files, const GPtrArray *changes)
+static void add_sizes(RlsDb *db, GHashTable *files, GHashTable *units)
+{
+    GHashTableIter iter;
+    g_hash_table_iter_init(&iter, files);
+    for (gpointer file = NULL; g_hash_table_iter_next(&iter, NULL, &file);) {
+        Unit *unit = g_hash_table_lookup(units, rls_file_get_unit(file));
+        if (unit && get_stamp(file))
+            unit->size += estimate_cost(db, file);
+    }
+}
+
+void rls_watch_postpone(RlsWatch *self, RlsDb *db, GHashTable *files, const GPtrArray *changes)
 {
     g_autoptr(GHashTable) units = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     for (guint i = 0; i < changes->len; i++) {
@@ -122,7 +136,7 @@ void rls_watch_postpone(RlsWatch *self, GHashTable *files, const GPtrArray *chan
         unit->moving |= !rls_source_is_remote(file->path) && !find_same(self, file);
     }
     if (g_hash_table_size(units) > 0)
-        g_hash_table_foreach(files, add_size, units);
+        add_sizes(db, files, units);
 
     gint64 now = g_get_monotonic_time();
     GHashTableIter iter;

@@ -38,3 +38,8 @@ void rls_store_save_checkpoints(RlsDb *db, GHashTable *checkpoints)
         rls_db_finish(db, insert);
     }
 }
+
+gint64 rls_store_measure_checkpoint(RlsDb *db, const char *path)
+{
+    return rls_db_run(db, "SELECT length(state) FROM checkpoints WHERE path = ?", "s", path);
+}

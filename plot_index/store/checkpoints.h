@@ -9,3 +9,5 @@ gboolean rls_store_prune_checkpoints(RlsDb *db);
 /* Removes those of a unit's files from the index. */
 GHashTable *rls_store_take_checkpoints(RlsDb *db, const char *reader, const char *unit_path);
 void rls_store_save_checkpoints(RlsDb *db, GHashTable *checkpoints);
+/* Its bytes, or 0 if the file has none. */
+gint64 rls_store_measure_checkpoint(RlsDb *db, const char *path);

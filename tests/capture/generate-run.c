@@ -254,6 +254,7 @@ int main(int argc, char **argv)
     RlsCollectedRun run = {argv[1]};
     if (argc < 5 || !rls_parse_size(argv[3], &run.event_bytes))
         return 2;
+    run.event_bytes = MAX(run.event_bytes, 1);
     run.folder = rls_run_folder_new(argv[1], eventfd(0, EFD_NONBLOCK));
     static Job job = {.now = EPOCH, .written = EPOCH, .next_sample = EPOCH};
     job.has_gpu = g_strv_contains((const char *const *)argv, "gpu");

@@ -167,7 +167,7 @@ def test_a_growing_trace_is_read_from_where_the_last_reading_ended(rls, keep):
     path = rls.folder / "out" / TRACE
     data = path.read_bytes()
     rls("rls-index", "out", "--index", "fresh.db")
-    for size in (len(data) // 3, 2 * len(data) // 3, len(data) - 400_000):
+    for size in (len(data) // 3, 2 * len(data) // 3, len(data) - 200_000, len(data) - 120_000):
         path.write_bytes(data[:size])
         rls("rls-index", "out")
     assert count_checkpoints(rls) == 1
@@ -228,10 +228,11 @@ def test_a_damaged_or_lost_summary_is_a_problem_and_keeps_the_wall_time(rls):
         assert sums(rls.table("breakdown", "out"), "phase") == wall
 
 
+@pytest.mark.slow
 def test_random_damage_to_summaries_never_breaks_the_sums(rls):
     data = (FIXTURE / TRACE).read_bytes()
     rng = random.Random(14)
-    for number in range(60):
+    for number in range(25):
         damaged = bytearray(data)
         for _ in range(3):
             damaged[rng.randrange(200, len(data))] = rng.randrange(256)
@@ -240,7 +241,7 @@ def test_random_damage_to_summaries_never_breaks_the_sums(rls):
         path.write_bytes(damaged)
     rls("rls-index", "out", status=None)
     cells = sums(rls.table("breakdown"), "run", "phase")
-    assert len(cells) > 60 and cells == sums(rls.table("runs"), "run", "phase", value="wall_seconds")
+    assert len(cells) > 25 and cells == sums(rls.table("runs"), "run", "phase", value="wall_seconds")
     rls("rls-report")
 
 

@@ -153,12 +153,12 @@ def summarised():
         for kind, (keys, values) in enumerate(rows)
     ]
     steps = message(f1=deltas([NS + 20, NS + 100, NS + 300]), f2=deltas([0, 1, 2]))
-    summary = message(f1=stacks, f2=26, f3=26, f4=message(f1=NS + 350, f2=NS + 500), f7=NS + 300)
+    summary = message(f2=26, f3=26, f4=message(f1=NS + 350, f2=NS + 500), f7=NS + 300)
     return Fields(
         recorded
         + message(f3=message(f1=3, f2=NS + 20, f3=NS + 300, f4=NS + 300, f11=steps))
         + message(f3=message(f1=4, f4=NS + 200, f12=message(f1=99, f2=message(f1="a", f2=8))))
-        + message(f3=message(f1=5, f2=NS + 300, f3=NS + 700, f4=NS + 700, f13=summary))
+        + message(f3=message(f1=5, f2=NS + 300, f3=NS + 700, f4=NS + 700, f13=summary, f17=stacks))
         + message(f4=message(f7=tables))
     )
 

@@ -85,7 +85,7 @@ static void add_frames(RlsPartBuilder *self, RlsFrames *frames)
          i < segment->frames && !rls_timeline_has_failed(self->timeline) && (batch = rls_frames_next(frames));
          i++) {
         /* The frames after it would not say what was open at the end. */
-        if (batch->summary && batch->start_ns >= segment->end_ns)
+        if (batch->summary && batch->end_ns >= segment->end_ns)
             break;
         if (self->numbers && batch->stacks)
             rls_file_stacks_define(self->numbers, batch->stacks);

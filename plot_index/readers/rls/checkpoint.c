@@ -47,15 +47,27 @@ static GBytes *save(const RlsTraceInput *input)
     return g_variant_get_data_as_bytes(state);
 }
 
-static gboolean has_much_left(const RlsTraceInput *input)
+static gboolean is_large(const char *path)
 {
-    g_autoptr(RlsSource) source = rls_source_open(input->path, NULL);
-    return source && rls_source_get_size(source) - input->position.offset >= LEAST_SIZE;
+    g_autoptr(RlsSource) source = rls_source_open(path, NULL);
+    return source && rls_source_get_size(source) >= LEAST_SIZE;
 }
 
 static void add_to_head(const RlsHeldFrame *frame, gpointer head)
 {
     rls_frame_pack(head, frame->batch, frame->events);
+}
+
+/* The file's later summaries need the definitions of its earlier ones. The head's own summaries take the same
+ * numbers, so those definitions are kept to follow them. */
+static void keep_definitions(GByteArray *kept, const Rls__Trace__Batch *batch, gboolean is_of_file)
+{
+    if (!batch->summary_stacks || (batch->summary && !is_of_file))
+        return;
+    Rls__Trace__Batch definitions = RLS__TRACE__BATCH__INIT;
+    definitions.written_ns = batch->written_ns;
+    definitions.summary_stacks = batch->summary_stacks;
+    rls_frame_pack(kept, &definitions, NULL);
 }
 
 /* Faults of the file are left to whoever reads on from the new position. */
@@ -65,7 +77,7 @@ static void summarise(RlsTraceInput *input)
     const Rls__Trace__Batch *batch = frames ? rls_frames_next(frames) : NULL;
     if (!batch || !batch->header || g_str_equal(batch->header->mode, "attach"))
         return;
-    g_autoptr(GByteArray) head = g_byte_array_new();
+    g_autoptr(GByteArray) head = g_byte_array_new(), definitions = g_byte_array_new();
     rls_frame_pack(head, batch, NULL);
     g_autoptr(RlsSummariser) summariser = rls_summariser_new(
         &(RlsSummariserSetup){input->path, batch->header, batch->written_ns, .write = add_to_head, head});
@@ -74,6 +86,7 @@ static void summarise(RlsTraceInput *input)
     gboolean goes_on = TRUE;
     while (goes_on && (batch = rls_frames_next(frames))) {
         goes_on = !last || rls_summariser_add(summariser, last);
+        keep_definitions(definitions, batch, rls_frames_get_position(frames).offset > 0);
         g_autoptr(GBytes) events = rls_frames_dup_events(frames);
         last = rls_held_frame_new(batch, events);
         if (positions->len >= 4096 && positions->len > 2 * rls_summariser_count_waiting(summariser))
@@ -88,6 +101,7 @@ static void summarise(RlsTraceInput *input)
                                               positions->len - 1 - rls_summariser_count_waiting(summariser));
     if (position.offset <= input->position.offset)
         return;
+    g_byte_array_append(head, definitions->data, definitions->len);
     g_bytes_unref(input->head);
     input->head = g_byte_array_free_to_bytes(g_steal_pointer(&head));
     input->position = position;
@@ -102,7 +116,7 @@ RlsTraceInput *rls_checkpoint_advance(const RlsUnit *unit, const char *path)
     if (state)
         restore(input, state);
     gint64 offset = input->position.offset;
-    if (has_much_left(input))
+    if (input->head || is_large(path))
         summarise(input);
     if (unit->checkpoints && input->position.offset > offset)
         g_hash_table_insert(unit->checkpoints, g_strdup(path), save(input));

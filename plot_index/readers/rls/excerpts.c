@@ -1,7 +1,5 @@
 #include "plot_index/readers/rls/excerpts.h"
 
-#include "plot_index/readers/rls/part-sums.h"
-
 #define LEAST_NS 100000000
 #define MARGIN_NS 100000000
 #define FRAME_NS 600000000 /* a frame is written at most this long after its events, unless it is late */

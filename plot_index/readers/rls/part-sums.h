@@ -14,8 +14,3 @@ static inline gint64 rls_sum_to_value(gint64 sum)
 {
     return sum < 0 ? RLS_UNKNOWN : sum;
 }
-
-#define RLS_FOREACH_IN(Type, row, array)                \
-    for (const Type *row = (const Type *)(array)->data; \
-         row && row < (const Type *)(array)->data + (array)->len; row++)
-#define RLS_FOREACH_SUM(Type, row, sums, kind) RLS_FOREACH_IN (Type, row, rls_sums_get(sums, kind))

@@ -147,10 +147,10 @@ static gboolean divide_segment(Reading *self, const RlsSegment *segment, GError 
     const Rls__Trace__Batch *batch;
     for (gint64 i = 0; i < segment->frames && (batch = rls_frames_next(frames)); i++) {
         rls_load_share_add(&load, batch);
+        if (batch->summary_stacks)
+            rls_file_stacks_define(numbers, batch->summary_stacks);
         if (!batch->summary)
             continue;
-        if (batch->summary->stacks)
-            rls_file_stacks_define(numbers, batch->summary->stacks);
         gap.unfinished &= batch->start_ns >= segment->end_ns;
         if (batch->start_ns < gap.start_ns || batch->end_ns > segment->end_ns)
             continue;

@@ -4,7 +4,6 @@
 #include "plot_index/readers/rls/excerpts.h"
 #include "plot_index/readers/rls/kept-frames.h"
 #include "plot_index/readers/rls/loop.h"
-#include "plot_index/readers/rls/part-sums.h"
 #include "plot_index/readers/rls/step-rows.h"
 #include "plot_index/readers/rls/summary-frames.h"
 
@@ -344,8 +343,12 @@ static void take_summary(RlsSummariser *self, const RlsHeldFrame *frame)
     self->has_failed |= batch->start_ns != self->done_ns;
     if (self->has_failed)
         return;
-    if (batch->summary->stacks)
-        rls_file_stacks_define(self->summary_numbers, batch->summary->stacks);
+    /* In the order of a first reading, so that stacks get the same numbers. */
+    for (guint i = 0; i < self->waiting->len; i++)
+        if (get_waiting(self, i)->stacks)
+            rls_file_stacks_define(self->numbers, get_waiting(self, i)->stacks);
+    if (batch->summary_stacks)
+        rls_file_stacks_define(self->summary_numbers, batch->summary_stacks);
     continue_summary(self, batch->summary->stage, batch->end_ns);
     g_autoptr(RlsFrames) frames =
         rls_frames_open(&(RlsTraceInput){self->setup.path, (RlsHeldFrame *const *)&frame, 1}, NULL, NULL);
@@ -356,11 +359,8 @@ static void take_summary(RlsSummariser *self, const RlsHeldFrame *frame)
         summarise(self, batch->end_ns);
         return;
     }
-    for (guint i = 0; i < self->waiting->len; i++) {
-        if (get_waiting(self, i)->stacks)
-            rls_file_stacks_define(self->numbers, get_waiting(self, i)->stacks);
+    for (guint i = 0; i < self->waiting->len; i++)
         rls_kept_frames_add(self->kept, self->waiting->pdata[i], self->setup.from_ns);
-    }
     rls_kept_frames_leave(self->kept);
     g_ptr_array_set_size(self->waiting, 0);
     g_clear_pointer(&self->last, rls_sums_free);
@@ -376,7 +376,9 @@ gboolean rls_summariser_add(RlsSummariser *self, RlsHeldFrame *frame)
     const Rls__Trace__Batch *batch = frame->batch;
     if (batch->summary && !self->has_failed)
         take_summary(self, frame);
-    if (batch->summary && !self->has_failed) {
+    else if (batch->summary_stacks && !batch->summary)
+        rls_file_stacks_define(self->summary_numbers, batch->summary_stacks);
+    if ((batch->summary || batch->summary_stacks) && !self->has_failed) {
         rls_held_frame_free(frame);
         return TRUE;
     }

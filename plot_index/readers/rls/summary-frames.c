@@ -128,8 +128,20 @@ static Rls__Trace__Table encode_table(RlsSummaryWriter *self, const RlsSums *sum
     return table;
 }
 
+/* The order of stacks decides how nanoseconds are rounded, so it must not depend on that of the rows. */
+static void number_stacks(RlsSummaryWriter *self, const RlsSums *sums)
+{
+    g_autoptr(GArray) stacks = g_array_new(FALSE, FALSE, sizeof(gint64));
+    RLS_FOREACH_SUM (RlsStackSum, row, sums, RLS_SUMS_STACKS)
+        g_array_append_val(stacks, row->stack);
+    g_array_sort_with_data(stacks, compare_rows, GUINT_TO_POINTER(1));
+    RLS_FOREACH_IN (gint64, stack, stacks)
+        number_stack(self, (guint32)*stack);
+}
+
 static GBytes *pack_tables(RlsSummaryWriter *self, const RlsSums *sums)
 {
+    number_stacks(self, sums);
     Rls__Trace__Table tables[RLS_N_SUMS], *pointers[RLS_N_SUMS];
     Rls__Trace__Events events = RLS__TRACE__EVENTS__INIT;
     events.tables = pointers;
@@ -162,11 +174,11 @@ RlsHeldFrame *rls_summary_writer_pack(RlsSummaryWriter *self, const RlsSums *sum
     news.place = (guint32 *)self->stack_places->data;
 
     Rls__Trace__Summary summary = *batch->summary;
-    summary.stacks = &news;
     summary.stretch_bits = rls_sums_get_grid(sums).stretch_bits;
     summary.slice_bits = rls_sums_get_grid(sums).slice_bits;
     Rls__Trace__Batch whole = *batch;
     whole.summary = &summary;
+    whole.summary_stacks = &news;
     RlsHeldFrame *frame = rls_held_frame_new(&whole, tables);
     g_array_set_size(self->texts, 0);
     g_array_set_size(self->distances, 0);

@@ -13,7 +13,7 @@ typedef struct RlsSummaryWriter RlsSummaryWriter;
 /* Writes the summaries of one file, so each defines only what is new. stacks outlives it. */
 RlsSummaryWriter *rls_summary_writer_new(const RlsStacks *stacks);
 void rls_summary_writer_free(RlsSummaryWriter *self);
-/* batch has its times and a summary, which gets the grid and the definitions. */
+/* batch has its times and a summary, and gets the grid and the definitions. */
 RlsHeldFrame *rls_summary_writer_pack(RlsSummaryWriter *self, const RlsSums *sums,
                                       const Rls__Trace__Batch *batch);
 
