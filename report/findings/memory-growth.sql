@@ -117,7 +117,7 @@ SELECT bar, 'memory-growth',
                 iif(left_ns < 2 * 86400e9, duration(left_ns), counted(left_ns / 86400e9, 'day'))) END),
     iif(is_filling, 'Make the buffer smaller or of a smaller type, or ask for more memory, unless the job ends before then.',
         'Look for a list, cache or autograd graph that keeps something from each step, unless a buffer is still filling.'),
-    iif(left_ns < 86400e9, 3, 1),
+    iif(left_ns < 86400e9, 4, 1),
     nullif(trim(iif(is_doubtful AND NOT is_filling,
             printf('The new pages are first used in %s, but what keeps them may lie elsewhere.', quoted(operation)), '')
         || iif(processes > 1 AND process_rate > 1.5 * rate / processes,
