@@ -20,7 +20,6 @@ typedef struct {
 } Tally;
 
 struct RlsMemoryStudy {
-    gint64 start_bytes;
     GHashTable *tallies; /* operation to Tally */
     GArray *readings;
     guint used; /* readings that have been given to visits */
@@ -30,9 +29,9 @@ struct RlsMemoryStudy {
     Reading first, last;
 };
 
-RlsMemoryStudy *rls_memory_study_new(gint64 bytes)
+RlsMemoryStudy *rls_memory_study_new(void)
 {
-    RlsMemoryStudy self = {bytes, g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    RlsMemoryStudy self = {g_hash_table_new_full(NULL, NULL, NULL, g_free),
                            g_array_new(FALSE, FALSE, sizeof(Reading))};
     return g_memdup2(&self, sizeof self);
 }
@@ -76,7 +75,11 @@ static void end_visit(RlsMemoryStudy *self, gint64 ns)
     if (!self->first.to_ns || self->first.to_ns - self->start_ns > close_ns ||
         ns - self->last.from_ns > close_ns)
         return;
-    double bytes = (double)(self->last.bytes - self->first.bytes);
+    /* What is freed at the very end shows only in the next reading. */
+    if (self->used == self->readings->len)
+        return;
+    gint64 next_bytes = g_array_index(self->readings, Reading, self->used).bytes;
+    double bytes = (double)(MIN(self->last.bytes, next_bytes) - self->first.bytes);
     tally->measured++;
     tally->bytes += bytes;
     tally->squares += bytes * bytes;
@@ -114,7 +117,7 @@ gboolean rls_memory_study_conclude(RlsMemoryStudy *self, gint64 bytes, gint64 ns
     GHashTableIter tallies;
     g_hash_table_iter_init(&tallies, self->tallies);
     for (gpointer key, tally; g_hash_table_iter_next(&tallies, &key, &tally);) {
-        if (accounts_for(tally, (double)(bytes - self->start_bytes))) {
+        if (accounts_for(tally, (double)bytes)) {
             *operation = key;
             matches++;
         }

@@ -9,8 +9,7 @@
 
 typedef struct RlsMemoryStudy RlsMemoryStudy;
 
-/* bytes is what the process holds at the start. */
-RlsMemoryStudy *rls_memory_study_new(gint64 bytes);
+RlsMemoryStudy *rls_memory_study_new(void);
 void rls_memory_study_free(RlsMemoryStudy *self);
 
 /* The reading was taken between the two times. Readings come in order, and before the visits that they lie
@@ -18,7 +17,7 @@ void rls_memory_study_free(RlsMemoryStudy *self);
 void rls_memory_study_add_reading(RlsMemoryStudy *self, gint64 from_ns, gint64 to_ns, gint64 bytes);
 /* From ns on, this operation is the innermost. It must outlive the study. */
 void rls_memory_study_enter(RlsMemoryStudy *self, const RlsTraceLabel *operation, gint64 ns);
-/* Whether the visits of just one operation account for the growth up to bytes, and do so beyond chance. All
+/* Whether the visits of just one operation account for a growth of so many bytes, and do so beyond chance. All
  * visits that began before ns must have been entered. */
 gboolean rls_memory_study_conclude(RlsMemoryStudy *self, gint64 bytes, gint64 ns,
                                    const RlsTraceLabel **operation);

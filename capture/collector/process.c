@@ -517,9 +517,10 @@ static gint64 look_at_waits(RlsCollectedProcess *self)
 gint64 rls_collected_process_look(RlsCollectedProcess *self)
 {
     gint64 pause_ns = look_at_waits(self);
-    if (!self->file || self->greeting.mode == RLS_MODE_OFF)
+    if (!self->file || self->greeting.mode == RLS_MODE_OFF || !self->threads->len)
         return pause_ns;
-    gint64 wanted_ns = rls_memory_meter_look(&self->memory, self->pid, self->run);
+    RlsThreadArea *first = g_array_index(self->threads, Thread, 0).area;
+    gint64 wanted_ns = rls_memory_meter_look(&self->memory, self->pid, self->run, RLS_RING(first->events));
     return MIN(pause_ns, wanted_ns);
 }
 

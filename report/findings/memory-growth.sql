@@ -85,7 +85,8 @@ FROM first_hosts h JOIN growing g ON g.run_id = h.run_id AND g.machine IS h.mach
 GROUP BY h.workload, h.config;
 
 -- The operation that has nearly all the growth that the collector could place. An allocator hands on what one operation has
--- freed, so one that works for long on little new memory may only be replacing what another has kept.
+-- freed, so one that works for long on little new memory may only be replacing what another has kept. For an
+-- update, which always allocates and frees much, that is even likely.
 CREATE TEMP TABLE leak_operations AS
 WITH operations AS (
     SELECT l.run_id, g.part, operation, total(m.bytes) AS bytes, g.rate * (g.end_ns - g.start_ns) AS grown_bytes
@@ -99,7 +100,8 @@ worked AS (
         (SELECT total(ns) FROM cells WHERE part = largest.part AND category != 'Blocked') AS all_ns
     FROM largest)
 SELECT run_id, operation, min(ns >= 0.2 * all_ns AND ns > 2 * grown_bytes) AS is_doubtful
-FROM worked GROUP BY run_id HAVING count(DISTINCT operation) = 1;
+FROM worked GROUP BY run_id 
+HAVING count(DISTINCT operation) = 1 AND NOT (is_doubtful AND mentions('update|learn(ing)?|train(ing)?|backward|optimi[sz]er?', operation));
 
 INSERT INTO found(bar, kind, message, advice, priority, detail)
 SELECT bar, 'memory-growth',

@@ -49,9 +49,9 @@ CREATE TEMP TABLE spike_gaps AS
 WITH gaps AS MATERIALIZED (
     SELECT bar, step - lag(step) OVER (PARTITION BY part ORDER BY start_ns) AS gap
     FROM spikes CROSS JOIN stalls USING (part) WHERE NOT is_estimate)
-SELECT bar, gap FROM (SELECT bar, gap, count(*) AS count, total(count(*)) OVER (PARTITION BY bar) AS all_gaps
-    FROM gaps WHERE gap NOT NULL GROUP BY bar, gap)
-WHERE count >= max(2, 0.8 * all_gaps);
+SELECT bar, iif(min(gap) = max(gap), 'every ', 'about every ') || counted(middle, 'step') AS gap
+FROM gaps JOIN (SELECT bar, median(gap) AS middle FROM gaps WHERE gap NOT NULL GROUP BY bar) USING (bar)
+GROUP BY bar HAVING total(abs(gap - middle) <= middle / 20) >= max(2, 0.8 * count(gap));
 
 CREATE TEMP TABLE spike_folds AS
 SELECT found.rowid AS finding, bar, found.share, priority
@@ -90,7 +90,7 @@ SELECT s.bar, 'spike', share,
         || iif(count = 1, printf(' loses %s, %s into the run.', duration(longest_ns), duration(first_ns - run_start_ns)),
             printf(' lose %s each%s, and come %s, from %s to %s into the run.', 'about ' || duration(typical_ns),
                 iif(longest_ns > 1.5 * typical_ns, ' and at most ' || duration(longest_ns), ''),
-                CASE WHEN gap NOT NULL THEN 'every ' || counted(gap, 'step') WHEN count = 2 THEN duration(last_ns - first_ns) || ' apart'
+                CASE WHEN gap NOT NULL THEN gap WHEN count = 2 THEN duration(last_ns - first_ns) || ' apart'
                     ELSE 'every ' || duration((last_ns - first_ns) / (count - 1)) || ' on average' END,
                 duration(first_ns - run_start_ns), duration(last_ns - run_start_ns))),
     file, line
