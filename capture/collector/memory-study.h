@@ -17,7 +17,7 @@ void rls_memory_study_free(RlsMemoryStudy *self);
 void rls_memory_study_add_reading(RlsMemoryStudy *self, gint64 from_ns, gint64 to_ns, gint64 bytes);
 /* From ns on, this operation is the innermost. It must outlive the study. */
 void rls_memory_study_enter(RlsMemoryStudy *self, const RlsTraceLabel *operation, gint64 ns);
-/* Whether the visits of just one operation account for a growth of so many bytes, and do so beyond chance. All
- * visits that began before ns must have been entered. */
+/* Whether the visits of just one operation account for a growth of so many bytes, and do so beyond chance.
+ * All visits that began before ns must have been entered. */
 gboolean rls_memory_study_conclude(RlsMemoryStudy *self, gint64 bytes, gint64 ns,
                                    const RlsTraceLabel **operation);

@@ -89,12 +89,15 @@ static void add_growth(Rls__Trace__Memory *memory, const char *operation, gint64
     memory->n_growth += bytes != 0;
 }
 
-/* The operation that explains the study's growth has all of it, and gives it back if later evidence disagrees. */
+/* The operation that explains the study's growth has all of it, and gives it back if later evidence
+ * disagrees. */
 static void credit_growth(RlsMemoryMeter *self, gint64 ns, Rls__Trace__Memory *memory)
 {
     gint64 bytes = self->high_bytes - self->study_start_bytes;
     const RlsTraceLabel *label = NULL;
-    const char *operation = !rls_memory_study_conclude(self->study, bytes, ns, &label) ? NULL : label ? label->message.name : RLS_NO_OPERATION;
+    const char *operation = !rls_memory_study_conclude(self->study, bytes, ns, &label) ? NULL
+                            : label                                                    ? label->message.name
+                                                                                       : RLS_NO_OPERATION;
     if (self->culprit && g_strcmp0(operation, self->culprit) != 0) {
         add_growth(memory, self->culprit, -self->credited_bytes);
         self->credited_bytes = 0;
@@ -124,7 +127,8 @@ void rls_memory_meter_write(RlsMemoryMeter *self, pid_t pid, RlsTraceFile *file,
 
     note_rise(self, now, file, ns);
 
-    Rls__Trace__Growth growth[2] = {RLS__TRACE__GROWTH__INIT, RLS__TRACE__GROWTH__INIT}, *list[] = {growth, growth + 1};
+    Rls__Trace__Growth growth[2] = {RLS__TRACE__GROWTH__INIT, RLS__TRACE__GROWTH__INIT},
+                       *list[] = {growth, growth + 1};
     Rls__Trace__Memory memory = RLS__TRACE__MEMORY__INIT;
     memory.bytes = now.bytes;
     memory.reserved_bytes = now.reserved_bytes;
@@ -149,14 +153,17 @@ static gboolean take_reading(RlsMemoryMeter *self, int file, const RlsCollectedR
 /* A thread that shares our core would stand still for the whole burst. */
 static void leave_core_of(pid_t pid)
 {
-    enum { PROCESSOR = 39 };
+    enum {
+        PROCESSOR = 39
+    };
     char text[1024];
     const char *field = rls_procfs_read(pid, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
     for (int number = 2; field && number < PROCESSOR; number++)
         field = strchr(field + 1, ' ');
     cpu_set_t allowed, others;
     int core = sched_getcpu();
-    if (!field || g_ascii_strtoll(field, NULL, 10) != core || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    if (!field || g_ascii_strtoll(field, NULL, 10) != core ||
+        sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return;
     others = allowed;
     CPU_CLR(core, &others);
@@ -166,7 +173,8 @@ static void leave_core_of(pid_t pid)
 
 /* A burst is in vain while the thread has no core or is in a long operation, so it is given up if events come
  * far later than they did since the last look. The older the study, the longer the pause after a burst. */
-static void read_burst(RlsMemoryMeter *self, pid_t pid, int file, const RlsCollectedRun *run, RlsRing events, gint64 ns)
+static void read_burst(RlsMemoryMeter *self, pid_t pid, int file, const RlsCollectedRun *run, RlsRing events,
+                       gint64 ns)
 {
     static gint64 paid_until_ns;
     guint64 head = rls_ring_get_head(events), words = head - self->looked_head;

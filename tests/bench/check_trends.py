@@ -3,8 +3,8 @@
     python tests/bench/check_trends.py FOLDER [RUNS] [JOB.py...]      default: 20 runs
 
 It records each healthy job RUNS times and each planted fault once, in about 20 minutes. FOLDER keeps the
-recordings, and those that it has are not made again, so a changed rule is judged in seconds. Each further JOB.py
-is a healthy job of your own. The status is 1 if any run has a wrong answer.
+recordings, and those that it has are not made again, so a changed rule is judged in seconds. Each further
+JOB.py is a healthy job of your own. The status is 1 if any run has a wrong answer.
 """
 
 import os

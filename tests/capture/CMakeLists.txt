@@ -34,6 +34,7 @@ target_link_libraries(known-calls PRIVATE rlscope)
 target_compile_options(known-calls PRIVATE -g -O2 -fomit-frame-pointer -fno-optimize-sibling-calls -fno-sanitize=all)
 set_target_properties(known-calls PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
+rls_add_c_test(memory-study rls-collection)
 rls_add_c_test(symbols rls-collection)
 rls_add_c_test(wakeup-cost rls-collection)
 add_library(known-sim MODULE known-sim.c)

@@ -13,7 +13,8 @@ enum {
 #define CYCLES 400
 #define READING_NS 2000
 
-/* An operation takes churn in its first half and frees it in its last moment. It keeps kept, which it takes evenly. */
+/* An operation takes churn in its first half and frees it in its last moment. It keeps kept, which it takes
+ * evenly. */
 typedef struct {
     gint64 length_ns, churn, kept;
 } Operation;
@@ -52,14 +53,16 @@ static void test_case(gconstpointer data)
         for (const Operation *at = self->operations; at < self->operations + OPERATIONS; at++) {
             gint64 pause_ns = cycle < self->burst_cycles ? READING_NS : self->pause_ns;
             for (; reading_ns < ns + at->length_ns; reading_ns += pause_ns)
-                rls_memory_study_add_reading(study, reading_ns, reading_ns + 1, bytes + find_gain(at, reading_ns - ns));
+                rls_memory_study_add_reading(study, reading_ns, reading_ns + 1,
+                                             bytes + find_gain(at, reading_ns - ns));
             rls_memory_study_enter(study, &labels[at - self->operations], ns);
             ns += at->length_ns;
             bytes += at->kept;
         }
     }
     const RlsTraceLabel *found = NULL;
-    g_assert_cmpint(rls_memory_study_conclude(study, bytes, ns, &found) ? found - labels : NOBODY, ==, self->culprit);
+    g_assert_cmpint(rls_memory_study_conclude(study, bytes, ns, &found) ? found - labels : NOBODY, ==,
+                    self->culprit);
     rls_memory_study_free(study);
 }
 

@@ -228,3 +228,61 @@ digest()
 """
     found = {row["kind"]: row for row in record(rls, PRELUDE + job)}
     assert "6 threads compete for 1 core" in found["oversubscribed"]["message"] and "starved" not in found
+
+
+def find_trend(rls, job):
+    """The one finding over time, and whether it names the marked line."""
+    source = PRELUDE + job
+    (row,) = [row for row in record(rls, source) if row["kind"] in ("spike", "slowing", "memory-growth")]
+    return row, row["line"] != "" and source.splitlines()[int(row["line"]) - 1].endswith("# cause")
+
+
+@pytest.mark.slow
+def test_a_job_that_stalls_between_its_updates_has_a_spike(rls):
+    job = """
+import rlscope
+for step in range(1, 1001):
+    sum(range(10_000))
+    if step % 100 == 0:
+        with rlscope.operation("update"):
+            sum(range(3_000_000))
+    if step % 330 == 0:
+        time.sleep(0.5)  # cause
+    rlscope.report_progress(step, 1000)
+"""
+    row, is_marked = find_trend(rls, job)
+    assert row["message"].startswith("3 steps stall") and "every 330 steps" in row["message"] and is_marked
+
+
+@pytest.mark.slow
+def test_a_job_whose_line_grows_is_slowing(rls):
+    job = """
+import rlscope
+start = time.process_time()
+for step, _ in enumerate(steps(2.5)):
+    sum(range(20_000))
+    sum(range(int(30_000 * (time.process_time() - start) ** 2)))  # cause
+    rlscope.report_progress(step, 0)
+"""
+    row, is_marked = find_trend(rls, job)
+    assert row["kind"] == "slowing" and is_marked
+
+
+@pytest.mark.slow
+def test_a_leak_has_its_rate_and_a_mapped_file_adds_nothing_to_it(rls):
+    job = """
+import mmap, rlscope
+with open("data", "w+b") as file:
+    file.truncate(100 * 2**20)
+    data = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
+kept, start = [], time.monotonic()
+for step in range(1, 101):
+    data[(step - 1) * 2**20 : step * 2**20 : 4096]
+    with rlscope.operation("store"):
+        kept.append(b"x" * 2**20)
+    time.sleep(max(start + step / 20 - time.monotonic(), 0))
+    rlscope.report_progress(step, 100)
+"""
+    row, _ = find_trend(rls, job)
+    assert row["kind"] == "memory-growth" and "meets its limit of" in row["message"]
+    assert float(row["message"].split()[3]) == pytest.approx(20, rel=0.25)

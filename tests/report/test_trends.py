@@ -245,7 +245,7 @@ def holding(held, reserved=None, seconds=30, operation=None, **options):
     """A process whose memory in MiB is a function of the seconds passed."""
     trace = Loop(**options)
     trace.memory_limit = 4 * GIB
-    for number in range(1, 61):
+    for _ in range(60):
         trace.work(seconds * 1000 / 60)
         trace.report()
         time, before = trace.length / 1000, (trace.length - seconds * 1000 / 60) / 1000
