@@ -19,7 +19,7 @@ from statistics import median, pstdev
 from timing import BIN, cells, judge
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from report.simulated_runs import Job, try_gate
+from report.simulated_runs import Job, fails, try_gate
 
 JOB = Path(__file__).with_name("gate_job.py")
 ROLLOUTS = Job(steps=2048, rollout=64, report=64)
@@ -59,17 +59,13 @@ def compare(folder, number, side):
     words = [BIN / "rls-report", "--compare", *sides, "--fail-above", "5%", "--table", "compare"]
     done = subprocess.run(words, capture_output=True, text=True)
     (found,) = csv.DictReader(io.StringIO(done.stdout))
-    if done.returncode not in (0, 3):
+    if not found["ci_low"]:
         sys.exit(f"{sides[1]}: {found['message']}")
     return found
 
 
 def share(pairs, test):
     return sum(map(test, pairs)) / len(pairs)
-
-
-def fails(pair):
-    return pair["verdict"] == "regression"
 
 
 def measure_real(folder, rounds):

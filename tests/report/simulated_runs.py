@@ -63,6 +63,11 @@ def save_runs(folder, runs):
         (folder / f"trial{number}.json").write_text(f"[{events}]")
 
 
+def fails(pair):
+    """Whether this row of the table compare gives a status other than 0."""
+    return pair["verdict"] in ("regression", "error", "different work")
+
+
 def try_gate(report, folder, job, trials, seed):
     """The shares of equal pairs, and of pairs with a slowdown of 15%, that fail a gate of 5%."""
     rng = np.random.default_rng(seed)
@@ -81,7 +86,7 @@ def try_gate(report, folder, job, trials, seed):
             "compare",
         ]
         done = subprocess.run(words, capture_output=True, text=True)
-        verdicts = [row["verdict"] for row in csv.DictReader(io.StringIO(done.stdout))]
-        assert len(verdicts) == trials and not {"error", "different work"} & set(verdicts), done.stderr
-        shares.append(verdicts.count("regression") / trials)
+        pairs = list(csv.DictReader(io.StringIO(done.stdout)))
+        assert len(pairs) == trials and all(pair["ci_low"] for pair in pairs), done.stderr
+        shares.append(sum(map(fails, pairs)) / trials)
     return shares
