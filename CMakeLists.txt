@@ -44,7 +44,7 @@ add_subdirectory(capture)
 add_subdirectory(plot_index)
 add_subdirectory(report)
 add_subdirectory(examples)
-set(RLS_COMMANDS rls-collector rls-export rls-index rls-plot rls-prof rls-report rls-util-sampler)
+set(RLS_COMMANDS rls-collector rls-export rls-index rls-plot rls-prof rls-report rls-top rls-util-sampler)
 if(NOT RLS_SANITIZE) # AddressSanitizer defines malloc() itself.
   foreach(command ${RLS_COMMANDS})
     target_link_libraries(${command} PRIVATE rls-out-of-memory)

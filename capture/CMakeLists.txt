@@ -1,14 +1,14 @@
 pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET GLOBAL libprotobuf-c)
 find_program(PROTOC_C protoc-c REQUIRED)
 
-# The messages of trace.proto: all that the collector and its reader share.
+# The messages of trace.proto and live.proto: all that the collector and its readers share.
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 add_custom_command(
-  OUTPUT ${generated}/trace.pb-c.c ${generated}/trace.pb-c.h
-  COMMAND ${PROTOC_C} --proto_path=${CMAKE_CURRENT_SOURCE_DIR} --c_out=${generated} trace.proto
-  DEPENDS trace.proto)
-add_library(rls-trace-proto STATIC ${generated}/trace.pb-c.c)
+  OUTPUT ${generated}/trace.pb-c.c ${generated}/trace.pb-c.h ${generated}/live.pb-c.c ${generated}/live.pb-c.h
+  COMMAND ${PROTOC_C} --proto_path=${CMAKE_CURRENT_SOURCE_DIR} --c_out=${generated} trace.proto live.proto
+  DEPENDS trace.proto live.proto)
+add_library(rls-trace-proto STATIC ${generated}/trace.pb-c.c ${generated}/live.pb-c.c)
 target_include_directories(rls-trace-proto SYSTEM PUBLIC ${generated})
 target_link_libraries(rls-trace-proto PUBLIC PkgConfig::PROTOBUF_C)
 

@@ -91,13 +91,16 @@ static void serve(void)
     RlsHostWatchTasks tasks = {g_getenv(RLS_ENV_UTILIZATION) != NULL,
                                g_getenv(RLS_ENV_JOB) && g_strcmp0(g_getenv(RLS_ENV_MODE), "off") != 0};
     RlsHostWatch *watch = rls_host_watch_new(&run, tasks, notify);
-    rls_server_run(&run, watch, RLS_COLLECTOR_SOCKET, notify);
+    RlsLive *live = rls_live_new(&run, watch);
+    rls_server_run(&run, watch, live, RLS_COLLECTOR_SOCKET, notify);
+    rls_live_set_running(live, FALSE);
     gboolean is_watch_done = rls_host_watch_free(watch), is_written = rls_run_folder_await_sync(run.folder);
     if (mark)
         unlink(mark);
     if (!is_watch_done || !is_written)
         _exit(RLS_EXIT_FAILED); /* a thread hangs */
     rls_run_folder_free(run.folder);
+    rls_live_free(live);
     rls_code_files_forget();
     rls_places_forget();
 }

@@ -3,7 +3,7 @@ add_custom_target(rls-version
           -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/version.c -P ${PROJECT_SOURCE_DIR}/cmake/version.cmake
   BYPRODUCTS version.c)
 
-add_library(rls-common STATIC cli.c format.c manual.c message.c output.c progress.c source-files.c
+add_library(rls-common STATIC cli.c format.c live-file.c manual.c message.c output.c progress.c source-files.c
                               ${CMAKE_CURRENT_BINARY_DIR}/version.c)
 add_dependencies(rls-common rls-version)
 target_link_libraries(rls-common PUBLIC PkgConfig::GLIB m)

@@ -98,6 +98,49 @@ char *rls_format_count(gint64 count, const char *noun)
     return g_strconcat(number, " ", noun, count == 1 ? "" : g_str_has_suffix(noun, "ss") ? "es" : "s", NULL);
 }
 
+/* The length of "rank " in "rank 3", or 0 if the name does not end in such a number. */
+static gsize measure_stem(const char *name, guint64 *number)
+{
+    const char *space = strrchr(name, ' ');
+    return space && space > name && (space[1] != '0' || !space[2]) &&
+                   g_ascii_string_to_unsigned(space + 1, 10, 0, G_MAXINT, number, NULL)
+               ? (gsize)(space + 1 - name)
+               : 0;
+}
+
+static gboolean has_stem(const char *name, const char *model, gsize stem, guint64 *number)
+{
+    return stem && measure_stem(name, number) == stem && strncmp(name, model, stem) == 0;
+}
+
+char *rls_format_name_list(GPtrArray *names)
+{
+    const guint most_pieces = 6;
+    g_ptr_array_sort(names, rls_compare_natural_items);
+    char **all = (char **)names->pdata;
+    GString *text = g_string_new(NULL);
+    guint done = 0;
+    for (guint pieces = 0; done < names->len && pieces < most_pieces; pieces++) {
+        const char *name = all[done];
+        guint64 first = 0, other;
+        gsize stem = measure_stem(name, &first);
+        gboolean goes_on = done && has_stem(all[done - 1], name, stem, &other);
+        gboolean is_alone = ++done == names->len || !has_stem(all[done], name, stem, &other);
+        guint64 last = first;
+        for (; done < names->len && has_stem(all[done], name, stem, &other) && other <= last + 1; done++)
+            last = other;
+        g_string_append(text, pieces ? ", " : "");
+        if (!goes_on && !is_alone)
+            g_string_append_printf(text, "%.*ss ", (int)stem - 1, name);
+        g_string_append(text, goes_on || !is_alone ? name + stem : name);
+        if (last > first)
+            g_string_append_printf(text, "-%" G_GUINT64_FORMAT, last);
+    }
+    if (done < names->len)
+        g_string_append_printf(text, " and %u more", names->len - done);
+    return g_string_free(text, FALSE);
+}
+
 char *rls_format_line(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);

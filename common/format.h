@@ -20,6 +20,9 @@ char *rls_format_percent(double percent);
 char *rls_format_integer(gint64 number);
 /* "1 run", "12,500 runs", "2 processes". */
 char *rls_format_count(gint64 count, const char *noun);
+/* Names of processes, with their numbers drawn together: "main, ranks 0-2, 5". Of many, the first few. Sorts
+ * names. */
+char *rls_format_name_list(GPtrArray *names);
 /* Valid UTF-8 on one line: control characters become their Unicode pictures, bad bytes U+FFFD. */
 char *rls_format_line(const char *text);
 /* The path from the current folder, if it lies there. The result points into path. */

@@ -8,7 +8,7 @@
 #include "capture/attach/process.h"
 #include "capture/cluster/problems.h"
 #include "capture/collector/code-files.h"
-#include "capture/collector/host-watch.h"
+#include "capture/collector/live.h"
 #include "capture/collector/places.h"
 #include "capture/utilization/tree.h"
 #include "common/message.h"
@@ -33,6 +33,7 @@ typedef struct {
     GHashTable *candidates; /* by pid */
     guint scans;
     gint *write_error;
+    RlsLive *live;
 } Attachment;
 
 static void candidate_free(gpointer data)
@@ -107,6 +108,20 @@ static gboolean drain_candidate(gpointer pid G_GNUC_UNUSED, gpointer value, gpoi
     return candidate->last_scan != ((const Attachment *)data)->scans;
 }
 
+static void update_live(const Attachment *self)
+{
+    g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(RlsLiveProcess));
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, self->candidates);
+    for (Candidate *candidate; g_hash_table_iter_next(&iterator, NULL, (gpointer *)&candidate);) {
+        if (candidate->attached) {
+            RlsLiveProcess process = rls_attached_process_get_live(candidate->attached);
+            g_array_append_val(processes, process);
+        }
+    }
+    rls_live_tick(self->live, processes);
+}
+
 /* The oldest come first, as a child is named after its parent. Returns whether any process is left. */
 static gboolean scan(Attachment *self)
 {
@@ -122,6 +137,7 @@ static gboolean scan(Attachment *self)
     for (guint i = 0; i < ids->len; i++)
         consider(self, (pid_t)g_array_index(ids, RlsProcessId, i).pid);
     g_hash_table_foreach_remove(self->candidates, drain_candidate, self);
+    update_live(self);
     rls_run_folder_sync(self->run.folder, FALSE);
     return ids->len > 0;
 }
@@ -168,8 +184,10 @@ gboolean rls_attach_record(const RlsAttachPlan *plan, GError **error)
     RlsHostWatch *watch =
         rls_host_watch_new(&self.run, (RlsHostWatchTasks){plan->samples_utilization}, notify);
     rls_host_watch_add_root(watch, plan->pid);
+    self.live = rls_live_new(&self.run, watch);
     if (self.tree)
         follow_job(&self, plan);
+    rls_live_set_running(self.live, FALSE);
     g_hash_table_unref(self.candidates);
     if (!rls_host_watch_free(watch)) {
         rls_run_folder_await_sync(self.run.folder);
@@ -177,8 +195,10 @@ gboolean rls_attach_record(const RlsAttachPlan *plan, GError **error)
         _exit(RLS_EXIT_FAILED);
     }
     int cause = rls_run_folder_await_sync(self.run.folder) ? g_atomic_int_get(self.write_error) : ETIMEDOUT;
-    if (cause != ETIMEDOUT)
+    if (cause != ETIMEDOUT) {
         rls_run_folder_free(self.run.folder);
+        rls_live_free(self.live);
+    }
     g_clear_pointer(&self.tree, rls_tree_free);
     rls_process_names_free(self.names);
     g_atomic_rc_box_release(self.write_error);

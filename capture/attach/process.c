@@ -243,3 +243,8 @@ void rls_attached_process_free(RlsAttachedProcess *self)
     g_aligned_free(self->area);
     g_free(self);
 }
+
+RlsLiveProcess rls_attached_process_get_live(RlsAttachedProcess *self)
+{
+    return (RlsLiveProcess){&self->naming, self->file, &self->code, self->code.pid, self->drained_ns};
+}

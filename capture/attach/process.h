@@ -1,7 +1,7 @@
 /* One Python process that is read from outside, by looks at its threads that come by the wall clock. */
 #pragma once
 
-#include "capture/collector/process-naming.h"
+#include "capture/collector/live-process.h"
 
 typedef struct RlsAttachedProcess RlsAttachedProcess;
 
@@ -15,3 +15,4 @@ void rls_attached_process_free(RlsAttachedProcess *self);
 gboolean rls_attached_process_look(RlsAttachedProcess *self);
 /* Writes what the looks have found. */
 void rls_attached_process_drain(RlsAttachedProcess *self);
+RlsLiveProcess rls_attached_process_get_live(RlsAttachedProcess *self);

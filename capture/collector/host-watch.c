@@ -1,5 +1,6 @@
 #include "capture/collector/host-watch.h"
 
+#include <math.h>
 #include <sys/eventfd.h>
 
 #include "capture/channel/environment.h"
@@ -10,6 +11,7 @@
 /* At first it looks more often, so that a short job's Python is seen too. */
 #define EARLY_PERIOD_US (G_USEC_PER_SEC / 10)
 #define EARLY_US (3 * G_USEC_PER_SEC)
+#define SMOOTHED_READINGS 10
 
 typedef struct {
     RlsProcessId id;
@@ -28,6 +30,8 @@ struct RlsHostWatch {
     GArray *arrivals; /* Arrival */
     guint64 asked, flushed;
     gboolean is_ending, has_ended;
+    GArray *devices; /* RlsDeviceUse */
+    double busy_cores;
 
     /* Its thread's. */
     RlsHostSampler *sampler; /* NULL until there is a root */
@@ -54,9 +58,33 @@ static void admit(RlsHostWatch *self, const GArray *arrivals)
     }
 }
 
+static void note_reading(const RlsReading *reading, gpointer data)
+{
+    RlsHostWatch *self = data;
+    guint id = g_str_hash(reading->uuid ? reading->uuid : reading->name), index = 0;
+    LOCKED(self);
+    while (index < self->devices->len && g_array_index(self->devices, RlsDeviceUse, index).id != id)
+        index++;
+    if (index == self->devices->len)
+        g_array_append_vals(self->devices,
+                            &(RlsDeviceUse){id, .is_gpu = isnan(reading->cores), .percent = NAN}, 1);
+    RlsDeviceUse *use = &g_array_index(self->devices, RlsDeviceUse, index);
+    use->cores = reading->cores;
+    use->memory_limit_bytes = reading->memory_limit_bytes;
+    use->memory_bytes = reading->memory_bytes;
+    if (isfinite(reading->memory_bytes - reading->pss_bytes))
+        use->repeated_bytes = reading->memory_bytes - reading->pss_bytes;
+    use->readings = MIN(use->readings + 1, SMOOTHED_READINGS);
+    use->percent = isnan(use->percent) ? reading->percent
+                                       : use->percent + (reading->percent - use->percent) / use->readings;
+    if (!use->is_gpu)
+        self->busy_cores = reading->percent / 100 * reading->cores;
+}
+
 static void open_log(RlsHostWatch *self)
 {
     self->log = rls_log_new();
+    rls_log_set_observer(self->log, note_reading, self);
     rls_log_set_shift(self->log, self->run->shift_ns);
     if (self->run->event_bytes != G_MAXINT64)
         rls_log_merge_late_readings(self->log);
@@ -145,6 +173,7 @@ RlsHostWatch *rls_host_watch_new(const RlsCollectedRun *run, RlsHostWatchTasks t
                            notify,
                            .roots = g_hash_table_new(NULL, NULL),
                            .arrivals = g_array_new(FALSE, FALSE, sizeof(Arrival)),
+                           .devices = g_array_new(FALSE, FALSE, sizeof(RlsDeviceUse)),
                            .unrecorded = rls_unrecorded_new(),
                            .error = g_atomic_rc_box_new0(gint),
                            .sample_due_us = G_MAXINT64};
@@ -180,6 +209,7 @@ gboolean rls_host_watch_free(RlsHostWatch *self)
     rls_unrecorded_free(self->unrecorded);
     g_atomic_rc_box_release(self->error);
     g_array_unref(self->arrivals);
+    g_array_unref(self->devices);
     g_hash_table_unref(self->roots);
     g_free(self);
     return TRUE;
@@ -219,4 +249,16 @@ gboolean rls_host_watch_is_flushed(RlsHostWatch *self, guint64 ticket)
 {
     LOCKED(self);
     return self->flushed >= ticket;
+}
+
+GArray *rls_host_watch_dup_devices(RlsHostWatch *self)
+{
+    LOCKED(self);
+    return g_array_copy(self->devices);
+}
+
+double rls_host_watch_get_cores(RlsHostWatch *self)
+{
+    LOCKED(self);
+    return self->busy_cores;
 }

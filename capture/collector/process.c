@@ -338,6 +338,7 @@ static void rename_part(RlsCollectedProcess *self, RlsInstant at, const char **n
         rls_process_naming_open_file(&self->naming, self->run, self->drained.ns, self->area, self->error);
     rls_frame_writer_follow(self->file->writer, before->writer);
     rls_trace_file_continue_progress(self->file, before);
+    self->file->rate = before->rate;
     Rls__Trace__End end = RLS__TRACE__END__INIT;
     end.next_machine = self->naming.machine;
     end.next_process = self->naming.process;
@@ -492,6 +493,26 @@ void rls_collected_process_drain(RlsCollectedProcess *self, RlsMoment moment, Rl
                                 now.ns < self->run->window_start_ns);
 }
 
+static void list_threads(gconstpointer data, GArray *watched)
+{
+    const RlsCollectedProcess *self = data;
+    for (guint i = 0; i < self->threads->len; i++) {
+        const RlsThreadArea *area = g_array_index(self->threads, Thread, i).area;
+        RlsWatchedThread thread = {area->thread.tid, area->thread.is_helper != 0, area->track,
+                                   area->thread.state};
+        memcpy(thread.name, area->thread.name, sizeof thread.name - 1);
+        thread.has_moved = area->events.ends.head != area->events.ends.tail;
+        if (thread.tid > 0)
+            g_array_append_val(watched, thread);
+    }
+}
+
+RlsLiveProcess rls_collected_process_get_live(RlsCollectedProcess *self)
+{
+    return (RlsLiveProcess){&self->naming,    self->file,   &self->code, self->pid,
+                            self->drained.ns, list_threads, self};
+}
+
 static gint64 look_at_waits(RlsCollectedProcess *self)
 {
     gint64 ns = rls_collected_run_now(self->run);
@@ -501,14 +522,7 @@ static gint64 look_at_waits(RlsCollectedProcess *self)
         return RLS_SLOW_LOOK_NS;
     self->code.interpreter = self->area->interpreter;
     g_autoptr(GArray) watched = g_array_new(FALSE, FALSE, sizeof(RlsWatchedThread));
-    for (guint i = 0; i < self->threads->len; i++) {
-        const RlsThreadArea *area = g_array_index(self->threads, Thread, i).area;
-        RlsWatchedThread thread = {area->thread.tid, area->thread.is_helper != 0, area->track,
-                                   area->thread.state};
-        memcpy(thread.name, area->thread.name, sizeof thread.name - 1);
-        if (thread.tid > 0)
-            g_array_append_val(watched, thread);
-    }
+    list_threads(self, watched);
     rls_other_threads_look(self->others, self->pid, self->stacks, watched);
     return rls_wait_sampler_look(self->waits, watched, ns) || !watched->len ? RLS_FAST_LOOK_NS
                                                                             : RLS_SLOW_LOOK_NS;

@@ -1,7 +1,7 @@
 /* One recording process, as its collector sees it: its areas, its file, and its end. */
 #pragma once
 
-#include "capture/collector/process-naming.h"
+#include "capture/collector/live-process.h"
 
 typedef struct RlsCollectedProcess RlsCollectedProcess;
 
@@ -39,6 +39,8 @@ void rls_collected_process_end(RlsCollectedProcess *self, gboolean has_just_ende
 /* Tells the process that the flush which was last taken is on disk, and after its end any later one. */
 void rls_collected_process_answer_flush(RlsCollectedProcess *self);
 
+/* While it records. */
+RlsLiveProcess rls_collected_process_get_live(RlsCollectedProcess *self);
 /* Notes where its threads wait, and its memory if that is rising. Returns how soon it wants the next look. */
 gint64 rls_collected_process_look(RlsCollectedProcess *self);
 

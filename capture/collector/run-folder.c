@@ -47,6 +47,8 @@ struct RlsRunFolder {
     guint64 asked, synced;
     gboolean wants_restore, is_restoring, is_ending;
     gboolean was_made;
+    void (*chore)(gboolean may_restore, gpointer data);
+    gpointer chore_data;
     guint forgotten, deleted; /* closed files that are no longer open; see the header */
 
     /* The writer's. */
@@ -256,6 +258,11 @@ static gpointer write_all(gpointer data)
             restore(self, at_once);
             self->restore_due_us = g_get_monotonic_time() + RESTORE_PAUSE_US;
         }
+        if (self->chore) {
+            g_mutex_unlock(&self->mutex);
+            self->chore(may_restore, self->chore_data);
+            g_mutex_lock(&self->mutex);
+        }
         self->synced = asked;
         if (self->notify >= 0)
             eventfd_write(self->notify, 1);
@@ -290,6 +297,14 @@ void rls_run_folder_free(RlsRunFolder *self)
 }
 
 #define LOCKED(FOLDER) g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&(FOLDER)->mutex)
+
+void rls_run_folder_set_chore(RlsRunFolder *self, void (*chore)(gboolean may_restore, gpointer data),
+                              gpointer data)
+{
+    LOCKED(self);
+    self->chore = chore;
+    self->chore_data = data;
+}
 
 static gboolean is_known(RlsRunFolder *self, const char *path)
 {

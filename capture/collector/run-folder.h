@@ -18,6 +18,10 @@ RlsRunFolder *rls_run_folder_new(const char *path, int notify);
 /* Only once everything is synced. */
 void rls_run_folder_free(RlsRunFolder *self);
 
+/* The writer calls chore at every sync, before that counts as done. may_restore is as set below. */
+void rls_run_folder_set_chore(RlsRunFolder *self, void (*chore)(gboolean may_restore, gpointer data),
+                              gpointer data);
+
 /* Names are relative to the folder. */
 gboolean rls_run_folder_has(RlsRunFolder *self, const char *name);
 /* Creates a file that begins with preamble, which it takes. NULL if the name is taken. error is a box of

@@ -49,6 +49,7 @@ typedef struct {
 typedef struct {
     const RlsCollectedRun *run;
     RlsHostWatch *watch;
+    RlsLive *live;
     RlsProcessNames *names;
     int listener, notify;
     RlsSocketAddress address;
@@ -236,6 +237,30 @@ static gboolean drain_member(Member *member, RlsMoment now, RlsDrainDepth depth,
     return member->wants_flush || has_closed;
 }
 
+/* Returns whether it has anything for the disk. Its files go with the sync that the last process, or
+ * rls-prof, waits for. */
+static gboolean update_live(Server *self, gboolean ticks)
+{
+    gboolean is_running = has_client_in(self, CLIENT_FOLLOWING),
+             is_due = ticks || rls_live_is_awaited(self->live);
+    g_autoptr(GArray) processes = is_due ? g_array_new(FALSE, FALSE, sizeof(RlsLiveProcess)) : NULL;
+    for (guint i = 0; i < self->members->len; i++) {
+        const Member *member = self->members->pdata[i];
+        is_running |= is_recording(member);
+        if (is_due && is_recording(member)) {
+            RlsLiveProcess process = rls_collected_process_get_live(member->collected);
+            g_array_append_val(processes, process);
+        }
+    }
+    if (is_running || !has_client_in(self, CLIENT_NEW))
+        rls_live_set_running(self->live, is_running);
+    if (ticks)
+        rls_live_tick(self->live, processes);
+    else if (is_due)
+        rls_live_publish(self->live, processes);
+    return is_due;
+}
+
 /* The order matters. What a flush is to cover happened before it was asked for, so the moment comes after the
  * asking. And a thread sends its area before its first event, so the requests are read after the moment. */
 static void drain(Server *self)
@@ -265,7 +290,8 @@ static void drain(Server *self)
                         !rls_collected_process_get_greeting(member->collected)->lineage.fork_order;
         }
     }
-    guint64 ticket = ticks || waiting->len ? rls_run_folder_sync(self->run->folder, restores) : 0;
+    guint64 ticket =
+        update_live(self, ticks) || waiting->len ? rls_run_folder_sync(self->run->folder, restores) : 0;
     for (guint i = 0; i < waiting->len; i++)
         ((Member *)waiting->pdata[i])->sync = ticket;
     for (guint i = 0; finishes && i < self->clients->len; i++) {
@@ -424,10 +450,11 @@ static void sleep_until_due(Server *self)
         self->ticked_ns = MIN(self->ticked_ns, now_ns - TICK_NS);
 }
 
-void rls_server_run(const RlsCollectedRun *run, RlsHostWatch *watch, int listener, int notify)
+void rls_server_run(const RlsCollectedRun *run, RlsHostWatch *watch, RlsLive *live, int listener, int notify)
 {
     Server self = {run,
                    watch,
+                   live,
                    rls_process_names_new(),
                    listener,
                    notify,

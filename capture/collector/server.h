@@ -2,8 +2,8 @@
  * and when asked, and notices their ends. */
 #pragma once
 
-#include "capture/collector/host-watch.h"
+#include "capture/collector/live.h"
 
 /* Returns once no process records and no command of an rls-prof lives, with everything on disk. notify is the
  * eventfd that the run's folder and the watch write to. */
-void rls_server_run(const RlsCollectedRun *run, RlsHostWatch *watch, int listener, int notify);
+void rls_server_run(const RlsCollectedRun *run, RlsHostWatch *watch, RlsLive *live, int listener, int notify);

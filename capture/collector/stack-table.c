@@ -7,6 +7,8 @@
 struct RlsStackTable {
     guint64 epoch;                       /* unique among all tables */
     GHashTable *texts, *places, *stacks; /* each to its number. A stack's key is its caller and its place */
+    GPtrArray *numbered_places;          /* RlsSampledPlace */
+    GArray *keys;                        /* of the stacks, by number */
     GArray *new_texts;                   /* ProtobufCBinaryData */
     GPtrArray *new_places;               /* Rls__Trace__Place */
     GArray *new_distances, *new_stack_places;
@@ -39,6 +41,8 @@ RlsStackTable *rls_stack_table_new(void)
                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                             g_hash_table_new_full(hash_place, are_same_place, g_free, NULL),
                             g_hash_table_new(hash_stack, NULL),
+                            rls_call_stack_new(),
+                            g_array_new(FALSE, FALSE, sizeof(guint64)),
                             g_array_new(FALSE, FALSE, sizeof(ProtobufCBinaryData)),
                             g_ptr_array_new(),
                             g_array_new(FALSE, FALSE, sizeof(guint32)),
@@ -52,6 +56,8 @@ void rls_stack_table_free(RlsStackTable *self)
     g_hash_table_unref(self->texts);
     g_hash_table_unref(self->places);
     g_hash_table_unref(self->stacks);
+    g_ptr_array_unref(self->numbered_places);
+    g_array_unref(self->keys);
     g_array_unref(self->new_texts);
     g_ptr_array_unref(self->new_places);
     g_array_unref(self->new_distances);
@@ -82,6 +88,13 @@ void rls_stack_table_renew(RlsStackTable *self, gboolean is_needed)
     g_hash_table_remove_all(self->texts);
     g_hash_table_remove_all(self->places);
     g_hash_table_remove_all(self->stacks);
+    g_ptr_array_set_size(self->numbered_places, 0);
+    g_array_set_size(self->keys, 0);
+}
+
+guint64 rls_stack_table_get_epoch(const RlsStackTable *self)
+{
+    return self->epoch;
 }
 
 static guint32 look_up(GHashTable *table, gconstpointer key)
@@ -123,6 +136,7 @@ static guint32 number_place(RlsStackTable *self, RlsSampledPlace *place)
         gpointer copy = g_memdup2(&message, sizeof message);
         g_ptr_array_add(self->new_places, copy);
         place->number = add_next(self->places, copy);
+        rls_call_stack_push(self->numbered_places, place);
     }
     return place->number;
 }
@@ -138,10 +152,27 @@ guint32 rls_stack_table_number(RlsStackTable *self, const GPtrArray *stack)
         if (number)
             continue;
         number = add_next(self->stacks, key);
+        g_array_append_vals(self->keys, &(guint64){GPOINTER_TO_SIZE(key)}, 1);
         g_array_append_vals(self->new_distances, &(guint32){number - caller}, 1);
         g_array_append_val(self->new_stack_places, place);
     }
     return number;
+}
+
+static void push_places(const RlsStackTable *self, GPtrArray *stack, guint32 number)
+{
+    if (!number)
+        return;
+    guint64 key = g_array_index(self->keys, guint64, number - 1);
+    push_places(self, stack, key >> 32);
+    rls_call_stack_push(stack, self->numbered_places->pdata[(guint32)key - 1]);
+}
+
+GPtrArray *rls_stack_table_dup_stack(const RlsStackTable *self, guint32 number)
+{
+    GPtrArray *stack = rls_call_stack_new();
+    push_places(self, stack, number <= self->keys->len ? number : 0);
+    return stack;
 }
 
 Rls__Trace__Stacks *rls_stack_table_take_news(RlsStackTable *self)

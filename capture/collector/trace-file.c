@@ -48,12 +48,14 @@ RlsTraceFile *rls_trace_file_claim(const RlsCollectedRun *run, const char *name,
         return NULL;
     RlsTraceFile self = {run, writer, .start_ns = start_ns, .load = RLS__TRACE__LOAD__INIT,
                          rls_stack_table_new()};
+    self.recent = rls_recent_new(self.stacks, start_ns);
     return g_memdup2(&self, sizeof self);
 }
 
 void rls_trace_file_free(RlsTraceFile *self)
 {
     rls_frame_writer_free(self->writer);
+    rls_recent_free(self->recent);
     rls_stack_table_free(self->stacks);
     rls_step_log_clear(&self->steps);
     g_free(self);
@@ -153,6 +155,9 @@ void rls_trace_file_add_spans(RlsTraceFile *self, Rls__Trace__Track *track, RlsS
     if ((rows->len || counts->len) && stretch.to_ns > self->run->window_start_ns) {
         Frame frame = frame_begin(track, stretch);
         Rls__Trace__Spans spans = make_spans(&frame, rows);
+        rls_recent_add_spans(self->recent, track, MAX(stretch.from_ns, self->run->window_start_ns),
+                             stretch.to_ns, rows, frame.labels->len,
+                             self->milestones.has_reported && !self->milestones.has_pushed);
         spans.open = add_column(&frame, rows->len, sizeof *spans.open);
         for (guint i = 0; i < rows->len; i++)
             if (g_array_index(rows, RlsTraceRow, i).is_open)
@@ -187,6 +192,7 @@ void rls_trace_file_add_samples(RlsTraceFile *self, Rls__Trace__Track *track, Rl
             samples.n_stack = samples.stack[i] ? rows->len : samples.n_stack;
         }
         frame.events.samples = &samples;
+        rls_recent_add_samples(self->recent, track, stretch.to_ns, rows);
         frame_end(self, &frame);
     }
     g_array_set_size(rows, 0);
@@ -226,6 +232,7 @@ void rls_trace_file_add_waits(RlsTraceFile *self, Rls__Trace__Track *track, RlsS
         }
         waits.n_holder = waits.n_holders ? rows->len : 0;
         frame.events.waits = &waits;
+        rls_recent_add_waits(self->recent, track, stretch.to_ns, rows);
         frame_end(self, &frame);
     }
     g_array_set_size(rows, 0);
@@ -270,6 +277,14 @@ void rls_trace_file_add_memory(RlsTraceFile *self, gint64 now_ns, Rls__Trace__Me
         add_frame(self, &batch, NULL);
 }
 
+void rls_trace_file_add_hang(RlsTraceFile *self, gint64 now_ns, Rls__Trace__Hang *hang)
+{
+    Rls__Trace__Batch batch = RLS__TRACE__BATCH__INIT;
+    batch.written_ns = now_ns;
+    batch.hang = hang;
+    add_frame(self, &batch, NULL);
+}
+
 static void add_steps(Rls__Trace__Batch *batch, gpointer file)
 {
     add_frame(file, batch, NULL);
@@ -285,9 +300,7 @@ void rls_trace_file_add_status(RlsTraceFile *self, gint64 now_ns, Rls__Trace__St
         status->loop_start_ns = milestones->loop_start_ns
                                     ? MIN(milestones->loop_start_ns, milestones->first_progress.time_ns)
                                     : milestones->first_progress.time_ns;
-        status->step_unit = milestones->step_unit == RLS_UNIT_ENVIRONMENT ? "environment"
-                            : milestones->step_unit == RLS_UNIT_OPTIMIZER ? "optimizer"
-                                                                          : "";
+        status->step_unit = (char *)rls_step_unit_get_name(milestones->step_unit);
     }
     if (milestones->window_progress.time_ns)
         status->window_progress = &milestones->window_progress;
@@ -322,6 +335,7 @@ static void withdraw_progress(RlsTraceFile *self)
     milestones->first_progress.time_ns = milestones->last_progress.time_ns = 0;
     milestones->window_progress.time_ns = milestones->loop_start_ns = 0;
     rls_step_log_clear(&self->steps);
+    self->rate = (RlsStepRate){0};
 }
 
 void rls_trace_file_restart_progress(RlsTraceFile *self, gint64 ns, RlsStepUnit unit, guint64 first_step,
@@ -370,6 +384,7 @@ void rls_trace_file_note_progress(RlsTraceFile *self, gint64 ns, RlsStepUnit uni
         milestones->window_progress = progress;
     if (ns >= milestones->last_progress.time_ns)
         milestones->last_progress = progress;
+    rls_step_rate_note(&self->rate, ns, progress.steps, progress.total_steps);
     if (ns >= window_start_ns)
         rls_step_log_add(&self->steps, ns, progress.steps);
 }

@@ -3,8 +3,10 @@
 
 #include "capture/collector/frame-writer.h"
 #include "capture/collector/labels.h"
+#include "capture/collector/recent.h"
 #include "capture/collector/stack-table.h"
 #include "capture/collector/step-log.h"
+#include "capture/collector/step-rate.h"
 
 /* What the rows so far say of the process as a whole. Times are 0 until known. */
 typedef struct {
@@ -26,6 +28,8 @@ typedef struct {
     Rls__Trace__Load load;
     RlsStackTable *stacks;
     RlsStepLog steps;
+    RlsRecent *recent;
+    RlsStepRate rate; /* which the process's next file takes over */
 } RlsTraceFile;
 
 /* A span, a sample or an amount. */
@@ -56,6 +60,11 @@ RlsTraceFile *rls_trace_file_claim(const RlsCollectedRun *run, const char *name,
                                    gint64 start_ns, gint *error);
 void rls_trace_file_free(RlsTraceFile *self);
 
+static inline const char *rls_step_unit_get_name(RlsStepUnit unit)
+{
+    return unit == RLS_UNIT_ENVIRONMENT ? "environment" : unit == RLS_UNIT_OPTIMIZER ? "optimizer" : "";
+}
+
 /* The track of a thread that never called the library. */
 Rls__Trace__Track rls_helper_track(pid_t tid);
 
@@ -72,6 +81,7 @@ void rls_trace_file_add_late_spans(RlsTraceFile *self, Rls__Trace__Track *track,
 void rls_trace_file_add_metadata(RlsTraceFile *self, gint64 now_ns, const char *key, const char *value);
 /* Writes nothing before the window. */
 void rls_trace_file_add_memory(RlsTraceFile *self, gint64 now_ns, Rls__Trace__Memory *memory);
+void rls_trace_file_add_hang(RlsTraceFile *self, gint64 now_ns, Rls__Trace__Hang *hang);
 /* Adds the milestones to the status, and writes it. */
 void rls_trace_file_add_status(RlsTraceFile *self, gint64 now_ns, Rls__Trace__Status *status);
 

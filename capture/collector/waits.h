@@ -15,6 +15,7 @@ typedef struct {
     guint32 track; /* unless it is a helper */
     guint64 state; /* its PyThreadState, or 0 */
     char name[RLS_SHOWN_NAME_BYTES];
+    gboolean has_moved; /* it has had events since the last pass */
 } RlsWatchedThread;
 
 typedef struct RlsWaitSampler RlsWaitSampler;

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "capture/channel/environment.h"
+#include "common/live-file.h"
 #include "common/message.h"
 #include "common/output.h"
 
@@ -73,10 +74,10 @@ static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSE
 static int find_foreign_entry(const char *path, const struct stat *status G_GNUC_UNUSED, int type,
                               struct FTW *place G_GNUC_UNUSED)
 {
-    return type != FTW_D &&
-           !g_regex_match_simple("\\.rls$|/utilization_[0-9]+\\.tsv$|/(" RLS_UNFLUSHED_FOLDER
-                                 "|" RLS_PROBLEMS_FOLDER "|\\.names|" RLS_HOSTS_FOLDER ")/([^/]+/)?[^/]+$",
-                                 path, G_REGEX_RAW, 0);
+    return type != FTW_D && !g_regex_match_simple("\\.rls$|/utilization_[0-9]+\\.tsv$|/(" RLS_UNFLUSHED_FOLDER
+                                                  "|" RLS_PROBLEMS_FOLDER "|\\.names|" RLS_LIVE_FOLDER
+                                                  "|" RLS_HOSTS_FOLDER ")/([^/]+/)?[^/]+$",
+                                                  path, G_REGEX_RAW, 0);
 }
 
 gboolean rls_folder_remove(const char *path, GError **error)

@@ -56,6 +56,8 @@ void rlscope_binding_set_interpreter(const RlsInterpreter *given, void *(*get_st
     RlsTrack *track = rls_current_track;
     if (track && track->sampler.is_started)
         track->area->thread.state = rls_python_stacks_announce();
+    else if (rls_connection_area)
+        rls_python_stacks_announce();
 }
 
 void rlscope_binding_forget_code(const void *code)

@@ -283,8 +283,12 @@ void rls_sampler_start(RlsTrack *track)
 {
     track->sampler.lacks_room = false;
     RlsMode mode = rls_session.settings.mode;
-    if (mode == RLS_MODE_OFF || !rls_session_is_active())
+    if (!rls_session_is_active())
         return;
+    if (mode == RLS_MODE_OFF) {
+        rls_python_stacks_announce(); /* for the stacks of a hang */
+        return;
+    }
     RlsThreadSampler *self = &track->sampler;
     bool has_timer = rls_sampler_is_wanted() && start_timer(track);
     /* In mode "trace" the readings find the waits that a binding's hook misses. A C program states its own.

@@ -25,6 +25,8 @@ struct RlsLog {
     GArray *series;     /* Series, by the same number */
     gint64 shift_us;
     gboolean merges;
+    void (*observe)(const RlsReading *reading, gpointer data);
+    gpointer observer;
 };
 
 static void put_text(RlsLog *self, const char *text)
@@ -58,6 +60,13 @@ void rls_log_set_shift(RlsLog *self, gint64 shift_ns)
 void rls_log_merge_late_readings(RlsLog *self)
 {
     self->merges = TRUE;
+}
+
+void rls_log_set_observer(RlsLog *self, void (*observe)(const RlsReading *reading, gpointer data),
+                          gpointer data)
+{
+    self->observe = observe;
+    self->observer = data;
 }
 
 static guint find_device(RlsLog *self, const RlsReading *reading)
@@ -100,6 +109,8 @@ static gboolean merge(Series *series, const RlsReading *reading)
 
 void rls_log_add(RlsLog *self, const RlsReading *reading)
 {
+    if (self->observe)
+        self->observe(reading, self->observer);
     guint device = find_device(self, reading);
     Series *series = &g_array_index(self->series, Series, device);
     gboolean is_merged = ++series->count > SINGLE_READINGS && self->merges;

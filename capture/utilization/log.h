@@ -20,6 +20,9 @@ RlsLog *rls_log_new(void);
 void rls_log_set_shift(RlsLog *self, gint64 shift_ns);
 /* After some hours, one line then stands for several readings. */
 void rls_log_merge_late_readings(RlsLog *self);
+/* observe sees every later reading. */
+void rls_log_set_observer(RlsLog *self, void (*observe)(const RlsReading *reading, gpointer data),
+                          gpointer data);
 /* Devices are told apart by their UUIDs, else by their names. A device's first reading describes it, and
  * so does one with other cores. */
 void rls_log_add(RlsLog *self, const RlsReading *reading);

@@ -182,6 +182,11 @@ guint32 rls_stacks_get_caller(const RlsStacks *self, guint32 stack)
     return caller ? caller->number : RLS_NO_STACK;
 }
 
+const char *rls_stacks_get_origin(const RlsStacks *self, guint32 stack)
+{
+    return rls_frame_get_origin(rls_stacks_get_frame(self, stack), self->main_file);
+}
+
 void rls_stacks_add(RlsStacks *self, const RlsStackTime *time)
 {
     g_return_if_fail(time->stack <= self->nodes->len);

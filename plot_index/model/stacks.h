@@ -50,6 +50,8 @@ guint32 rls_stacks_push(RlsStacks *self, guint32 caller, const RlsStackFrame *fr
 /* The stack's innermost frame, whose texts belong to the summary, and the stack that called it. */
 const RlsStackFrame *rls_stacks_get_frame(const RlsStacks *self, guint32 stack);
 guint32 rls_stacks_get_caller(const RlsStacks *self, guint32 stack);
+/* The origin of that frame: see frame-names.h. It may change as stacks are added. */
+const char *rls_stacks_get_origin(const RlsStacks *self, guint32 stack);
 /* Times that differ in nothing but ns and samples are added up. */
 void rls_stacks_add(RlsStacks *self, const RlsStackTime *time);
 /* A row of stack_history for time that has been added. Its node is a stack, and its four places are left to

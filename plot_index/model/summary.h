@@ -35,6 +35,7 @@ typedef enum {
     RLS_ROWS_STEP_OPERATIONS,
     RLS_ROWS_STACK_HISTORY,
     RLS_ROWS_MEMORY_GROWTH,
+    RLS_ROWS_HUNG_THREADS,
     RLS_N_ROWS,
 } RlsRows;
 
@@ -188,6 +189,21 @@ typedef struct {
     const char *operation;
     gint64 bytes;
 } RlsMemoryGrowth;
+
+/* A row of hung_threads: where a thread stood at time_ns, when the job had made no step since since_ns. */
+typedef struct {
+    gint64 since_ns, time_ns, steps, total_steps;
+    gint64 is_busy, reports_progress; /* see Hang in trace.proto */
+    gint64 is_cut_off;                /* the process was killed, or its trace ends before it did */
+    const char *thread;
+    gint64 is_lead;
+    const char *state; /* "running", "stopped", or the cause of a wait */
+    const char *operation;
+    const char *file; /* of the innermost own line */
+    gint64 line;
+    const char *spot, *callee; /* see RlsSpot */
+    const char *stack;
+} RlsHungThread;
 
 /* A run shows only its parts of the highest grade, so the same time is never read twice. The artifacts and
  * utilisation of the others still count. */

@@ -58,3 +58,10 @@ const char *rls_category_to_stored(const char *category)
             return stored_names[i].stored;
     return category;
 }
+
+const char *rls_wait_get_name(guint32 cause)
+{
+    static const char *const causes[] = {RLS_WAIT_UNKNOWN, RLS_WAIT_CPU,  RLS_WAIT_GIL,   RLS_WAIT_LOCK,
+                                         RLS_WAIT_DISK,    RLS_WAIT_PIPE, RLS_WAIT_SLEEP, RLS_WAIT_CHILD};
+    return causes[cause < G_N_ELEMENTS(causes) ? cause : 0];
+}

@@ -49,6 +49,8 @@
 #define RLS_WORKER "worker"
 #define RLS_HELPER "helper"
 
+/* The cause that has this number as a Waits.Cause of trace.proto, else RLS_WAIT_UNKNOWN. */
+const char *rls_wait_get_name(guint32 cause);
 /* The order in which categories win an instant. The user's own come after Simulator, by name. */
 int rls_category_compare(const char *a, const char *b);
 /* The resource of an instant in that category. */

@@ -114,6 +114,11 @@ const RlsStoredTable rls_row_tables[RLS_N_ROWS] = {
     [RLS_ROWS_MEMORY_GROWTH] = TABLE("memory_growth", "part", RlsMemoryGrowth,
         F(start_ns), F(operation), F(bytes)),
 #undef F
+#define F(name) FIELD(RlsHungThread, name)
+    [RLS_ROWS_HUNG_THREADS] = TABLE("hung_threads", "part", RlsHungThread,
+        F(since_ns), F(time_ns), F(steps), F(total_steps), F(is_busy), F(reports_progress), F(is_cut_off), F(thread),
+        F(is_lead), F(state), F(operation), F(file), F(line), F(spot), F(callee), F(stack)),
+#undef F
 };
 
 #define F(name) FIELD(RlsRun, name)

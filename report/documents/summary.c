@@ -86,8 +86,9 @@ static void add_findings(SummaryBuilder *self, const RlsTable *all)
     guint count = rls_table_count_rows(all);
     g_autofree RlsPriority *priorities = g_new(RlsPriority, count);
     for (guint row = 0; row < count; row++)
-        priorities[row] =
-            (RlsPriority){-rls_number_at(all, row, "rank"), fmax(rls_number_at(all, row, "percent"), 0)};
+        priorities[row] = (RlsPriority){
+            g_str_equal(rls_text_at(all, row, "kind"), "hang") ? 0 : -rls_number_at(all, row, "rank"),
+            fmax(rls_number_at(all, row, "percent"), 0)};
     g_autoptr(RlsTable) shown = rls_pick_by_priority(all, priorities, self->limits->findings);
     g_autoptr(GHashTable) given = g_hash_table_new(NULL, NULL);
     for (guint row = 0; row < rls_table_count_rows(shown); row++) {

@@ -3,16 +3,13 @@
 #include <string.h>
 
 #include "common/format.h"
+#include "plot_index/model/code-phrases.h"
 #include "plot_index/model/purpose.h"
 #include "report/tables/dataset-private.h"
 #include "report/tables/statistics.h"
 
 #define FUNCTION(name) \
     static void name(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
-
-enum {
-    NAME_LENGTH = 60
-};
 
 static double number_of(sqlite3_value *value)
 {
@@ -60,64 +57,23 @@ FUNCTION(counted)
     give_text(context, rls_format_count(llround(sqlite3_value_double(values[0])), text_of(values[1])));
 }
 
-static char *dup_shortened(const char *text)
-{
-    g_autofree char *name = g_utf8_make_valid(text, -1);
-    gboolean fits = g_utf8_strlen(name, -1) <= NAME_LENGTH;
-    if (!fits)
-        *g_utf8_offset_to_pointer(name, NAME_LENGTH - 1) = '\0';
-    return g_strconcat(name, fits ? "" : "…", NULL);
-}
-
 FUNCTION(quoted)
 {
-    g_autofree char *name = dup_shortened(text_of(values[0]));
+    g_autofree char *name = rls_phrase_name(text_of(values[0]));
     give_text(context, g_str_equal(name, RLS_NO_OPERATION) ? g_strdup("code outside any operation")
                                                            : g_strdup_printf("‘%s’", name));
 }
 
 FUNCTION(line_name)
 {
-    if (sqlite3_value_type(values[1]) == SQLITE_NULL)
-        return;
-    const char *path = text_of(values[1]), *slash = strrchr(path, '/'), *line = text_of(values[2]);
-    g_autofree char *function = dup_shortened(text_of(values[0])),
-                    *file = dup_shortened(slash ? slash + 1 : path);
-    g_autofree char *where = g_strconcat(file, *line ? ":" : "", line, NULL);
-    give_text(context, *function && !g_str_equal(function, "<module>")
-                           ? g_strdup_printf("%s (%s)", function, where)
-                           : g_steal_pointer(&where));
-}
-
-/* NULL where the name would say nothing, as for libc without a function. */
-static char *dup_native_name(const char *name, const char *path)
-{
-    const char *packages = g_strrstr(path, "-packages/"), *slash = strrchr(path, '/');
-    const char *library = slash ? slash + 1 : path;
-    if (packages) {
-        const char *package = packages + strlen("-packages/");
-        return g_strdup_printf("compiled code of %.*s", (int)strcspn(package, "/."), package);
-    }
-    gboolean is_system = *library == '[' || g_str_has_prefix(library, "libc.so");
-    g_autofree char *shortened = dup_shortened(name);
-    if (!*library || g_str_equal(name, library))
-        return is_system ? NULL : g_steal_pointer(&shortened);
-    return is_system ? g_strconcat(shortened, "()", NULL) : g_strdup_printf("%s (%s)", shortened, library);
+    if (sqlite3_value_type(values[1]) != SQLITE_NULL)
+        give_text(context,
+                  rls_phrase_line(text_of(values[0]), text_of(values[1]), sqlite3_value_int64(values[2])));
 }
 
 FUNCTION(code_name)
 {
-    const char *origin = text_of(values[0]), *name = text_of(values[1]);
-    if (g_str_equal(origin, RLS_NATIVE_CODE))
-        give_text(context, dup_native_name(name, text_of(values[2])));
-    else if (g_str_equal(origin, RLS_REMARK))
-        give_text(context, g_strdup(g_str_equal(name, "(kernel)")               ? "the kernel"
-                                    : g_str_equal(name, "(garbage collection)") ? "garbage collection"
-                                                                                : NULL));
-    else if (g_str_has_prefix(text_of(values[2]), "<frozen importlib") || g_str_has_suffix(name, ".<module>"))
-        give_text(context, g_strdup("imports"));
-    else if (*name)
-        give_text(context, dup_shortened(name));
+    give_text(context, rls_phrase_code(text_of(values[0]), text_of(values[1]), text_of(values[2])));
 }
 
 FUNCTION(mentions)
@@ -220,6 +176,24 @@ static void give_median_error(sqlite3_context *context)
     give_of_numbers(context, rls_find_median_error);
 }
 
+FUNCTION(add_to_names)
+{
+    GPtrArray **names = sqlite3_aggregate_context(context, sizeof(GPtrArray *));
+    if (names && !*names)
+        *names = g_ptr_array_new_with_free_func(g_free);
+    if (names)
+        g_ptr_array_add(*names, g_strdup(text_of(values[0])));
+}
+
+static void give_name_list(sqlite3_context *context)
+{
+    GPtrArray **names = sqlite3_aggregate_context(context, 0);
+    if (names) {
+        give_text(context, rls_format_name_list(*names));
+        g_ptr_array_unref(*names);
+    }
+}
+
 static int compare_naturally(G_GNUC_UNUSED void *data, int a_size, const void *a, int b_size, const void *b)
 {
     g_autofree char *first = g_strndup(a, a_size), *second = g_strndup(b, b_size);
@@ -246,7 +220,8 @@ static const struct {
     {"stack_text", 2, stack_text},     /* (part, node): its frames from the root on, joined by ";" */
     {"welch_margin", 4, welch_margin}, /* (count, stddev, count, stddev): see rls_sample_get_margin() */
     {"stddev", -1, add_to_deviation,
-     give_deviation}, /* (x), or (x, n) as if there were zeros up to n values */
+     give_deviation},                               /* (x), or (x, n) as if there were zeros up to n values */
+    {"name_list", 1, add_to_names, give_name_list}, /* (process): "ranks 0-2, 5" */
     {"median", 1, add_to_numbers, give_median},
     {"median_error", 1, add_to_numbers, give_median_error},
 };

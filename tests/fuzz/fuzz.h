@@ -29,7 +29,7 @@ typedef struct {
 } FuzzInput;
 
 typedef void FuzzFunc(const FuzzInput *input);
-FuzzFunc fuzz_scanner, fuzz_readers, fuzz_index, fuzz_tensors, fuzz_s3, fuzz_settings, fuzz_system;
+FuzzFunc fuzz_scanner, fuzz_readers, fuzz_index, fuzz_tensors, fuzz_s3, fuzz_settings, fuzz_system, fuzz_live;
 
 /* The content of the first file of that name, or NULL. */
 const char *fuzz_get_text(const FuzzInput *input, const char *name);

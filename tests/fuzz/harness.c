@@ -35,6 +35,7 @@ static const struct {
         {"s3", fuzz_s3},
         {"settings", fuzz_settings},
         {"system", fuzz_system},
+        {"live", fuzz_live},
 },
   *target;
 

@@ -163,6 +163,57 @@ def summarised():
     )
 
 
+def standing():
+    """A Stacks, and threads that stand in it."""
+    texts = ["step", "/work/train.py", "all_reduce", "/v/site-packages/torch/distributed/c.py", "libc.so.6"]
+    places = [message(f2=1, f3=2, f4=7), message(f2=3, f3=4, f4=9), message(f1=1, f3=5)]
+    stacks = message(f1=1, f3=1, f5=1, f6=bytes([1, 1, 1]), f7=bytes([1, 2, 3]))
+    stacks += b"".join(message(f2=text) for text in texts) + b"".join(message(f4=place) for place in places)
+    return stacks, [message(f1=7, f2="main", f3=1, f4=1, f5=3, f7=3, f8="模拟"), message(f1=8, f2="t", f7=1)]
+
+
+def hung():
+    stacks, threads = standing()
+    hang = message(f1=NS + 700, f2=5, f3=9, f5=1, f7=stacks) + b"".join(message(f8=one) for one in threads)
+    return Fields(
+        recording((message(f3=7), 0, [(0, "", "a", 10, 800)], None), status=b"")
+        + message(f3=message(f1=3, f4=NS + 900, f15=hang))
+    )
+
+
+def live():
+    stacks, threads = standing()
+
+    def real(number, value):
+        return bytes([number << 3 | 1]) + struct.pack("<d", value)
+
+    def process(name, mode, **more):
+        progress = message(f1=50, f2=90, f3=NS, f6="optimizer") + real(4, 12.5) + real(5, 11)
+        times = dict(f12=10**10, f13=message(f1="update", f2=10**9), f14=10**9, f15=10**8)
+        weights = dict(f16=message(f1=1, f3=10**9), f17=message(f1=3, f2=5, f3=10**9))
+        head = message(f1=name, f2="train.py", f4=mode, f10=10**9, f11=progress, **times, **weights, **more)
+        return message(f9=head + real(9, 0.5) + b"".join(message(f18=one) for one in threads))
+
+    def device(is_gpu):
+        return message(f10=message(f1=is_gpu) + real(2, 8) + real(3, 40) + real(4, 1e9) + real(5, 8e9))
+
+    host = (
+        message(f1="h", f5=NS, f6=NS + 10**11, f7=NS + 10**11, f11=stacks, f12=1, f13=1)
+        + device(0)
+        + device(1)
+    )
+    yield {"a": host + process("main", "sample") + process("worker 1", "attach", f3="main", f5="warm-up")}
+    yield {
+        f"{n}": host + process(f"rank {n}", mode, f6=1, f7=n)
+        for n, mode in enumerate(["sample", "trace", "off"])
+    }
+    record = dict(command=["/bin/python", "a.py"], status="failed", exit_status=1, signal=9, wall_ns=10**9)
+    yield {
+        "run.json": record,
+        "a": host + process("worker 1", "sample", f8=1) + process("worker 2", "sample"),
+    }
+
+
 def rls():
     spans = [
         (0, "", "a", 10, 800),
@@ -187,6 +238,7 @@ def rls():
     onward = message(f6=message(f1="m", f2="main", f3="learn"))
     yield {"trace_0.rls": recording(main, status=loop + message(f6=b""), f4=1)}
     yield {"trace_0.rls": summarised()}
+    yield {"trace_0.rls": hung()}
     yield {"trace_0.rls": recording(main, *gpu, status=message(f7=message(f1=NS - 9000, f2=NS + 800)))}
     yield {
         "trace_0.rls": recording(
@@ -520,6 +572,7 @@ SOURCES = {
     index: "runs/*.c model/vocabulary.[ch] readers/chrome/kineto.c",
     s3: "source/s3/*.c",
     settings: "../report/plot/*.c ../report/chart/theme.c ../common/format.c ../capture/launch/calibration.c",
+    live: "../report/top/groups.c model/stack-waits.c model/code-phrases.c model/frame-names.c",
     system: "../capture/utilization/limits.c ../capture/channel/libraries.c",
 }
 

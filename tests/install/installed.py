@@ -32,6 +32,7 @@ def check_main_job(run, python):
     job = run("rls-prof", "-o", "out", "--mode", "off,sample", "--", python, "-c", JOB)
     assert job.stdout.startswith(str(run.prefix))
     assert "<svg" in (run.folder / "out/rls-report.html").read_text()
+    assert "The job has ended" in run("rls-top", "out", status=1).stdout
     run("rls-index", "out")
     assert "nap" in {row["operation"] for row in run.table("breakdown")}
 

@@ -88,10 +88,7 @@ const RlsFrameLabel *rls_builder_find_labels(RlsPartBuilder *self, const Rls__Tr
 
 guint32 rls_builder_find_wait_label(RlsPartBuilder *self, guint32 cause, const Rls__Trace__Track *holder)
 {
-    static const char *const causes[] = {RLS_WAIT_UNKNOWN, RLS_WAIT_CPU,  RLS_WAIT_GIL,   RLS_WAIT_LOCK,
-                                         RLS_WAIT_DISK,    RLS_WAIT_PIPE, RLS_WAIT_SLEEP, RLS_WAIT_CHILD};
-    G_STATIC_ASSERT(G_N_ELEMENTS(causes) == RLS__TRACE__WAITS__CAUSE__CHILD + 1);
-    const char *name = causes[cause < G_N_ELEMENTS(causes) ? cause : 0];
+    const char *name = rls_wait_get_name(cause);
     const char *holder_name =
         holder ? rls_timeline_get_track(self->timeline, rls_builder_find_track(self, holder)->number)->name
                : NULL;

@@ -3,6 +3,7 @@
 #include "plot_index/analysis/hooks.h"
 #include "plot_index/readers/rls/builder.h"
 #include "plot_index/readers/rls/cpu-load.h"
+#include "plot_index/readers/rls/hang.h"
 #include "plot_index/readers/rls/part-sums.h"
 #include "plot_index/readers/rls/step-rows.h"
 #include "plot_index/readers/rls/summary-frames.h"
@@ -149,6 +150,9 @@ static gboolean divide_segment(Reading *self, const RlsSegment *segment, GError 
         rls_load_share_add(&load, batch);
         if (batch->summary_stacks)
             rls_file_stacks_define(numbers, batch->summary_stacks);
+        if (batch->hang && i == segment->hang_frame && batch->written_ns > load.from &&
+            batch->written_ns <= load.to)
+            rls_hang_add_rows(self->part, summary, batch, segment->is_cut_off);
         if (!batch->summary)
             continue;
         gap.unfinished &= batch->start_ns >= segment->end_ns;

@@ -7,7 +7,7 @@
 
 typedef struct {
     Rls__Trace__Batch *first, *latest; /* the frames with the header and with the last status */
-    gint64 end_ns, frames, missing;
+    gint64 end_ns, frames, missing, hang_frame;
     gboolean broken;
     const RlsTraceInput *input;
     GArray *summaries; /* Rls__Trace__Bounds */
@@ -32,6 +32,7 @@ static void scan_frames(Scan *self, RlsFrames *frames, RlsSummary *summary)
                                 &(Rls__Trace__Bounds){.start_ns = batch->start_ns, .end_ns = batch->end_ns},
                                 1);
         self->end_ns = MAX(self->end_ns, batch->written_ns);
+        self->hang_frame = batch->hang ? self->frames : self->hang_frame;
         for (gsize i = 0; i < batch->n_metadata; i++)
             rls_summary_set_metadata(summary, batch->metadata[i]->key, batch->metadata[i]->value);
         if (batch->late && self->late)
@@ -213,6 +214,8 @@ gboolean rls_segments_scan(const RlsTraceInput *input, RlsSummary *summary, GArr
     whole.end_ns = scan.end_ns;
     whole.unfinished = !status->end;
     whole.frames = scan.frames;
+    whole.hang_frame = scan.hang_frame;
+    whole.is_cut_off = !status->end || status->end->killed || status->end->window_closed;
     if (follow_foreign_clock(&whole, status->reported, summary) || whole.is_attached)
         automatic = FALSE;
     split(segments, whole, scan.summaries, status, header, automatic);

@@ -23,6 +23,8 @@ typedef struct {
     gboolean goes_back, goes_on;
     gboolean is_excerpt;    /* its frames are those beside a summary */
     gint64 frames;          /* that were whole when the file was scanned; a live file has more later */
+    gint64 hang_frame;      /* the file's last that has a Hang, or 0 */
+    gboolean is_cut_off;    /* the file ends before its process did, or with its being killed */
     gint64 loop_ns, cpu_ns; /* see RlsPart */
     gint64 counted_from_ns; /* earlier reports of progress were withdrawn */
     gint64 progress_ns, progress_steps, total_steps; /* 0 where unknown */

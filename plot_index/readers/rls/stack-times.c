@@ -1,7 +1,6 @@
 #include "plot_index/readers/rls/stack-times.h"
 
-#include <string.h>
-
+#include "plot_index/model/stack-waits.h"
 #include "plot_index/readers/rls/attached.h"
 #include "plot_index/readers/rls/part-history.h"
 #include "plot_index/readers/rls/part-sums.h"
@@ -13,43 +12,6 @@ enum {
     LEAST_UNREAD_SAMPLES = 10,
     LEAST_UNREAD_PERCENT = 2
 };
-
-static gboolean is_in_collective(const RlsStacks *stacks, guint32 stack)
-{
-    for (; stack; stack = rls_stacks_get_caller(stacks, stack)) {
-        const RlsStackFrame *frame = rls_stacks_get_frame(stacks, stack);
-        if (frame->kind == RLS_CODE_PYTHON) /* the innermost decides, as torch.distributed also starts jobs */
-            return frame->file &&
-                   (strstr(frame->file, "/torch/nn/parallel/distributed.py") ||
-                    (strstr(frame->file, "/torch/distributed/") && !strstr(frame->file, "/elastic/")));
-        if (frame->kind != RLS_CODE_NATIVE)
-            continue;
-        const char *library =
-            frame->file && strrchr(frame->file, '/') ? strrchr(frame->file, '/') : frame->file;
-        if ((library &&
-             (strstr(library, "libgloo") || strstr(library, "libnccl") || strstr(library, "librccl"))) ||
-            (frame->function && (strstr(frame->function, "gloo::") || strstr(frame->function, "c10d::"))))
-            return TRUE;
-    }
-    return FALSE;
-}
-
-/* subprocess.run() with its output captured reads a pipe until the child has ended. */
-static gboolean is_in_subprocess(const RlsStacks *stacks, guint32 stack)
-{
-    for (; stack; stack = rls_stacks_get_caller(stacks, stack)) {
-        const RlsStackFrame *frame = rls_stacks_get_frame(stacks, stack);
-        if (frame->kind == RLS_CODE_PYTHON && frame->file && !g_str_has_suffix(frame->file, "/selectors.py"))
-            return g_str_has_suffix(frame->file, "/subprocess.py");
-    }
-    return FALSE;
-}
-
-static gboolean may_be_collective(const char *wait)
-{
-    return wait && (g_str_equal(wait, RLS_WAIT_LOCK) || g_str_equal(wait, RLS_WAIT_PIPE) ||
-                    g_str_equal(wait, RLS_WAIT_UNKNOWN));
-}
 
 /* A stack whose outer frames were read still tells its operation, and mostly its line. */
 static gboolean is_wholly_unread(const RlsStacks *stacks, guint32 stack)
@@ -69,10 +31,7 @@ static RlsStackTime make_time(const RlsStacks *stacks, const RlsStackSum *row)
     RlsStackTime time = {row->thread,       row->operation,  row->category,
                          row->wait,         row->holder,     (guint32)row->stack,
                          row->is_lead != 0, MAX(row->ns, 0), rls_sum_to_value(row->samples)};
-    if (may_be_collective(time.wait) && is_in_collective(stacks, time.stack))
-        time.wait = RLS_WAIT_COLLECTIVE;
-    if (g_strcmp0(time.wait, RLS_WAIT_PIPE) == 0 && is_in_subprocess(stacks, time.stack))
-        time.wait = RLS_WAIT_CHILD;
+    time.wait = rls_stack_refine_wait(stacks, time.stack, time.wait);
     return time;
 }
 

@@ -36,4 +36,10 @@ CREATE TABLE memory_growth(
     id INTEGER PRIMARY KEY, part INTEGER NOT NULL, start_ns INTEGER, operation TEXT, bytes INTEGER);
 CREATE INDEX memory_growth_by_part ON memory_growth(part);
 
+CREATE TABLE hung_threads(
+    id INTEGER PRIMARY KEY, part INTEGER NOT NULL, since_ns INTEGER, time_ns INTEGER, steps INTEGER, total_steps INTEGER,
+    is_busy INTEGER, reports_progress INTEGER, is_cut_off INTEGER, thread TEXT, is_lead INTEGER, state TEXT, operation TEXT,
+    file TEXT, line INTEGER, spot TEXT, callee TEXT, stack TEXT);
+CREATE INDEX hung_threads_by_part ON hung_threads(part);
+
 CREATE TABLE checkpoints(path TEXT PRIMARY KEY, state BLOB NOT NULL);

@@ -14,17 +14,18 @@
 -- @column file         text     The file of [own code](model.md#own-code) that the finding names, if any.
 -- @column line         integer  The line in it.
 WITH ranked AS (
-    SELECT *, 1 / (1 - share) AS gain,
-        row_number() OVER (PARTITION BY bar ORDER BY ifnull(priority, share) DESC, rowid) AS rank
-    FROM found)
-SELECT workload, config, rank, kind, 100 * share AS percent, round(gain, 3) AS max_speedup, advice, file, line,
+    SELECT *, 1 / (1 - share) AS gain, max(kind = 'hang') OVER subject AS has_hang,
+        row_number() OVER (subject ORDER BY ifnull(priority, share) DESC, rowid) AS rank
+    FROM found WINDOW subject AS (PARTITION BY ifnull(bar, -rowid)))
+SELECT ifnull(subjects.workload, ranked.workload) AS workload, ifnull(subjects.config, ranked.config) AS config,
+    rank, kind, 100 * share AS percent, round(gain, 3) AS max_speedup, advice, file, line,
     message
         || iif(share < 0.99,
             printf('; %s the run would be at most %.*f× faster.', fix, (gain < 9.95) + (gain < 1.15), gain), '.')
         || ifnull(' ' || detail, '')
-        || iif(minor_process IS NULL, '', printf(
+        || iif(minor_process IS NULL OR kind = 'hang', '', printf(
             ' This is of %s alone, which is under half of the job; see the timeline.', quoted(minor_process)))
         AS message
-FROM ranked JOIN subjects USING (bar)
+FROM ranked LEFT JOIN subjects USING (bar)
 WHERE rank <= 4
-ORDER BY bar, rank
+ORDER BY has_hang DESC, bar, workload, config, rank

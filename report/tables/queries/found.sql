@@ -156,6 +156,7 @@ CREATE INDEX explained_by_bar ON explained(bar);
 
 -- "share" is the part of the run that a fix could remove, from 0 to 1, and NULL for a caveat. The message has no full
 -- stop: the bound on the gain is added to it, after the words of "fix", and then "detail". "file" and "line" are of own
--- code. Findings rank by priority, else by share. A specific cause has three times its share as priority.
-CREATE TEMP TABLE found(bar INTEGER, kind, share, message, fix, advice, priority, detail, file, line);
+-- code. Findings rank by priority, else by share. A specific cause has three times its share as priority. A finding of a failed
+-- run may have no bar, and names its workload and config itself.
+CREATE TEMP TABLE found(bar INTEGER, kind, share, message, fix, advice, priority, detail, file, line, workload, config);
 CREATE INDEX found_by_bar ON found(bar);

@@ -1,0 +1,12 @@
+/* How a sentence names a line or a function. The caller frees each result. */
+#pragma once
+
+#include <glib.h>
+
+/* Valid UTF-8, and cut if it is long. */
+char *rls_phrase_name(const char *text);
+/* "step (train.py:10)". function may be empty, and line 0. */
+char *rls_phrase_line(const char *function, const char *path, gint64 line);
+/* What a line spends its time "in", from the origin, name and file of a place, which may be empty. NULL if
+ * that would say nothing. */
+char *rls_phrase_code(const char *origin, const char *name, const char *path);
