@@ -45,6 +45,36 @@
     return path[0];
   }
 
+  // The rows of one graph with only the time of some slices. A frame takes the category that has most of that time.
+  function narrowRows(rows, times) {
+    const narrowed = rows.map((row) => ({ ...row, seconds: 0, self_seconds: 0, ready_seconds: 0, categories: new Map(), callees: [] }));
+    const add = (row, category, seconds) => {
+      row.seconds += seconds;
+      if (category === null) row.ready_seconds += seconds;
+      else row.categories.set(category, (row.categories.get(category) ?? 0) + seconds);
+    };
+    const path = [{ callees: [] }], byNumber = new Map(narrowed.map((row) => [row.number, row]));
+    for (const row of narrowed) {
+      row.caller = path[row.depth];
+      path[row.depth + 1] = row;
+    }
+    for (const { frame, category, seconds } of times) add(byNumber.get(frame), category, seconds);
+    for (const row of narrowed.reverse().filter((row) => row.depth > 0)) {
+      add(row.caller, null, row.ready_seconds);
+      for (const [category, seconds] of row.categories) add(row.caller, category, seconds);
+    }
+    for (const row of narrowed.reverse().filter((row) => row.seconds > 0)) {
+      row.category = [...row.categories].sort((a, b) => b[1] - a[1])[0]?.[0] ?? row.category;
+      row.caller.callees.push(row);
+    }
+    const order = (a, b) => (b.kind === "wait") - (a.kind === "wait") || a.seconds - b.seconds, walk = [];
+    for (const open = path[0].callees.sort(order); open.length;) {
+      walk.push(open.pop());
+      open.push(...walk.at(-1).callees.sort(order));
+    }
+    return walk;
+  }
+
   // The frame and its callers, outermost first.
   function listPath(frame) {
     const path = [];
@@ -77,6 +107,8 @@
   class FlameGraph {
     constructor(figure, tables) {
       this.tables = Object.fromEntries(tables.map((table) => [table.name, readRows(table)]));
+      for (const view of ["folded", "all"]) this.tables[view].forEach((row, number) => (row.number = number));
+      this.hasHistory = tables.every((table) => !table.name.endsWith("-history") || table.rows === table.all_rows);
       const { graphs, categories } = this.tables;
       this.categories = new Map(categories.map((row) => [row.category, row]));
       this.ruler = make("canvas").getContext("2d");
@@ -95,22 +127,45 @@
       this.detail = make("div", { className: "flame-detail" });
 
       figure.classList.add("flame-figure");
-      figure.querySelector("figcaption .note").textContent =
-        "Each frame lies below its caller, is as wide as its time, and has the colour of its largest category." +
-        (graphs[0].repetitions > 1 ? " Repetitions are averaged." : "") +
-        (graphs[0].graphs > graphs.length
+      this.averaged = make("span", {}, graphs[0].repetitions > 1 ? " Repetitions are averaged." : "");
+      figure.querySelector("figcaption .note").replaceChildren(
+        "Each frame lies below its caller, is as wide as its time, and has the colour of its largest category.", this.averaged,
+        graphs[0].graphs > graphs.length
           ? ` Holds ${graphs.length} of ${grouped(graphs[0].graphs)} threads, the longest drivers first; --where picks others.` : "");
       figure.querySelector("svg").replaceWith(make("div", { className: "flame" },
         make("div", { className: "tools" }, this.choice, this.search, make("label", {}, this.unfold, "All frames"),
           this.back, this.reset, this.status),
         make("div", { className: "flame-view" }, this.rows), this.legend, this.detail));
+      this.tag = figure.querySelector("h3").appendChild(make("small", { hidden: true }));
       this.open();
+      // From history.js: the slices chosen in each breakdown, or null for the whole run.
+      document.addEventListener("rls-narrow", ({ detail }) => {
+        this.ranges = detail;
+        this.open(this.zoomed);
+      });
       new ResizeObserver(() => this.rows.clientWidth !== this.width && requestAnimationFrame(() => this.draw())).observe(figure);
     }
 
-    // Keeps the zoom if it is given a frame of the graph's other view.
+    // Only a lead thread has a history. The range is undefined without one, and null if the thread did not run in the choice.
+    build(view) {
+      const graph = this.tables.graphs[this.choice.selectedIndex], rows = this.tables[view];
+      const times = this.ranges && this.hasHistory ? this.tables[`${view}-history`].filter(({ frame }) => rows[frame].graph === graph.graph) : [];
+      const range = this.ranges?.get(times[0]?.bar);
+      if (range === undefined) return buildTree(rows, graph);
+      const chosen = times.filter(({ slice }) => range && range.first <= slice && slice <= range.last);
+      const seconds = chosen.reduce((sum, time) => sum + time.seconds, 0);
+      return Object.assign(buildTree(narrowRows(rows.filter((row) => row.graph === graph.graph), chosen), { ...graph, seconds }), { range });
+    }
+
+    // Keeps the zoom if it is given a frame of another view of the graph.
     open(zoomed) {
-      this.root = buildTree(this.tables[this.unfold.checked ? "all" : "folded"], this.tables.graphs[this.choice.selectedIndex]);
+      this.root = this.build(this.unfold.checked ? "all" : "folded");
+      const { range } = this.root;
+      Object.assign(this.tag, {
+        hidden: !this.ranges, className: range === undefined ? "time-tag" : "time-tag narrow",
+        textContent: !this.ranges ? "" : range === undefined ? "whole run" : range?.text ?? "not running in the chosen time",
+      });
+      this.averaged.hidden = range !== undefined;
       this.whole = this.unfold.checked ? this.root : null;
       this.zoomed = zoomed ? findCounterpart(zoomed, this.root) : this.root;
       this.history = this.zoomed === this.root ? [] : [this.root];
@@ -221,7 +276,7 @@
 
     // Folding can hide a match, and so can the finer split of the other view, where narrow frames are left out.
     describeMatches() {
-      this.whole ??= buildTree(this.tables.all, this.tables.graphs[this.choice.selectedIndex]);
+      this.whole ??= this.build("all");
       const [shown, all] = [this.root, this.whole].map((root) => addUpMatches(root, (frame) => this.matches(frame)));
       const words = (seconds) => `${formatDuration(seconds)} (${formatShare(seconds / this.root.seconds)})`;
       const folded = all > shown + 0.001 * this.root.seconds ? `; ${words(all)} with all frames` : "";

@@ -6,5 +6,7 @@
     <file>report.js</file>
     <file>flame.css</file>
     <file>flame.js</file>
+    <file>history.css</file>
+    <file>history.js</file>
   </gresource>
 </gresources>

@@ -3,6 +3,7 @@
 
 const PAGE_ROWS = 100;
 const LONG_TEXT = 80;
+const OVER_TIME = ["steps", "throughput", "history"];
 const UNITS = [
   // name, seconds, the value from which the next unit takes over
   ["ns", 1e-9, 999.5], ["µs", 1e-6, 999.5], ["ms", 1e-3, 999.5], ["s", 1, 119.5],
@@ -74,9 +75,10 @@ function enhanceTable(table) {
 }
 
 // A column lists its distinct texts once and holds their positions; [n, value] stands for n equal values.
-// Seconds are nanoseconds, and an integer too long for JavaScript is a string.
+// Seconds are nanoseconds, and an integer too long for JavaScript is a string. A stack lists the positions of its frames.
 class Column {
-  constructor({ name, type, texts, values }) {
+  constructor({ name, type, texts, values, frames }) {
+    if (frames) texts = texts.map((stack) => stack.map((frame) => frames[frame]).join(";"));
     Object.assign(this, { name, type, texts, isText: type === "text" });
     this.values = values.flatMap((value) => (Array.isArray(value) ? Array(value[0]).fill(value[1]) : value));
     this.isBlank = this.values.every((_, row) => this.get(row) === null);
@@ -141,6 +143,7 @@ class Explorer {
       placeholder: "Filter: words, operation:update, seconds>10ms",
       oninput: () => this.select(),
     });
+    this.hasHistory = tables.some((table) => table.name === "history" && table.all_rows > 0);
     this.status = make("span", { className: "note", role: "status" });
     this.previous = make("button", { type: "button", onclick: () => this.turnTo(this.page - 1) }, "Previous");
     this.next = make("button", { type: "button", onclick: () => this.turnTo(this.page + 1) }, "Next");
@@ -172,6 +175,8 @@ class Explorer {
     this.remark.textContent = [
       table.rows < table.all_rows && `To stay small, this page holds the first ${grouped(table.rows)} of ` +
         `${grouped(table.all_rows)} rows; rls-report --table ${table.name} prints them all.`,
+      OVER_TIME.includes(table.name) && this.hasHistory &&
+        `Neighbouring rows may be added up here; rls-report --table ${table.name} prints each.`,
       shared.length && `In every row: ${shared.join(" · ")}`,
     ].filter(Boolean).join(" ");
 

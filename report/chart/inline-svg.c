@@ -104,6 +104,18 @@ static void append_figure(Writer *self, const RlsPictureShape *shape)
     g_string_append_printf(self->out, " fill=\"url(#%s-%d-%d)\"/>", self->prefix, shape->fill.hatch, white);
 }
 
+static void append_region(GString *out, const RlsPictureShape *shape)
+{
+    g_string_append(out, "<rect data-region=\"");
+    append_escaped(out, shape->tip);
+    g_string_append_c(out, '"');
+    append_attribute(out, "x", shape->at.x);
+    append_attribute(out, "y", shape->at.y);
+    append_attribute(out, "width", shape->size.x);
+    append_attribute(out, "height", shape->size.y);
+    g_string_append(out, "/>");
+}
+
 /* Each line is held to the width that it was measured at, whatever font the browser has. */
 static void append_text(GString *out, const RlsPictureShape *shape)
 {
@@ -194,6 +206,12 @@ void rls_picture_append_svg(const RlsPicture *self, const char *prefix, const ch
     const char *tip = NULL;
     for (guint i = 0; i < self->shapes->len; i++) {
         const RlsPictureShape *shape = &g_array_index(self->shapes, RlsPictureShape, i);
+        if (shape->kind == RLS_SHAPE_REGION) {
+            g_string_append(out, tip ? "</g>" : "");
+            tip = NULL;
+            append_region(out, shape);
+            continue;
+        }
         if (shape->tip != tip) {
             g_string_append(out, tip ? "</g>" : "");
             tip = shape->tip;

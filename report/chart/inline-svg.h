@@ -13,6 +13,6 @@
 
 /* The element has a viewBox, a width and height in points, and no background, style or script. A mark with
  * values is a <g class="mark"> whose first child is a <title> of one or more lines, which a browser shows on
- * hover. Every id starts with prefix, of letters, digits and "-". label is read out in place of the picture.
- * All text is escaped. */
+ * hover. A region is a <rect> with its text in data-region. Every id starts with prefix, of letters, digits
+ * and "-". label is read out in place of the picture. All text is escaped. */
 void rls_picture_append_svg(const RlsPicture *self, const char *prefix, const char *label, GString *out);

@@ -11,7 +11,7 @@ typedef struct {
     const char *x[RLS_MAX_LEVELS]; /* one of numbers, or those of names from the outermost level in */
     const char *y;
     const char *y_start;                 /* NULL: zero */
-    const char *x_start[RLS_MAX_LEVELS]; /* for an arrow */
+    const char *x_start[RLS_MAX_LEVELS]; /* for an arrow, or a span of time */
     const char *fill, *hatch;            /* names in the chart's two series */
     const char *shade;                   /* a percent: how much of the colour shows */
     const char *line;                    /* adjacent rows that agree in it are drawn as one */
@@ -63,6 +63,13 @@ extern const RlsMarkClass rls_mark_arrow;
 extern const RlsMarkClass rls_mark_line;
 /* A pale band between y_start and y. */
 extern const RlsMarkClass rls_mark_ribbon;
+/* The same line without discs. */
+extern const RlsMarkClass rls_mark_curve;
+/* The same band in the full fill, so that several make a pile. */
+extern const RlsMarkClass rls_mark_area;
+/* These three lie from x_start to x and need no y: a triangle above the area, a pale shade of its whole
+ * height, and a region of the picture, whose text a web page can read. */
+extern const RlsMarkClass rls_mark_flag, rls_mark_shade, rls_mark_region;
 /* Two discs over the whole area. It takes four rows, whose y are the sizes of: the first alone, both, the
  * second alone, and neither. */
 extern const RlsMarkClass rls_mark_venn;

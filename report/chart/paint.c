@@ -144,6 +144,8 @@ static void paint_shape(cairo_t *cr, const RlsPictureShape *shape)
     cairo_new_path(cr);
     set_color(cr, shape->fill.color, 1 - shape->fill.fade);
     switch (shape->kind) {
+    case RLS_SHAPE_REGION:
+        break;
     case RLS_SHAPE_BOX:
         trace_box(cr, shape->bounds);
         paint_area(cr, shape->bounds, shape->fill);

@@ -103,6 +103,10 @@ static GPtrArray *new_panels(const RlsChart *chart)
             g_array_append_val(panel->rows->pdata[i], row.index);
             RlsDatum x = read_x(panel, row, layer->channels.x);
             panel->x->class->include(panel->x, &x);
+            if (layer->channels.x_start[0] && panel->x->slots == 0) {
+                x = read_x(panel, row, layer->channels.x_start);
+                panel->x->class->include(panel->x, &x);
+            }
         }
     }
     if (panels->len == 0)

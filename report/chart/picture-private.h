@@ -8,6 +8,7 @@ typedef enum {
     RLS_SHAPE_TEXT,
     RLS_SHAPE_PATH, /* a line through points or, without a width, the area within them */
     RLS_SHAPE_DOT,
+    RLS_SHAPE_REGION, /* a box that is not painted. Its tip is its text */
 } RlsShapeKind;
 
 typedef struct {

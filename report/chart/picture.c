@@ -126,6 +126,15 @@ void rls_picture_add_dot(RlsPicture *self, RlsPoint centre, double radius, RlsFi
                   RLS_SHAPE_DOT, {centre.x - radius, centre.y - radius}, {2 * radius, 2 * radius}, fill});
 }
 
+void rls_picture_add_region(RlsPicture *self, RlsBox box, const char *text)
+{
+    g_autoptr(GRefString) tip = g_ref_string_new(text);
+    add_shape(self, (RlsPictureShape){RLS_SHAPE_REGION,
+                                      {box.left, box.top},
+                                      {box.right - box.left, box.bottom - box.top},
+                                      .tip = tip});
+}
+
 void rls_picture_set_tip(RlsPicture *self, const char *tip)
 {
     g_clear_pointer(&self->tip, g_ref_string_release);

@@ -38,6 +38,8 @@ void rls_picture_add_path(RlsPicture *self, const RlsPoint *points, guint count,
 void rls_picture_add_polygon(RlsPicture *self, const RlsPoint *points, guint count, RlsFill fill);
 void rls_picture_add_outline(RlsPicture *self, RlsBox box, double width, RlsColor color);
 void rls_picture_add_dot(RlsPicture *self, RlsPoint centre, double radius, RlsFill fill);
+/* A box that does not show, but that the script of a web page can find, with this text. */
+void rls_picture_add_region(RlsPicture *self, RlsBox box, const char *text);
 /* What a web page shows while the pointer is on the shapes that are added from now on. May be NULL. */
 void rls_picture_set_tip(RlsPicture *self, const char *tip);
 /* The picture may outlive the typesetter. */

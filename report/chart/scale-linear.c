@@ -4,13 +4,16 @@
 
 #define MAX_STEPS 7
 #define MAX_EXTENSION 1.12
-#define INSET 9.0 /* in points, at both ends of an axis of whole numbers */
+#define NEAR_ZERO 0.01  /* an axis of time starts at zero if that makes it no more than this much longer */
+#define LEAST_UNITS 0.2 /* that an axis of time is long, wherever it starts */
+#define INSET 9.0       /* in points, at both ends of an axis of whole numbers */
 
 typedef struct {
     RlsScale parent;
     RlsAxisUnit unit;
     double least, greatest;
     gboolean is_tight;
+    gboolean is_time; /* it need not start at zero */
 } Linear;
 
 typedef struct {
@@ -38,8 +41,14 @@ static const Unit *pick_unit(const Linear *self)
         [RLS_AXIS_COUNT] = counts,  [RLS_AXIS_BYTES] = bytes,     [RLS_AXIS_INDEX] = plain};
     double reach = fmax(self->greatest, -self->least);
     const Unit *unit = ladders[self->unit];
+    double span = self->greatest - self->least;
+    /* Millions of steps read better as such, if they are not all alike. */
+    if (self->unit == RLS_AXIS_INDEX && span >= 1e5 && span >= reach / 10)
+        unit = counts;
     while ((reach > 0 ? reach : 1) / unit->size >= unit->limit)
         unit++;
+    while (self->is_time && unit->size > 1 && span < LEAST_UNITS * unit->size)
+        unit--;
     return unit;
 }
 
@@ -67,6 +76,10 @@ static Ruler make_ruler(const Linear *self)
     gboolean whole = self->unit == RLS_AXIS_INDEX;
     if (whole && !(high - low >= 1))
         return (Ruler){ruler.unit, 1, fmax(low, 0) - 0.5, fmax(low, 0) + 0.5};
+    if (self->is_time && !(low > NEAR_ZERO * high && high - low > 1e-9 * high)) {
+        low = fmin(low, 0);
+        high = fmax(high, low);
+    }
     if (high == low)
         high = 1;
     double steps = CLAMP(self->parent.length / self->parent.spacing, 2.5, MAX_STEPS);
@@ -75,7 +88,7 @@ static Ruler make_ruler(const Linear *self)
         double factor = factors[i % G_N_ELEMENTS(factors)];
         guint decade = i / G_N_ELEMENTS(factors);
         ruler.step = factor * pow(10, magnitude + (int)decade);
-        ruler.start = whole ? low / ruler.step : -extend(-low / ruler.step);
+        ruler.start = whole || self->is_time ? low / ruler.step : -extend(-low / ruler.step);
         ruler.end = whole || self->is_tight ? high / ruler.step : extend(high / ruler.step);
         if (ruler.end - ruler.start <= steps && (factor != 2.5 || ruler.step > 10) &&
             (!whole || ruler.step >= 1))
@@ -111,7 +124,9 @@ static void list_ticks(const RlsScale *scale, guint level, GArray *ticks)
     for (guint n = 0; level == 0 && n <= MAX_STEPS && ceil(ruler.start) + n <= ruler.end + 1e-6; n++) {
         double i = ceil(ruler.start) + n + 0.0;
         const char *suffix =
-            get_unit(scale) || (i == 0 && self->unit == RLS_AXIS_COUNT) ? "" : ruler.unit->name;
+            get_unit(scale) || (i == 0 && (self->unit == RLS_AXIS_COUNT || self->unit == RLS_AXIS_INDEX))
+                ? ""
+                : ruler.unit->name;
         RlsTick tick = {g_strdup_printf("%s%.*f%s", i < 0 ? "−" : "", i != 0 ? decimals : 0,
                                         fabs(i) * ruler.step, suffix),
                         place(scale, &ruler, i), .strong = i == 0 && ruler.start < 0};
@@ -132,4 +147,12 @@ RlsScale *rls_scale_new_tight(const char *title, RlsAxisUnit unit)
     RlsScale *self = rls_scale_new_linear(title, unit);
     ((Linear *)self)->is_tight = TRUE;
     return self;
+}
+
+RlsScale *rls_scale_new_time(const char *title)
+{
+    Linear *self = (Linear *)rls_scale_new_tight(title, RLS_AXIS_SECONDS);
+    self->is_time = TRUE;
+    self->least = self->greatest = NAN;
+    return &self->parent;
 }

@@ -63,6 +63,8 @@ typedef enum {
 RlsScale *rls_scale_new_linear(const char *title, RlsAxisUnit unit);
 /* The same, but it ends at the greatest value and never goes on to a tick. */
 RlsScale *rls_scale_new_tight(const char *title, RlsAxisUnit unit);
+/* Seconds from the least to the greatest, or from zero if that is near. */
+RlsScale *rls_scale_new_time(const char *title);
 /* Durations, each doubling as long as the last, with ticks such as "8 s", "1 min" and "4 h". What is not
  * positive lies at the start. */
 RlsScale *rls_scale_new_log2(const char *title);

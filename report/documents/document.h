@@ -65,6 +65,7 @@ typedef struct {
 
     RlsTextTable *table;
     RlsBarList *lists[3]; /* one or two that stand side by side and have the same columns, then NULL */
+    gint64 bar;           /* of the lists of one breakdown: its number in the tables, else 0 */
     RlsGallery *gallery;  /* of a figure; it outlives the document */
     guint figure;
     const GPtrArray *data; /* RlsTable, from which a page can draw the figure itself; may be NULL */

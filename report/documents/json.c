@@ -78,7 +78,32 @@ typedef struct {
     GHashTable *numbers; /* of the texts */
     char last[G_ASCII_DTOSTR_BUF_SIZE];
     guint repeats;
+    /* Only of a column of stacks, whose texts are lists of numbers: its distinct frames. */
+    GString *frames;
+    GHashTable *frame_numbers;
 } Packed;
+
+static void append_stack(Packed *self, const char *text)
+{
+    g_auto(GStrv) frames = g_strsplit(text, ";", -1);
+    g_string_append_c(self->texts, '[');
+    for (char **frame = frames; *frame; frame++) {
+        gpointer number = NULL;
+        if (!g_hash_table_lookup_extended(self->frame_numbers, *frame, NULL, &number)) {
+            number = GUINT_TO_POINTER(g_hash_table_size(self->frame_numbers));
+            g_hash_table_insert(self->frame_numbers, g_strdup(*frame), number);
+            append_string(self->frames, *frame);
+            g_string_append_c(self->frames, ',');
+        }
+        g_string_append_printf(self->texts, "%u,", GPOINTER_TO_UINT(number));
+    }
+    close_with(self->texts, "]");
+}
+
+static gsize measure_packed(const Packed *self)
+{
+    return self->texts->len + self->values->len + (self->frames ? self->frames->len : 0);
+}
 
 static void flush_repeats(Packed *self)
 {
@@ -93,7 +118,7 @@ static void flush_repeats(Packed *self)
 /* Texts become their numbers and seconds nanoseconds. Returns by how many bytes the column grew. */
 static gsize pack_value(Packed *self, const RlsTable *table, guint row, guint column)
 {
-    gsize before = self->texts->len + self->values->len;
+    gsize before = measure_packed(self);
     char value[sizeof self->last] = "null";
     RlsType type = type_of(table, column);
     if (type == RLS_TYPE_TEXT) {
@@ -106,7 +131,10 @@ static gsize pack_value(Packed *self, const RlsTable *table, guint row, guint co
         if (!g_hash_table_lookup_extended(self->numbers, text, NULL, &number)) {
             number = GUINT_TO_POINTER(g_hash_table_size(self->numbers));
             g_hash_table_insert(self->numbers, (gpointer)text, number);
-            append_string(self->texts, text);
+            if (self->frames)
+                append_stack(self, text);
+            else
+                append_string(self->texts, text);
             g_string_append_c(self->texts, ',');
         }
         g_snprintf(value, sizeof value, "%u", GPOINTER_TO_UINT(number));
@@ -125,10 +153,10 @@ static gsize pack_value(Packed *self, const RlsTable *table, guint row, guint co
         memcpy(self->last, value, sizeof value);
     }
     self->repeats++;
-    return self->texts->len + self->values->len - before;
+    return measure_packed(self) - before;
 }
 
-static GString *pack_table(const RlsTable *table, gsize budget)
+static GString *pack_table(const RlsTable *table, gsize budget, gboolean shares_frames)
 {
     static const char *const types[] = {
         [RLS_TYPE_TEXT] = "text",       [RLS_TYPE_INTEGER] = "integer", [RLS_TYPE_SECONDS] = "seconds",
@@ -137,6 +165,15 @@ static GString *pack_table(const RlsTable *table, gsize budget)
     g_autofree Packed *columns = g_new(Packed, count);
     for (guint i = 0; i < count; i++)
         columns[i] = (Packed){g_string_new("["), g_string_new("["), g_hash_table_new(NULL, NULL)};
+    int stacks = shares_frames && g_str_equal(rls_table_get_name(table), "stacks")
+                     ? rls_table_find_column(table, "stack")
+                     : -1;
+    g_autoptr(GString) frames = g_string_new("[");
+    g_autoptr(GHashTable) frame_numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (stacks >= 0) {
+        columns[stacks].frames = frames;
+        columns[stacks].frame_numbers = frame_numbers;
+    }
     for (gsize size = 0; rows < rls_table_count_rows(table) && size < budget; rows++)
         for (guint i = 0; i < count; i++)
             size += pack_value(&columns[i], table, rows, i);
@@ -151,6 +188,10 @@ static GString *pack_table(const RlsTable *table, gsize budget)
         close_with(columns[i].values, "]");
         g_string_append(out, "\n{\"name\":");
         append_string(out, rls_table_get_column(table, i)->name);
+        if (columns[i].frames) {
+            close_with(frames, "]");
+            g_string_append_printf(out, ",\"frames\":%s", frames->str);
+        }
         g_string_append_printf(out, ",\"type\":\"%s\",\"texts\":%s,\"values\":%s},", types[type_of(table, i)],
                                columns[i].texts->str, columns[i].values->str);
         g_string_free(columns[i].texts, TRUE);
@@ -169,14 +210,14 @@ static int compare_lengths(gconstpointer a, gconstpointer b)
 
 /* Tables are packed from the shortest to the longest. Each may take half of the budget that is left, and the
  * last one all of it. */
-void rls_json_append_packed(GString *out, const GPtrArray *tables, gsize budget)
+void rls_json_append_packed(GString *out, const GPtrArray *tables, gsize budget, gboolean shares_frames)
 {
     g_autoptr(GPtrArray) order = g_ptr_array_new();
     g_ptr_array_extend(order, (GPtrArray *)tables, NULL, NULL);
     g_ptr_array_sort(order, compare_lengths);
     g_autoptr(GHashTable) packed = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (guint i = 0; i < order->len; i++) {
-        GString *text = pack_table(order->pdata[i], budget / MIN(order->len - i, 2));
+        GString *text = pack_table(order->pdata[i], budget / MIN(order->len - i, 2), shares_frames);
         budget -= MIN(text->len, budget);
         g_hash_table_insert(packed, order->pdata[i], g_string_free(text, FALSE));
     }

@@ -130,6 +130,16 @@ static void render_table(gpointer state, const RlsReportBlock *block)
     g_string_append(out, "</div>\n");
 }
 
+/* From these history.js makes the bars of a stretch of time. */
+static void add_sample_pieces(GString *out, const RlsBarList *list)
+{
+    add(out, "<template>");
+    for (const RlsBarSeries *series = list->series; series < list->series + list->series_count; series++)
+        add(out, "<i class=\"hatch-%d\" style=\"background-color:#%06x\" data-name=\"%s\"></i>",
+            series->fill.hatch, series->fill.color, series->name);
+    add(out, "</template>");
+}
+
 static void render_bars(gpointer state, const RlsReportBlock *block)
 {
     GString *out = ((Page *)state)->out;
@@ -138,12 +148,18 @@ static void render_bars(gpointer state, const RlsReportBlock *block)
         first--;
     while (last[1].kind == RLS_BLOCK_BARS)
         last++;
-    add(out, "<details%s><summary>", block == first || last - first < MOST_OPEN_BARS ? " open" : "");
+    add(out, "<details%s", block == first || last - first < MOST_OPEN_BARS ? " open" : "");
+    if (block->bar)
+        add(out, " data-bar=\"%" G_GINT64_FORMAT "\"", block->bar);
+    add(out, "><summary>");
     add_subheading(out, block);
     add(out, "</summary><div class=\"pair\">");
     for (RlsBarList *const *list = block->lists; *list; list++)
         add_table(out, (*list)->table, *list);
-    add(out, "</div></details>\n");
+    add(out, "</div>");
+    if (block->bar)
+        add_sample_pieces(out, block->lists[0]);
+    add(out, "</details>\n");
 }
 
 static void render_source(gpointer state, const RlsReportBlock *block)
@@ -169,7 +185,7 @@ static void load_template(Page *self, const char *figure, const char *suffix, GS
 static void add_figure_data(Page *self, const RlsReportBlock *block)
 {
     add(self->out, "<script type=\"application/json\" data-figure=\"%s\">", block->id);
-    rls_json_append_packed(self->out, block->data, MOST_FIGURE_BYTES);
+    rls_json_append_packed(self->out, block->data, MOST_FIGURE_BYTES, FALSE);
     add(self->out, "</script>");
     load_template(self, block->id, ".css", self->style);
     load_template(self, block->id, ".js", g_string_append_c(self->script, '\n'));
@@ -178,8 +194,10 @@ static void add_figure_data(Page *self, const RlsReportBlock *block)
 static void render_figure(gpointer state, const RlsReportBlock *block)
 {
     Page *self = state;
-    add(self->out, "<figure class=\"card\"><figcaption><h3>%s</h3><p class=\"note\">%s</p></figcaption>",
-        block->text, block->remark);
+    add(self->out,
+        "<figure class=\"card\" id=\"figure-%s\"><figcaption><h3>%s</h3><p "
+        "class=\"note\">%s</p></figcaption>",
+        block->id, block->text, block->remark);
     if (!self->error)
         rls_gallery_append_svg(block->gallery, block->figure, self->out, &self->error);
     if (block->data)
@@ -243,8 +261,9 @@ gboolean rls_document_save_html(const RlsDocument *self, const char *templates, 
     g_autoptr(GArray) slots = g_array_new(TRUE, FALSE, sizeof(RlsTemplateSlot));
     g_autoptr(GString) sections = g_string_new(NULL), links = g_string_new(NULL), data = g_string_new(NULL);
     add_sections(self, &page, slots, sections, links);
+    /* A user's own script may be from before stacks shared their frames. */
     rls_json_append_packed(data, self->tables,
-                           MOST_BYTES - MIN(sections->len, MOST_BYTES - LEAST_TABLE_BYTES));
+                           MOST_BYTES - MIN(sections->len, MOST_BYTES - LEAST_TABLE_BYTES), !templates);
     const RlsReportBlock *head = rls_document_get_first(self);
     g_autofree char *title = g_markup_escape_text(head->text, -1);
     g_autofree char *subtitle = g_markup_escape_text(head->remark ? head->remark : "", -1);

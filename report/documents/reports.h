@@ -22,6 +22,7 @@ typedef struct {
     RlsBreakdowns *breakdowns;
     RlsGallery *gallery;
     RlsCodeView *code;
+    GPtrArray *slices; /* the tables by which a page narrows its breakdowns to a time */
 } RlsReport;
 
 void rls_report_clear(RlsReport *self);
@@ -29,7 +30,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RlsReport, rls_report_clear)
 
 /* The report must outlive the document. */
 RlsDocument *rls_report_new_summary(RlsReport *self, RlsMedium medium, GError **error);
-/* Appends every table of the dataset: see rls_dataset_get_abridged_table(). */
+/* Appends every table of the dataset: see rls_dataset_get_abridged_table(), and else
+ * rls_dataset_get_json_table(). */
 gboolean rls_report_list_tables(const RlsReport *self, gboolean abridged, GPtrArray *tables, GError **error);
 
 /* threshold is NaN when there is none. */

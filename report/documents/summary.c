@@ -45,6 +45,7 @@ typedef struct {
     GArray *failed; /* guint: a row of runs for each failed run */
     guint run_count, workload_count;
     const RlsCodeView *code; /* NULL unless the medium has it */
+    const GPtrArray *slices; /* likewise */
 } SummaryBuilder;
 
 /* "3 more runs", or NULL if all are shown. */
@@ -317,7 +318,8 @@ static void add_breakdown(SummaryBuilder *self, const RlsTable *shown, guint row
     g_autofree char *remark =
         g_strconcat(time, " measured, ", corrected ? corrected : "", corrected ? " corrected, " : "",
                     busy ? "GPU busy " : "GPU not recorded", busy, NULL);
-    RlsReportBlock block = {RLS_BLOCK_BARS, rls_text_at(shown, row, "title"), remark, .is_name = TRUE};
+    RlsReportBlock block = {RLS_BLOCK_BARS, rls_text_at(shown, row, "title"), remark, .is_name = TRUE,
+                            .bar = (gint64)rls_number_at(shown, row, "bar")};
     for (guint i = 0; i < 2; i++)
         block.lists[i] = rls_breakdowns_new_bars(self->breakdowns, shown, row, i ? "category" : "operation",
                                                  categories, self->limits->bars);
@@ -449,15 +451,34 @@ static void add_source(SummaryBuilder *self, G_GNUC_UNUSED const RlsTable *none)
         rls_document_add_hot_source(self->document, self->code->lookup, self->code->lines);
 }
 
-static void add_figures(SummaryBuilder *self, G_GNUC_UNUSED const RlsTable *none)
+/* What a page needs to draw the figure itself, or to let its reader choose a time in it. */
+static const GPtrArray *find_figure_data(const SummaryBuilder *self, const char *name)
+{
+    if (g_str_equal(name, "history"))
+        return self->slices;
+    return self->code && g_str_equal(name, "flame") ? self->code->flame : NULL;
+}
+
+static void add_some_figures(SummaryBuilder *self, gboolean opens_report)
 {
     for (guint i = 0; self->limits->has_figures && i < rls_gallery_count(self->gallery); i++) {
         const RlsGalleryItem *figure = rls_gallery_get(self->gallery, i);
-        const GPtrArray *data = self->code && g_str_equal(figure->name, "flame") ? self->code->flame : NULL;
-        rls_document_add(self->document, (RlsReportBlock){RLS_BLOCK_FIGURE, figure->title, figure->caption,
-                                                          .id = figure->name, .gallery = self->gallery,
-                                                          .figure = i, .data = data});
+        if (figure->opens_report == opens_report)
+            rls_document_add(self->document,
+                             (RlsReportBlock){RLS_BLOCK_FIGURE, figure->title, figure->caption,
+                                              .id = figure->name, .gallery = self->gallery, .figure = i,
+                                              .data = find_figure_data(self, figure->name)});
     }
+}
+
+static void add_opening_figures(SummaryBuilder *self, G_GNUC_UNUSED const RlsTable *none)
+{
+    add_some_figures(self, TRUE);
+}
+
+static void add_figures(SummaryBuilder *self, G_GNUC_UNUSED const RlsTable *none)
+{
+    add_some_figures(self, FALSE);
 }
 
 /* An entry without an id continues the section before it. Users' page templates name the ids. */
@@ -466,6 +487,7 @@ static const struct {
     const char *table, *id, *title;
     gboolean is_obvious; /* the terminal can do without its title */
 } sections[] = {
+    {add_opening_figures, NULL, "trends", "Over time"},
     {add_findings, "findings", "findings", "Findings", TRUE},
     {add_runs, "overhead", "runs", "Runs", TRUE},
     {add_rates, "overhead"},
@@ -501,6 +523,18 @@ static RlsDocument *start_document(SummaryBuilder *self)
                                              self->failed->len ? with_failed : count, .is_name = is_lone});
 }
 
+static GPtrArray *new_slices(RlsDataset *dataset, GError **error)
+{
+    g_autoptr(RlsTable) slices = rls_dataset_new_slices(dataset, error);
+    RlsTable *cells = slices ? rls_dataset_new_slice_cells(dataset, error) : NULL;
+    if (!cells)
+        return NULL;
+    GPtrArray *tables = g_ptr_array_new_with_free_func((GDestroyNotify)rls_table_free);
+    g_ptr_array_add(tables, g_steal_pointer(&slices));
+    g_ptr_array_add(tables, cells);
+    return tables;
+}
+
 RlsDocument *rls_report_new_summary(RlsReport *self, RlsMedium medium, GError **error)
 {
     const SummaryLimits *limits = &limits_of[medium];
@@ -513,14 +547,23 @@ RlsDocument *rls_report_new_summary(RlsReport *self, RlsMedium medium, GError **
     if (limits->has_code && !self->code &&
         !(self->code = rls_code_view_new(self->dataset, self->shows_source, error)))
         return NULL;
+    if (limits->has_code && !self->slices && !(self->slices = new_slices(self->dataset, error)))
+        return NULL;
     g_autoptr(GArray) failed = g_array_new(FALSE, FALSE, sizeof(guint));
     g_autoptr(RlsTable) helpers = rls_dataset_new_helpers(self->dataset, error);
     g_autoptr(RlsTable) rates = helpers ? rls_dataset_new_mean_rates(self->dataset, error) : NULL;
     if (!rates)
         return NULL;
-    SummaryBuilder builder = {NULL,          limits, self->breakdowns,
-                              self->gallery, runs,   helpers,
-                              rates,         failed, .code = limits->has_code ? self->code : NULL};
+    SummaryBuilder builder = {NULL,
+                              limits,
+                              self->breakdowns,
+                              self->gallery,
+                              runs,
+                              helpers,
+                              rates,
+                              failed,
+                              .code = limits->has_code ? self->code : NULL,
+                              .slices = limits->has_code ? self->slices : NULL};
     g_autoptr(RlsDocument) document = builder.document = start_document(&builder);
     for (guint i = 0; i < G_N_ELEMENTS(sections); i++) {
         const RlsTable *table = NULL;
@@ -539,7 +582,7 @@ gboolean rls_report_list_tables(const RlsReport *self, gboolean abridged, GPtrAr
 {
     for (const char *const *name = rls_dataset_list_tables(); *name; name++) {
         const RlsTable *table = abridged ? rls_dataset_get_abridged_table(self->dataset, *name, error)
-                                         : rls_dataset_get_table(self->dataset, *name, error);
+                                         : rls_dataset_get_json_table(self->dataset, *name, error);
         if (!table)
             return FALSE;
         g_ptr_array_add(tables, (gpointer)rls_dataset_select_rows(self->dataset, table));
@@ -551,5 +594,6 @@ void rls_report_clear(RlsReport *self)
 {
     g_clear_pointer(&self->breakdowns, rls_breakdowns_free);
     g_clear_pointer(&self->gallery, rls_gallery_free);
+    g_clear_pointer(&self->slices, g_ptr_array_unref);
     g_clear_pointer(&self->code, rls_code_view_free);
 }

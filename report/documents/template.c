@@ -21,15 +21,18 @@ static char *find_own(const char *own, const char *name)
 
 gboolean rls_template_check(const char *own, GError **error)
 {
-    for (const char *const *name =
-             (const char *[]){PAGE, "report.css", "report.js", "flame.css", "flame.js", NULL};
+    for (const char *const *name = (const char *[]){PAGE, "report.css", "report.js", "flame.css", "flame.js",
+                                                    "history.css", "history.js", NULL};
          *name; name++) {
         g_autofree char *path = find_own(own, *name);
         g_autofree char *text = path ? rls_template_load(own, *name, error) : NULL;
         if (path)
             return text != NULL;
     }
-    return rls_fail(error, "%s: holds none of " PAGE ", report.css, report.js, flame.css and flame.js", own);
+    return rls_fail(error,
+                    "%s: holds none of " PAGE
+                    ", report.css, report.js, flame.css, flame.js, history.css and history.js",
+                    own);
 }
 
 char *rls_template_load(const char *own, const char *name, GError **error)

@@ -55,7 +55,11 @@ RlsStackedBars rls_figure_add_stack(RlsChart *chart, const RlsTable *rows, const
 
 /* The title of an axis of totals, by the table's column basis. */
 const char *rls_figure_name_total(const RlsTable *table);
-/* Says what was averaged, if anything. With whiskers, also that they show the deviation. */
+/* "ranks", "workers" or both, if the table holds their mean. Else NULL. */
+const char *rls_figure_name_averaged(const RlsTable *table);
+/* Says so. */
+void rls_figure_explain_averaged(RlsChart *chart, const RlsTable *table);
+/* Says that, and how many repetitions were averaged. With whiskers, also that they show the deviation. */
 void rls_figure_explain_means(RlsChart *chart, const RlsTable *table, gboolean whiskers);
 
 /* Lying bars for the names of a column that have the greatest value, each stacked by another column. */

@@ -15,6 +15,8 @@ const RlsFigure *const *rls_figure_list(void)
                                                &rls_figure_overhead,
                                                &rls_figure_correction,
                                                &rls_figure_flame,
+                                               &rls_figure_throughput,
+                                               &rls_figure_history,
                                                &rls_figure_steps,
                                                &rls_figure_timeline,
                                                &rls_figure_venn,

@@ -36,6 +36,7 @@ typedef struct {
     const char *facet; /* a column: each of its values gets a panel */
     gboolean free;     /* the panels of a facet get scales of their own */
     guint limit;       /* shows only the first so many pairs of workload and config */
+    double width;      /* of the page in points, if that is given: curves are smoothed to it */
     RlsLabels *labels;
     const char *x_title, *y_title;
     gboolean quiet;     /* it is drawn among many, so missing data draws no warning */
@@ -62,11 +63,13 @@ typedef struct {
     const char *needs;
     /* The columns of its table by which it can be split. NULL allows every text column. */
     const char *const *facets;
+    gboolean is_over_time; /* it opens the report of a long run */
 } RlsFigure;
 
 extern const RlsFigure rls_figure_breakdown, rls_figure_compare, rls_figure_overhead, rls_figure_correction,
     rls_figure_steps, rls_figure_timeline, rls_figure_venn, rls_figure_kernels, rls_figure_functions,
-    rls_figure_transitions, rls_figure_utilization, rls_figure_utilization_time, rls_figure_flame;
+    rls_figure_transitions, rls_figure_utilization, rls_figure_utilization_time, rls_figure_flame,
+    rls_figure_throughput, rls_figure_history;
 
 /* The most telling first. NULL-terminated. */
 const RlsFigure *const *rls_figure_list(void);

@@ -3,12 +3,14 @@
 #include <string.h>
 
 #include "report/figures/figure-private.h"
+#include "report/figures/flame-history.h"
 #include "report/figures/flame-labels.h"
 #include "report/tables/flame.h"
 
 #define MOST_GRAPHS 24
 #define LEAST_PERCENT 0.01
-#define BYTES_OF_ROW 64 /* without its texts */
+#define MOST_HISTORY_ROWS 16000 /* of each view */
+#define BYTES_OF_ROW 64         /* without its texts */
 
 /* Each text is counted once, as the page holds it. Labels repeat the name up to four times. */
 static gsize estimate_bytes(const RlsTable *rows, double least_percent)
@@ -27,8 +29,9 @@ static gsize estimate_bytes(const RlsTable *rows, double least_percent)
     return bytes;
 }
 
-/* A frame has no more time than its caller, so what is left is still a tree. */
-static RlsTable *new_frames(const char *name, const RlsTable *all, gsize budget)
+/* A frame has no more time than its caller, so what is left is still a tree. Sets history to its table. */
+static RlsTable *new_frames(const char *name, const RlsTable *all, gsize budget, GArray *times,
+                            RlsTable **history)
 {
     double least_percent = LEAST_PERCENT;
     while (estimate_bytes(all, least_percent) > budget && least_percent < 50)
@@ -36,6 +39,8 @@ static RlsTable *new_frames(const char *name, const RlsTable *all, gsize budget)
     g_autofree gboolean *kept = g_new(gboolean, rls_table_count_rows(all) + 1);
     for (guint row = 0, percents = rls_table_column(all, "percent"); row < rls_table_count_rows(all); row++)
         kept[row] = rls_table_get_number(all, row, percents) >= least_percent;
+    g_autofree char *history_name = g_strconcat(name, "-history", NULL);
+    *history = rls_flame_new_history(history_name, all, kept, times, MOST_HISTORY_ROWS);
     g_autoptr(RlsTable) rows = rls_table_filter(all, kept);
     rls_flame_add_labels(rows, NULL);
     g_autoptr(RlsTable) columns = rls_table_copy_columns(
@@ -81,10 +86,14 @@ static RlsTable *new_categories(const RlsTable *folded, const RlsTable *all)
 
 GPtrArray *rls_flame_new_data(RlsDataset *dataset, gsize budget, GError **error)
 {
-    RlsFlameRequest request = {TRUE, TRUE, MOST_GRAPHS, .least_share = LEAST_PERCENT / 100};
+    g_autoptr(GArray) folded_times = g_array_new(FALSE, FALSE, sizeof(RlsFrameTime));
+    g_autoptr(GArray) all_times = g_array_new(FALSE, FALSE, sizeof(RlsFrameTime));
+    RlsFlameRequest request = {TRUE, TRUE, MOST_GRAPHS, .least_share = LEAST_PERCENT / 100,
+                               .history = folded_times};
     guint count = 0;
     g_autoptr(RlsTable) folded = rls_dataset_new_flame(dataset, &request, &count, error);
     request.all_frames = TRUE;
+    request.history = all_times;
     g_autoptr(RlsTable) all = folded ? rls_dataset_new_flame(dataset, &request, NULL, error) : NULL;
     if (!all)
         return NULL;
@@ -94,9 +103,12 @@ GPtrArray *rls_flame_new_data(RlsDataset *dataset, gsize budget, GError **error)
 
     /* Each view has half of the budget, so that deep stacks take no detail from the folded one. */
     GPtrArray *tables = g_ptr_array_new_with_free_func((GDestroyNotify)rls_table_free);
-    g_ptr_array_add(tables, new_frames("folded", folded, budget / 2));
-    g_ptr_array_add(tables, new_frames("all", all, budget / 2));
+    RlsTable *histories[2];
+    g_ptr_array_add(tables, new_frames("folded", folded, budget / 2, folded_times, &histories[0]));
+    g_ptr_array_add(tables, new_frames("all", all, budget / 2, all_times, &histories[1]));
     g_ptr_array_add(tables, new_categories(tables->pdata[0], tables->pdata[1]));
     g_ptr_array_add(tables, new_graphs(folded, count));
+    g_ptr_array_add(tables, histories[0]);
+    g_ptr_array_add(tables, histories[1]);
     return tables;
 }

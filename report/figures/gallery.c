@@ -1,8 +1,10 @@
 #include "report/figures/gallery.h"
 
+#include "common/format.h"
 #include "common/message.h"
 #include "report/chart/layout.h"
 #include "report/figures/figure.h"
+#include "report/tables/views.h"
 
 typedef struct {
     RlsGalleryItem item;
@@ -13,12 +15,34 @@ struct RlsGallery {
     RlsTheme *theme;
     RlsTypesetter *typesetter;
     GArray *entries;
+    RlsTable *scope; /* of the figures over time; NULL if no run has a history */
 };
 
 static void clear_entry(gpointer data)
 {
     Entry *entry = data;
     g_clear_pointer(&entry->chart, rls_chart_free);
+}
+
+static gint64 get_scope(const RlsGallery *self, const char *column)
+{
+    return self->scope ? rls_table_get_integer(self->scope, 0, rls_table_column(self->scope, column)) : 0;
+}
+
+/* These figures do not even read the runs that a report has no room for. */
+static void explain_scope(const RlsGallery *self, RlsChart *chart)
+{
+    static const char *const limits[][4] = {
+        {"pairs", "all_pairs", "configurations", ": those with a finding over time, then the longest"},
+        {"bars", "all_bars", "kinds of process", ""},
+        {"members", "all_members", "like processes", ""}};
+    for (guint i = 0; i < G_N_ELEMENTS(limits); i++) {
+        gint64 shown = get_scope(self, limits[i][0]), all = get_scope(self, limits[i][1]);
+        g_autofree char *count = rls_format_integer(all);
+        if (shown < all)
+            rls_chart_explain(chart, "Rests on %d of %s %s%s.", (int)shown, count, limits[i][2],
+                              limits[i][3]);
+    }
 }
 
 static gboolean add_figure(RlsGallery *self, const RlsFigure *figure, RlsDataset *dataset, GError **error)
@@ -29,7 +53,10 @@ static gboolean add_figure(RlsGallery *self, const RlsFigure *figure, RlsDataset
     g_autoptr(RlsTable) table = rls_figure_new_table(figure, dataset, &options, &cause);
     g_autoptr(RlsChart) chart = table ? rls_figure_new_chart(figure, table, &options, &cause) : NULL;
     if (chart) {
-        Entry entry = {{figure->name, rls_chart_get_title(chart), rls_chart_get_subtitle(chart)}};
+        if (figure->is_over_time || figure == &rls_figure_steps)
+            explain_scope(self, chart);
+        Entry entry = {{figure->name, rls_chart_get_title(chart), rls_chart_get_subtitle(chart),
+                        figure->is_over_time && get_scope(self, "is_long")}};
         entry.chart = g_steal_pointer(&chart);
         g_array_append_val(self->entries, entry);
         return TRUE;
@@ -47,7 +74,8 @@ RlsGallery *rls_gallery_new(RlsDataset *dataset, const char *theme, GError **err
     g_array_set_clear_func(self->entries, clear_entry);
     self->theme = rls_theme_load(theme, error);
     self->typesetter = self->theme ? rls_typesetter_new(self->theme->font, error) : NULL;
-    if (!self->typesetter)
+    if (!self->typesetter || (rls_dataset_contains(dataset, "stretches") &&
+                              !(self->scope = rls_dataset_new_over_time_scope(dataset, error))))
         return NULL;
     for (const RlsFigure *const *figure = rls_figure_list(); *figure; figure++)
         if (!add_figure(self, *figure, dataset, error))
@@ -58,6 +86,7 @@ RlsGallery *rls_gallery_new(RlsDataset *dataset, const char *theme, GError **err
 void rls_gallery_free(RlsGallery *self)
 {
     g_array_unref(self->entries);
+    g_clear_pointer(&self->scope, rls_table_free);
     g_clear_pointer(&self->typesetter, rls_typesetter_free);
     g_clear_pointer(&self->theme, rls_theme_free);
     g_free(self);

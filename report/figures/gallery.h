@@ -11,9 +11,10 @@ typedef struct RlsGallery RlsGallery;
 
 /* The texts are plain, not markup, and may hold users' names. */
 typedef struct {
-    const char *name;    /* as rls-plot knows it: lower-case letters and "-" */
-    const char *title;   /* "Profiling overhead" */
-    const char *caption; /* one line on how to read it */
+    const char *name;      /* as rls-plot knows it: lower-case letters and "-" */
+    const char *title;     /* "Profiling overhead" */
+    const char *caption;   /* one line on how to read it */
+    gboolean opens_report; /* it shows a long run over time */
 } RlsGalleryItem;
 
 /* theme is as for rls-plot --theme; NULL gives the default. Figures that the data has nothing for are left

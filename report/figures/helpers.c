@@ -214,25 +214,39 @@ const char *rls_figure_name_total(const RlsTable *table)
                                                                           : "Total training time";
 }
 
+const char *rls_figure_name_averaged(const RlsTable *table)
+{
+    int averaged = rls_table_find_column(table, "averaged");
+    const char *roles = NULL;
+    for (guint row = 0; averaged >= 0 && row < rls_table_count_rows(table); row++) {
+        const char *role = rls_table_get_text(table, row, averaged);
+        if (*role)
+            roles = !roles || roles == role ? role : "workers and ranks";
+    }
+    return roles;
+}
+
+void rls_figure_explain_averaged(RlsChart *chart, const RlsTable *table)
+{
+    const char *roles = rls_figure_name_averaged(table);
+    if (roles)
+        rls_chart_explain(chart, "Parallel %s are averaged.", roles);
+}
+
 void rls_figure_explain_means(RlsChart *chart, const RlsTable *table, gboolean whiskers)
 {
     guint column = rls_table_column(table, "repetitions");
-    int least = G_MAXINT, most = 0, averaged = rls_table_find_column(table, "averaged");
-    const char *roles = NULL;
+    int least = G_MAXINT, most = 0;
     for (guint row = 0; row < rls_table_count_rows(table); row++) {
         int count = (int)rls_table_get_integer(table, row, column);
-        const char *role = averaged < 0 ? "" : rls_table_get_text(table, row, averaged);
         least = MIN(least, MAX(count, 1));
         most = MAX(most, count);
-        if (*role)
-            roles = !roles || roles == role ? role : "workers and ranks";
     }
     g_autofree char *range = least < most ? g_strdup_printf("%d to ", least) : NULL;
     if (most > 1)
         rls_chart_explain(chart, "Mean of %s%d repetitions%s.", range ? range : "", most,
                           whiskers ? " ± 1 SD" : "");
-    if (roles)
-        rls_chart_explain(chart, "Parallel %s are averaged.", roles);
+    rls_figure_explain_averaged(chart, table);
 }
 
 RlsChart *rls_figure_new_ranking(const RlsTable *rows, const char *column, const char *by, const char *value,

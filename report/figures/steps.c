@@ -48,26 +48,29 @@ static RlsChart *new_chart(RlsTable *rows, const RlsFigureOptions *options, GErr
         rls_chart_add(chart, &rls_mark_line, points, channels);
     }
     rls_figure_explain_means(chart, rows, FALSE);
-    if (binned)
+    gboolean has_band = binned || *rls_chart_get_subtitle(chart);
+    g_autoptr(RlsTable) most = rls_table_group(rows, NULL, RLS_MEASURES({"count", RLS_MAX}));
+    if (binned || rls_table_get_number(most, 0, 0) > 1)
         rls_chart_explain(chart, "Neighbouring steps are averaged.");
-    if (*rls_chart_get_subtitle(chart))
+    if (has_band)
         rls_chart_explain(chart, "The band spans the fastest to the slowest.");
-    else
+    if (!*rls_chart_get_subtitle(chart))
         rls_chart_explain(chart, "The wall time of each recorded step.");
     return chart;
 }
 
-const RlsFigure rls_figure_steps = {"steps",
-                                    "Time of each step",
-                                    "each step's time, and the share in which the GPU was busy",
-                                    "none of these runs has the times of single steps; the traces of "
-                                    "PyTorch's profiler have them if the loop calls its step()",
-                                    RLS_TAKES_LOG2,
-                                    NULL,
-                                    panels,
-                                    4,
-                                    new_table,
-                                    new_chart,
-                                    .size = "seconds",
-                                    .member = "process",
-                                    .needs = "processes"};
+const RlsFigure rls_figure_steps = {
+    "steps",
+    "Time of each step",
+    "each step's time, and the share in which the GPU was busy",
+    "none of these runs has steps; rls-prof counts them where the job reports progress, and "
+    "the traces of PyTorch's profiler have them if the loop calls its step()",
+    RLS_TAKES_LOG2,
+    NULL,
+    panels,
+    4,
+    new_table,
+    new_chart,
+    .size = "seconds",
+    .member = "process",
+    .needs = "processes"};

@@ -292,6 +292,7 @@ void rls_plot_request_clear(RlsPlotRequest *self)
 RlsFigureOptions rls_plot_request_get_options(const RlsPlotRequest *self, const RlsFigure *figure)
 {
     RlsFigureOptions options = self->options;
+    options.width = self->layout.width;
     if (options.by && !(figure->dimensions && g_strv_contains(figure->dimensions, options.by)))
         options.by = NULL;
     /* Under "all", these two options apply only to the breakdown. */

@@ -31,6 +31,10 @@ static void finish_rebuild(Rebuild *self)
         RlsCallTime *time = &g_array_index(self->tree->times, RlsCallTime, i);
         time->node = self->copies[time->node];
     }
+    for (guint i = 0; i < self->tree->history->len; i++) {
+        RlsCallTime *time = &g_array_index(self->tree->history, RlsSliceTime, i).time;
+        time->node = self->copies[time->node];
+    }
     g_array_unref(self->old);
     g_free(self->copies);
     g_free(self->hosts);

@@ -35,10 +35,10 @@ static guint hash_node(gconstpointer key)
 RlsCallTree *rls_call_tree_new(void)
 {
     RlsCallTree *self = g_new(RlsCallTree, 1);
-    *self =
-        (RlsCallTree){g_array_new(FALSE, TRUE, sizeof(RlsCallNode)),
-                      g_array_new(FALSE, FALSE, sizeof(RlsCallTime)), g_ptr_array_new_with_free_func(g_free),
-                      g_hash_table_new(hash_node, NULL), g_hash_table_new(hash_place, is_same_place)};
+    *self = (RlsCallTree){
+        g_array_new(FALSE, TRUE, sizeof(RlsCallNode)), g_array_new(FALSE, FALSE, sizeof(RlsCallTime)),
+        g_ptr_array_new_with_free_func(g_free),        g_hash_table_new(hash_node, NULL),
+        g_hash_table_new(hash_place, is_same_place),   g_array_new(FALSE, FALSE, sizeof(RlsSliceTime))};
     g_array_set_size(self->nodes, 1);
     return self;
 }
@@ -48,6 +48,7 @@ void rls_call_tree_free(RlsCallTree *self)
     g_hash_table_unref(self->place_numbers);
     g_hash_table_unref(self->node_numbers);
     g_ptr_array_unref(self->places);
+    g_array_unref(self->history);
     g_array_unref(self->times);
     g_array_unref(self->nodes);
     g_free(self);
@@ -109,8 +110,9 @@ typedef struct {
     RlsCall call;
     guint caller;
     double category_ns;
-    guint size; /* how many are listed from it down, itself included */
-    guint next; /* the place in the list of the next that it calls */
+    guint size;  /* how many are listed from it down, itself included */
+    guint place; /* in the list */
+    guint next;  /* the place in the list of the next that it calls */
 } Listed;
 
 static gboolean waits_for_core(const RlsCallTree *self, const RlsCallTime *time)
@@ -187,7 +189,7 @@ static int compare_listed(gconstpointer first, gconstpointer second)
     return order ? order : (a->place->line > b->place->line) - (a->place->line < b->place->line);
 }
 
-GArray *rls_call_tree_list(const RlsCallTree *self, double least_share, guint max_depth)
+GArray *rls_call_tree_list(const RlsCallTree *self, double least_share, guint max_depth, guint *places)
 {
     g_autofree guint *nearest = g_new0(guint, self->nodes->len);
     g_autoptr(GArray) chosen = choose_nodes(self, least_share, max_depth, nearest);
@@ -205,8 +207,11 @@ GArray *rls_call_tree_list(const RlsCallTree *self, double least_share, guint ma
     for (guint i = 0; i < order->len; i++) {
         Listed *entry = order->pdata[i], *caller = &listed[entry->caller];
         g_array_index(calls, RlsCall, caller->next) = entry->call;
+        entry->place = caller->next;
         entry->next = caller->next + 1;
         caller->next += entry->size;
     }
+    for (guint node = 0; node < self->nodes->len; node++)
+        places[node] = nearest[node] ? listed[nearest[node]].place : G_MAXUINT;
     return calls;
 }

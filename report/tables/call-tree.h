@@ -39,10 +39,17 @@ typedef struct {
     double ns;
 } RlsCallTime;
 
+/* The same in one slice of time. It decides nothing about the tree, but follows its node through folding. */
+typedef struct {
+    RlsCallTime time;
+    gint64 slice;
+} RlsSliceTime;
+
 typedef struct {
     GArray *nodes, *times; /* RlsCallNode, RlsCallTime */
     GPtrArray *places;     /* RlsCallPlace */
     GHashTable *node_numbers, *place_numbers;
+    GArray *history; /* RlsSliceTime */
 } RlsCallTree;
 
 RlsCallTree *rls_call_tree_new(void);
@@ -73,5 +80,7 @@ typedef struct {
 
 /* An RlsCall for each operation, and for each node above max_depth that has at least that share of the time.
  * Each comes before what it calls, code before waits, and longer before shorter. The caller frees the array.
- */
-GArray *rls_call_tree_list(const RlsCallTree *self, double least_share, guint max_depth);
+ *
+ * places has room for each node, and is set to its place in the array, else to that of its nearest caller
+ * there, else to G_MAXUINT. */
+GArray *rls_call_tree_list(const RlsCallTree *self, double least_share, guint max_depth, guint *places);

@@ -214,3 +214,9 @@ const RlsTable *rls_dataset_get_abridged_table(RlsDataset *self, const char *nam
 {
     return get_table(self, name, TRUE, error);
 }
+
+const RlsTable *rls_dataset_get_json_table(RlsDataset *self, const char *name, GError **error)
+{
+    const RlsQuery *query = rls_queries_find(RLS_QUERIES_DECLARED, name);
+    return get_table(self, name, query && query->abridges_json, error);
+}

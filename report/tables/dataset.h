@@ -23,6 +23,8 @@ const RlsTable *rls_dataset_get_table(RlsDataset *self, const char *name, GError
 /* The same for a page or a workbook, in which a table that is declared @abridged adds up its smallest rows.
  */
 const RlsTable *rls_dataset_get_abridged_table(RlsDataset *self, const char *name, GError **error);
+/* The same for --json, which abridges only a table that is declared "@abridged always". */
+const RlsTable *rls_dataset_get_json_table(RlsDataset *self, const char *name, GError **error);
 
 /* For printing or saving a table: those of its rows that every condition of --where keeps. A table from
  * rls_dataset_get_table() may hold more, so that a report keeps its findings, problems and totals. The result

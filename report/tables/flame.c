@@ -2,8 +2,11 @@
 
 #include <string.h>
 
+#include "plot_index/model/vocabulary.h"
 #include "report/tables/call-folding.h"
 #include "report/tables/dataset-private.h"
+
+#define WHOLE_RUN G_MININT64
 
 enum {
     WORKLOAD,
@@ -48,7 +51,7 @@ static const RlsColumn columns[] = {{"workload"},
 
 typedef struct {
     const char *names[THREAD + 1];
-    gint64 number, repetitions;
+    gint64 bar, number, repetitions;
     RlsCallTree *tree;
 } Graph;
 
@@ -147,6 +150,7 @@ typedef struct {
     guint operation, node;
     const char *category, *wait;
     double ns;
+    gint64 slice; /* WHOLE_RUN, unless this repeats some of that time for the graph's history */
 } StoredTime;
 
 static int compare_roots(gconstpointer first, gconstpointer second)
@@ -155,6 +159,21 @@ static int compare_roots(gconstpointer first, gconstpointer second)
     if (a->graph != b->graph)
         return a->graph->number < b->graph->number ? -1 : 1;
     return (a->operation > b->operation) - (a->operation < b->operation);
+}
+
+static StoredTime read_time(const Builder *self, sqlite3_stmt *row, Graph *graph, guint node_count)
+{
+    RlsDataset *dataset = self->dataset;
+    RlsCallPlace operation =
+        name_place(self, RLS_CALL_OPERATION, rls_dataset_keep_text(dataset, row, "operation"));
+    guint64 node = rls_db_integer(row, "node");
+    return (StoredTime){graph,
+                        push_place(graph->tree, RLS_CALL_ROOT, operation),
+                        node < node_count ? node : 0,
+                        rls_dataset_keep_text(dataset, row, "category"),
+                        rls_dataset_keep_text(dataset, row, "wait"),
+                        rls_db_real(row, "ns"),
+                        WHOLE_RUN};
 }
 
 static GArray *read_times(const Builder *self, gint64 part, double weight, guint node_count)
@@ -169,15 +188,15 @@ static GArray *read_times(const Builder *self, gint64 part, double weight, guint
         Graph *graph = g_hash_table_lookup(self->graphs, thread);
         if (!graph)
             continue;
-        RlsCallPlace operation =
-            name_place(self, RLS_CALL_OPERATION, rls_dataset_keep_text(dataset, row, "operation"));
-        guint64 node = rls_db_integer(row, "node");
-        StoredTime time = {graph,
-                           push_place(graph->tree, RLS_CALL_ROOT, operation),
-                           node < node_count ? node : 0,
-                           rls_dataset_keep_text(dataset, row, "category"),
-                           rls_dataset_keep_text(dataset, row, "wait"),
-                           weight * rls_db_real(row, "ns")};
+        StoredTime time = read_time(self, row, graph, node_count);
+        time.ns *= weight;
+        g_array_append_val(times, time);
+    }
+    Graph *lead = self->request.history ? g_hash_table_lookup(self->graphs, NULL) : NULL;
+    for (row = lead ? rls_dataset_query(dataset, "flame-history", "i", part) : NULL;
+         row && rls_db_next(dataset->db, row);) {
+        StoredTime time = read_time(self, row, lead, node_count);
+        time.slice = rls_db_integer(row, "slice");
         g_array_append_val(times, time);
     }
     g_array_sort(times, compare_roots);
@@ -222,7 +241,23 @@ static void add_part(const Builder *self, gint64 part, double weight)
             node = push_place(tree, node, name_place(self, RLS_CALL_REMARK, self->unknown_stack));
         if (*time->wait)
             node = push_place(tree, node, name_place(self, RLS_CALL_WAIT, time->wait));
-        rls_call_tree_add_time(tree, node, time->category, time->ns);
+        const char *category = g_str_equal(time->wait, RLS_WAIT_CPU) ? NULL : time->category;
+        if (time->slice == WHOLE_RUN)
+            rls_call_tree_add_time(tree, node, time->category, time->ns);
+        else
+            g_array_append_vals(tree->history, &(RlsSliceTime){{node, category, time->ns}, time->slice}, 1);
+    }
+}
+
+/* Comes before the graph's rows are added. */
+static void write_history(const Builder *self, const Graph *graph, const guint *places)
+{
+    for (guint i = 0; i < graph->tree->history->len; i++) {
+        const RlsSliceTime *stored = &g_array_index(graph->tree->history, RlsSliceTime, i);
+        guint place = places[stored->time.node];
+        RlsFrameTime time = {graph->bar, stored->slice, rls_table_count_rows(self->table) + place,
+                             stored->time.category, stored->time.ns};
+        g_array_append_vals(self->request.history, &time, place != G_MAXUINT);
     }
 }
 
@@ -233,8 +268,10 @@ static void write_graph(const Builder *self, const Graph *graph)
         rls_call_tree_fold(graph->tree);
     if (request->depth)
         rls_call_tree_limit_depth(graph->tree, request->depth, request->visible_share);
-    g_autoptr(GArray) list =
-        rls_call_tree_list(graph->tree, request->least_share, request->depth ? request->depth : G_MAXUINT);
+    g_autofree guint *places = g_new(guint, graph->tree->nodes->len);
+    g_autoptr(GArray) list = rls_call_tree_list(graph->tree, request->least_share,
+                                                request->depth ? request->depth : G_MAXUINT, places);
+    write_history(self, graph, places);
     const RlsCall *calls = (RlsCall *)list->data;
     double total = 0;
     for (guint i = 0; i < list->len; i++)
@@ -285,8 +322,11 @@ static void start_graph(const Builder *self, sqlite3_stmt *row)
     if (g_hash_table_contains(self->graphs, thread))
         return;
     Graph *graph = g_new(Graph, 1);
-    *graph = (Graph){
-        {NULL}, rls_db_integer(row, "graph"), rls_db_integer(row, "repetitions"), rls_call_tree_new()};
+    *graph = (Graph){{NULL},
+                     rls_db_integer(row, "bar"),
+                     rls_db_integer(row, "graph"),
+                     rls_db_integer(row, "repetitions"),
+                     rls_call_tree_new()};
     for (guint column = 0; column <= THREAD; column++)
         graph->names[column] = rls_dataset_keep_text(self->dataset, row, columns[column].name);
     g_hash_table_insert(self->graphs, (gpointer)thread, graph);

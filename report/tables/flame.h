@@ -6,6 +6,14 @@
 /* Stands for time whose stack is not known. */
 #define RLS_UNKNOWN_STACK "(stack not known)"
 
+/* The time of a frame itself in one slice of a bar: see queries/slices.sql. */
+typedef struct {
+    gint64 bar, slice;
+    guint frame;          /* its row */
+    const char *category; /* the dataset's; NULL for a wait for a core */
+    double ns;
+} RlsFrameTime;
+
 typedef struct {
     /* Without these it has only the lead thread of each driver, or of the mean of the ranks, unless --where
      * names processes or threads. */
@@ -16,6 +24,7 @@ typedef struct {
     guint depth;          /* the most rows; 0 for any number */
     double least_share;   /* frames with less of their graph's time have no row */
     double visible_share; /* frames with less do not count towards depth */
+    GArray *history;      /* gets the RlsFrameTime of lead threads; may be NULL */
 } RlsFlameRequest;
 
 /* A graph for each workload, config, process and thread of a typical run, and a row for each of its frames.

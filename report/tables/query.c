@@ -62,6 +62,7 @@ static void read_tag(RlsQuery *self, char *line)
         self->is_whole = TRUE;
     } else if (g_str_equal(tag, "@abridged")) {
         self->can_abridge = TRUE;
+        self->abridges_json = g_str_equal(line, "always");
     } else {
         g_error("%s.sql: there is no tag %s", self->name, tag);
     }

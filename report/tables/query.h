@@ -22,12 +22,13 @@ typedef struct {
     const char *sql; /* NULL for a table that C code fills */
     char *description;
     int order;
-    GStrv needs;          /* the internal queries that make the temporary tables which it reads */
-    GArray *columns;      /* RlsDeclaredColumn */
-    guint part_columns;   /* how many of the first columns name a part: 0 without @part */
-    guint metadata_place; /* the column before which the metadata goes; 0 without @metadata */
-    gboolean is_whole;    /* reports and figures read all its rows, whatever --where says of its columns */
-    gboolean can_abridge; /* its ?1 asks for fewer rows, for a page or a workbook */
+    GStrv needs;            /* the internal queries that make the temporary tables which it reads */
+    GArray *columns;        /* RlsDeclaredColumn */
+    guint part_columns;     /* how many of the first columns name a part: 0 without @part */
+    guint metadata_place;   /* the column before which the metadata goes; 0 without @metadata */
+    gboolean is_whole;      /* reports and figures read all its rows, whatever --where says of its columns */
+    gboolean can_abridge;   /* its ?1 asks for fewer rows, for a page or a workbook */
+    gboolean abridges_json; /* and for --json too */
 } RlsQuery;
 
 /* A folder's RlsQuery, by their order. They live as long as the program. */

@@ -91,6 +91,31 @@ RlsTable *rls_dataset_new_mean_steps(RlsDataset *self, GError **error)
     return new_view(self, "mean-steps", FALSE, error);
 }
 
+RlsTable *rls_dataset_new_mean_throughput(RlsDataset *self, GError **error)
+{
+    return new_view(self, "mean-throughput", FALSE, error);
+}
+
+RlsTable *rls_dataset_new_mean_history(RlsDataset *self, GError **error)
+{
+    return new_view(self, "mean-history", FALSE, error);
+}
+
+RlsTable *rls_dataset_new_over_time_scope(RlsDataset *self, GError **error)
+{
+    return new_view(self, "over-time-scope", FALSE, error);
+}
+
+RlsTable *rls_dataset_new_slices(RlsDataset *self, GError **error)
+{
+    return new_view(self, "slices", FALSE, error);
+}
+
+RlsTable *rls_dataset_new_slice_cells(RlsDataset *self, GError **error)
+{
+    return new_view(self, "slice-cells", FALSE, error);
+}
+
 RlsTable *rls_dataset_new_samples(RlsDataset *self, gboolean whole, GError **error)
 {
     return new_view(self, "samples", whole, error);

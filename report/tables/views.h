@@ -6,7 +6,7 @@
 
 #include "report/tables/dataset.h"
 
-/* Whether any run has that: "gpu_time", "stacks", or "processes", which typed timings lack. */
+/* Whether any run has that: "gpu_time", "stacks", "stretches", or "processes", which typed timings lack. */
 gboolean rls_dataset_contains(RlsDataset *self, const char *what);
 
 /* Each workload and config's steps and their rate, the time left out, and from when there are only summaries.
@@ -23,8 +23,16 @@ RlsTable *rls_dataset_new_mean_functions(RlsDataset *self, GError **error);
 /* operation, to_category, count and per_step, of calls into a deeper layer: returns and waits are left out.
  */
 RlsTable *rls_dataset_new_mean_calls(RlsDataset *self, GError **error);
-/* step, then its seconds, least_seconds, most_seconds and gpu_busy_seconds over processes and repetitions. */
+/* step, then its seconds, least_seconds, most_seconds and gpu_busy_seconds over processes and repetitions. A
+ * row is the mean of count steps. */
 RlsTable *rls_dataset_new_mean_steps(RlsDataset *self, GError **error);
+
+/* Each is declared by the file of its name in queries/. over-time.sql says which runs they hold. */
+RlsTable *rls_dataset_new_mean_throughput(RlsDataset *self, GError **error);
+RlsTable *rls_dataset_new_mean_history(RlsDataset *self, GError **error);
+RlsTable *rls_dataset_new_over_time_scope(RlsDataset *self, GError **error);
+RlsTable *rls_dataset_new_slices(RlsDataset *self, GError **error);
+RlsTable *rls_dataset_new_slice_cells(RlsDataset *self, GError **error);
 
 /* The lines of own code that take the most time, as queries/own-lines.sql declares them. */
 RlsTable *rls_dataset_new_own_lines(RlsDataset *self, GError **error);

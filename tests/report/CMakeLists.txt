@@ -5,3 +5,4 @@ set_target_properties(count-sql-steps PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJ
 rls_add_c_test(figures rls-figures)
 rls_add_c_test(reshape rls-tables)
 rls_add_c_test(palette rls-palette)
+rls_add_c_test(time-series rls-tables)

@@ -75,7 +75,7 @@ static RlsTable *new_table(void)
         "Stotal_seconds Sself_seconds Sleast_seconds Smost_seconds Sgpu_busy_seconds Sstart_seconds "
         "Send_seconds "
         "Sbase_seconds Snew_seconds Schange_seconds Rcount Rper_step Istep Imemory_bytes Bcritical "
-        "Sready_seconds Tthread Tfile Iline Idepth";
+        "Sstretch_seconds Rsteps_per_second Irun_number Sready_seconds Tthread Tfile Iline Idepth";
     static const char types[] = "TISPRB"; /* in the order of RlsType */
     RlsTable *table = rls_table_new("all", NULL);
     g_auto(GStrv) words = g_strsplit(columns, " ", -1);
@@ -208,11 +208,14 @@ static RlsTable *make_table(const Case *test)
         set_number(table, "overhead_percent bias_percent change_percent", 100 * change);
         set_number(table, "change_seconds", change * seconds);
         set_number(table, "percent", test->scale < 0 ? 0 : g_rand_double_range(random, 0, 100));
-        set_number(table, "count per_step memory_bytes", seconds * 1e4);
+        set_number(table, "count per_step memory_bytes steps_per_second", seconds * 1e4);
         set_number(table, "step", series + (test->naming == LONG ? 1e12 : 0));
         set_number(table, "critical", i % 3 == 0);
+        set_number(table, "stretch_seconds", seconds);
         set_number(table, "start_seconds", clock);
         set_number(table, "end_seconds", clock += seconds);
+        if (test->figure == &rls_figure_throughput && series % 5 == 4)
+            set_text(table, "kind", "stall");
         if (test->figure == &rls_figure_flame)
             shape_as_call(table, series, &operation_seconds);
     }
@@ -342,7 +345,8 @@ static void check_case(const Case *test, const char *name)
 {
     g_autoptr(RlsPicture) picture = draw_case(test);
     if (!picture) {
-        g_assert_true(test->figure == &rls_figure_venn && test->scale < 0);
+        g_assert_true((test->figure == &rls_figure_venn || test->figure == &rls_figure_throughput) &&
+                      test->scale < 0);
         return;
     }
     check_texts(picture, name);

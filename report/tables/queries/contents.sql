@@ -3,6 +3,8 @@
 -- @column processes  boolean
 -- @column gpu_time   boolean
 -- @column stacks     boolean
-SELECT processes, iif(processes, EXISTS (SELECT 1 FROM chosen CROSS JOIN stack_times USING (part)), 0) AS stacks,
+-- @column stretches  boolean
+SELECT processes, EXISTS (SELECT 1 FROM chosen CROSS JOIN stretches USING (part)) AS stretches,
+    iif(processes, EXISTS (SELECT 1 FROM chosen CROSS JOIN stack_times USING (part)), 0) AS stacks,
     iif(processes, EXISTS (SELECT 1 FROM chosen CROSS JOIN cells USING (part) WHERE resource GLOB '*GPU'), 0) AS gpu_time
 FROM (SELECT EXISTS (SELECT 1 FROM chosen WHERE format != 'timings') AS processes)
