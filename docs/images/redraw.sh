@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Redraws the pictures of docs/gallery.md. Needs the commands of a build on PATH, and a Python with Pillow.
+# Redraws the pictures of docs/gallery.md. Needs the commands of a build on PATH, and a Python with Pillow, NumPy and
+# Gymnasium.
 #
 #     docs/images/redraw.sh
 set -euo pipefail
@@ -12,6 +13,7 @@ cd "$work"
 for variant in tiles fourier; do
     rls-prof -q -o "cartpole/$variant" --mode trace -- rls-example-cartpole "$variant" >/dev/null
 done
+rls-prof -q -o dqn -- python3 -B "$images/../../examples/dqn.py" >/dev/null
 
 draw() {
     rls-plot "${@:2}" --dpi 120 --out "$1.png"
@@ -23,6 +25,8 @@ draw flame flame agent
 draw compare compare before after --top 6
 draw overhead overhead totals
 draw correction correction totals
+draw throughput throughput dqn
+draw history history dqn
 draw steps steps gpu
 draw timeline timeline selfplay
 draw timeline-crowd timeline crowd

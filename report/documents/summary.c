@@ -487,7 +487,7 @@ static const struct {
     const char *table, *id, *title;
     gboolean is_obvious; /* the terminal can do without its title */
 } sections[] = {
-    {add_opening_figures, NULL, "trends", "Over time"},
+    {add_opening_figures, NULL, "trends", "Over time", TRUE},
     {add_findings, "findings", "findings", "Findings", TRUE},
     {add_runs, "overhead", "runs", "Runs", TRUE},
     {add_rates, "overhead"},

@@ -1,9 +1,15 @@
 /* Steps per second over time with the stalls marked, and above it the memory. */
 #include "report/figures/over-time.h"
 
+#include "common/format.h"
+
 #define MOST_RUNS 5
 #define LATER_RUN_SHADE 35 /* the percent of its colour that a later repetition has */
 #define FLAG_PITCH 3       /* stalls within so many points of a curve share one flag */
+
+/* A burst takes at most this share of the time, and is this many times faster than all the rest. */
+#define BURST_SHARE 0.05
+#define BURST_FACTOR 2
 
 static const char *const panels[] = {"workload", NULL};
 static const char *const facets[] = {"workload", "config", "process", NULL};
@@ -18,6 +24,7 @@ enum {
     VALUE,
     LOW,
     HIGH,
+    LEVEL, /* at which the value is drawn */
     STALL_END = VALUE,
     STALL_LENGTH,
     STALL_STEP
@@ -46,8 +53,7 @@ static RlsTable *new_marks(const char *line, RlsColumn value, RlsColumn low, Rls
                                                       {"at_seconds", RLS_TYPE_SECONDS},
                                                       value,
                                                       low,
-                                                      high,
-                                                      {NULL}});
+                                                      high, {"level", RLS_TYPE_REAL}, {NULL}});
 }
 
 static double get_number(const Curve *curve, guint row, const char *column)
@@ -91,6 +97,7 @@ static void add_curve(RlsTable *marks, const Curve *curve, RlsSmoothing *smoothi
             add_mark(marks, curve, point->time);
         guint row = add_mark(marks, curve, point->time);
         rls_table_set_number(marks, row, VALUE, values ? values[i] : high);
+        rls_table_copy_value(marks, row, LEVEL, marks, row, VALUE);
         rls_table_set_number(marks, row, LOW, low);
         rls_table_set_number(marks, row, HIGH, high);
     }
@@ -122,7 +129,50 @@ static void add_stalls(RlsTable *marks, const Curve *curve)
 typedef struct {
     RlsTable *rates[2], *memory[2], *stalls[2];
     RlsSmoothing smoothing;
+    double burst; /* the greatest rate that is cut off, or 0 */
 } Marks;
+
+static int compare_numbers(gconstpointer first, gconstpointer second)
+{
+    double a = *(const double *)first, b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+/* Raises the entry of usual for each curve's panel to the greatest rate that it has outside of bursts. */
+static void find_usual_rates(const RlsTable *rates, const int *panel, double *usual)
+{
+    for (guint first = 0, end = 0; first < rls_table_count_rows(rates); first = end) {
+        end = rls_table_find_group_end(rates, first, CURVE, CURVE);
+        g_autoptr(GArray) highs = g_array_new(FALSE, FALSE, sizeof(double));
+        for (guint row = first; row < end; row++)
+            g_array_append_vals(highs, &(double){fmax(rls_table_get_number(rates, row, HIGH), 0)}, 1);
+        g_array_sort(highs, compare_numbers);
+        guint place = highs->len - 1 - (guint)(BURST_SHARE * highs->len);
+        usual[panel[first]] = fmax(usual[panel[first]], g_array_index(highs, double, place));
+    }
+}
+
+/* Before learning starts, steps can be a hundred times faster, which would leave the rest of the line flat. */
+static void cut_bursts(Marks *marks, const RlsTable *spans)
+{
+    g_autofree double *usual = g_new0(double, rls_table_count_rows(spans));
+    g_autofree int *of_first = rls_table_match(marks->rates[0], spans, RLS_KEYS(RLS_PANEL));
+    g_autofree int *of_later = rls_table_match(marks->rates[1], spans, RLS_KEYS(RLS_PANEL));
+    const int *const panel[] = {of_first, of_later};
+    for (guint i = 0; i < 2; i++)
+        find_usual_rates(marks->rates[i], panel[i], usual);
+    for (guint i = 0; i < 2; i++) {
+        RlsTable *rates = marks->rates[i];
+        for (guint row = 0; row < rls_table_count_rows(rates); row++) {
+            double high = rls_table_get_number(rates, row, HIGH), most = usual[panel[i][row]];
+            if (!(most > 0 && high > BURST_FACTOR * most))
+                continue;
+            marks->burst = fmax(marks->burst, high);
+            for (guint column = LOW; column <= LEVEL; column++)
+                rls_table_set_number(rates, row, column, fmin(rls_table_get_number(rates, row, column), BURST_FACTOR * most));
+        }
+    }
+}
 
 static Marks make_marks(RlsChart *chart, const RlsTable *rows, const RlsTable *spans, const char *line)
 {
@@ -148,6 +198,7 @@ static Marks make_marks(RlsChart *chart, const RlsTable *rows, const RlsTable *s
         add_curve(marks.memory[!curve.is_first_run], &curve, NULL);
         add_stalls(marks.stalls[!curve.is_first_run], &curve);
     }
+    cut_bursts(&marks, spans);
     return marks;
 }
 
@@ -173,7 +224,7 @@ static RlsTable *new_curves(const RlsTable *all)
 static void draw_curves(RlsChart *chart, RlsTable *const *curves, const char *fill, RlsSwatch color)
 {
     const char *value = rls_table_get_column(curves[0], VALUE)->name;
-    RlsChannels channels = {{"at_seconds"},   value,           .fill = fill,
+    RlsChannels channels = {{"at_seconds"}, "level",           .fill = fill,
                             .shade = "shade", .line = "curve", .color = rls_palette_colors[color]};
     rls_chart_add(chart, &rls_mark_curve, curves[1], channels);
     channels.tips[0] = "at_seconds";
@@ -206,6 +257,9 @@ static void draw_rates(RlsChart *chart, const Marks *marks, const char *fill)
         rls_chart_explain(chart, "The band spans the slowest to the fastest stretch.");
     else
         rls_chart_explain(chart, "The rate in each stretch of time.");
+    g_autofree char *burst = rls_format_integer(rls_round_to_integer(ceil(marks->burst)));
+    if (marks->burst > 0)
+        rls_chart_explain(chart, "Bursts of up to %s steps per second are cut off.", burst);
 }
 
 static void explain_runs(RlsChart *chart, const RlsTable *rows, gboolean has_rates, gboolean has_memory)

@@ -39,6 +39,13 @@ def test_steps_that_are_longer_than_a_stretch_have_a_steady_rate(rls):
     assert rates(plot(rls, "throughput", "in")[1]) == {4}
 
 
+def test_a_burst_before_learning_starts_does_not_flatten_the_rest(rls):
+    warm_up, learning = ("simulation", 20, "Python", EARLY, 400), ("update", 20, "Python", EARLY, 2)
+    play_steps([warm_up] * 8 + [learning] * 400).save(rls.folder / "in")
+    text = plot(rls, "throughput", "in")[0]
+    assert "up to 20,000 steps per second are cut off" in text and " 150 " in text and "10k" not in text
+
+
 def test_the_rate_falls_to_zero_once_progress_stops(rls):
     steps = [("update", 20, "Python", EARLY, 1)] * 100
     play_steps([*steps, ("update", 3000, "sleep", EARLY, 0)]).save(rls.folder / "in")

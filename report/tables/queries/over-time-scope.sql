@@ -13,5 +13,5 @@ WITH shown AS MATERIALIZED (SELECT * FROM timed_bars WHERE bar IN (SELECT bar FR
 SELECT max(is_long) AS is_long, max(pair_number) AS pairs, (SELECT max(pair_number) FROM timed_bars) AS all_pairs,
     max(bar_number) AS bars,
     (SELECT max(bar_number) FROM timed_bars WHERE pair_number IN (SELECT pair_number FROM shown)) AS all_bars,
-    (SELECT max(members) FROM over_time) AS members, (SELECT max(members) FROM timed_members) AS all_members
+    (SELECT max(members) FROM over_time) AS members, (SELECT max(all_members) FROM over_time) AS all_members
 FROM shown

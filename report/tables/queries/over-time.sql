@@ -28,7 +28,7 @@ SELECT bar, dense_rank() OVER (ORDER BY pair_has_finding DESC, pair_ns DESC, fir
     has_finding OR ns >= 60e9
 FROM pairs;
 
-CREATE TEMP TABLE timed_members(bar, run_id, member, members, PRIMARY KEY (bar, run_id, member));
+CREATE TEMP TABLE timed_members(bar INTEGER, run_id INTEGER, member, all_members, PRIMARY KEY (bar, run_id, member));
 INSERT INTO timed_members
 SELECT bar, run_id, member, members FROM (
     SELECT bar, run_id, member, count(*) OVER run AS members, run_number,
@@ -43,7 +43,7 @@ WHERE NOT (SELECT is_for_report FROM options)
 CREATE TEMP TABLE over_time AS
 WITH RECURSIVE widths(width) AS (SELECT 1 << 26 UNION ALL SELECT 2 * width FROM widths WHERE width < 1 << 62),
 kept AS (
-    SELECT bar, run_id, run_number, part, position, end_ns,
+    SELECT bar, run_id, run_number, part, position, end_ns, all_members,
         (SELECT start_ns FROM run_list WHERE id = run_id) AS origin_ns,
         dense_rank() OVER (run ORDER BY member) + dense_rank() OVER (run ORDER BY member DESC) - 1 AS members,
         max(end_ns) OVER run - min(start_ns) OVER run AS span_ns,
@@ -52,7 +52,7 @@ kept AS (
             AS widest_slice
     FROM timed_parts CROSS JOIN timed_members USING (bar, run_id, member)
     WINDOW run AS (PARTITION BY bar, run_id))
-SELECT bar, run_id, run_number, part, position, end_ns, origin_ns, members,
+SELECT bar, run_id, run_number, part, position, end_ns, origin_ns, members, all_members,
     ifnull((SELECT min(width) FROM widths WHERE width >= max(widest_stretch, span_ns / 1000)), 1 << 62) AS stretch_ns,
     ifnull((SELECT min(width) FROM widths WHERE width >= max(widest_stretch, ifnull(widest_slice, 0), span_ns / 64)), 1 << 62)
         AS slice_ns

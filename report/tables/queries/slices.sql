@@ -9,8 +9,7 @@
 -- @column members        integer
 -- @column all_members    integer
 SELECT bar, start_ns / slice_ns AS slice, min(start_ns) - origin_ns AS start_seconds,
-    max(start_ns + ns) - origin_ns AS end_seconds, repetitions, members,
-    (SELECT members FROM timed_members m WHERE m.bar = over_time.bar AND m.run_id = over_time.run_id) AS all_members
+    max(start_ns + ns) - origin_ns AS end_seconds, repetitions, members, all_members
 FROM over_time CROSS JOIN stretches USING (part) CROSS JOIN bars USING (bar)
 WHERE run_number = 1 AND ns > 0
 GROUP BY bar, slice
