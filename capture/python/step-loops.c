@@ -19,12 +19,12 @@
 struct RlsStepLoop {
     RlsStepLoop *merged; /* the loop that it has become part of */
     long long steps, calls;
+    uint32_t bookmark;
     bool counts, is_vector;
     bool was_outgrown;   /* it gave way to a loop that was merely longer */
     PyObject *evaluator; /* the name of the function that it lies in, if that says evaluation */
     uint64_t order;      /* of its first environment */
     Py_hash_t identity;  /* of the same */
-    uint32_t bookmark;
     int64_t called_ns, pace_ns;
     /* A turn is the steps that it takes with no other loop's between them. */
     long long turns, turn_start, single_turns;

@@ -35,6 +35,10 @@ static void describe_rate(GString *text, const RlsTable *rates, guint row)
     if (runs > 1)
         g_string_append_printf(text, ", the mean of %.0f runs", runs);
     g_string_append(text, ").");
+    g_autofree char *marked =
+        rls_notation_format(RLS_AS_DURATION, rls_number_at(rates, row, "marked_seconds"), 0);
+    if (marked)
+        g_string_append_printf(text, " Only %s of that time lies inside marked steps.", marked);
 }
 
 static void describe_left_out(GString *text, const RlsTable *rates, guint row)
@@ -75,17 +79,24 @@ static void add_table(RlsDocument *self, const RlsTable *rates, const GArray *ro
         {"Steps per second", NULL, RLS_AS_AMOUNT},
         {"Steps", NULL, RLS_AS_AMOUNT, 1},
         {"Unit", NULL, RLS_AS_WORD, 2},
+        {"Inside steps", NULL, RLS_AS_DURATION, 5},
         {"Start-up", NULL, RLS_AS_DURATION, 3},
         {"Shutdown", NULL, RLS_AS_DURATION, 4},
         {NULL},
     };
-    static const char *const sources[] = {NULL,        "steps_per_second", "steps",
-                                          "step_unit", "startup_seconds",  "shutdown_seconds"};
+    static const char *const sources[] = {NULL,
+                                          "steps_per_second",
+                                          "steps",
+                                          "step_unit",
+                                          "marked_seconds",
+                                          "startup_seconds",
+                                          "shutdown_seconds"};
     RlsTextTable *table = rls_text_table_new(heads, NULL, rows->len);
-    gboolean any_left_out = FALSE, any_in_total = FALSE;
+    gboolean any_left_out = FALSE, any_in_total = FALSE, any_marked = FALSE;
     for (guint i = 0; i < rows->len; i++) {
         guint row = g_array_index(rows, guint, i);
         any_left_out |= has_left_out(rates, row);
+        any_marked |= rls_number_at(rates, row, "marked_seconds") > 0;
         any_in_total |= has_left_out(rates, row) && rls_number_at(rates, row, "is_in_total") > 0;
         rls_text_table_set_text(table, i, 0, subjects->pdata[i]);
         for (guint column = 1; column < table->columns; column++) {
@@ -96,6 +107,10 @@ static void add_table(RlsDocument *self, const RlsTable *rates, const GArray *ro
         }
     }
     rls_document_add_table(self, table);
+    if (any_marked)
+        rls_document_add_note(
+            self, RLS_EMPHASIS_QUIET,
+            "Rates are over the whole time. Where marked steps fill little of it, their own time is given.");
     if (any_left_out)
         rls_document_add_note(self, RLS_EMPHASIS_QUIET,
                               "Start-up and shutdown are left out%s; --all-phases shows them.",

@@ -90,3 +90,11 @@ def test_steps_are_those_of_a_simulated_queue(rls, seed):
 def test_the_mean_step_is_tensorboards(rls, corpus, workers, stated):
     rows = rls.table("steps", corpus / f"kineto/resnet50_num_workers_{workers}")
     assert float(sum(us(row["seconds"]) for row in rows)) / 6 == pytest.approx(stated, rel=2e-4)
+
+
+def test_the_summary_gives_their_rate_and_says_if_they_fill_little_of_the_time(rls):
+    events = marker(1, 0, 100) + marker(2, 100, 200)
+    summary = rls("rls-report", save_trace(rls.folder / "t.json", events)).stdout
+    assert "10,000 steps per second (2 steps in 200 µs).\n" in summary
+    summary = rls("rls-report", save_trace(rls.folder / "t.json", [*events, op(300, 1000)])).stdout
+    assert "2,000 steps per second (2 steps in 1.00 ms). Only 200 µs of that time" in summary

@@ -157,6 +157,19 @@ for seconds in (0.1, 0, 0):
     assert float(job.rows("totals")[0]["startup_seconds"]) >= 0.05
 
 
+@pytest.mark.slow
+def test_a_count_that_starts_again_leaves_no_steps_in_the_summaries(job):
+    script = """
+def evaluate(env):
+    for _ in range(25):
+        env.step(0.1)
+evaluate(World())
+train(False)
+"""
+    job(LAST_WORK + script, options=["--keep-events", "0"])
+    assert sum(int(row["count"]) for row in job.rows("steps")) == 10 == int(job.rows("totals")[0]["steps"])
+
+
 WORKERS = """
 import multiprocessing, subprocess, sys, gymnasium as gym, rlscope
 
