@@ -1,6 +1,6 @@
 -- A few steps [stall](findings.md#spike), and lose 10% of the run. The finding says when, how often, and at which line and for
--- what cause. A fix could remove that time. `blocked`, `hot-code` and `gc` are folded into it where the stalls hold most of
--- their time.
+-- what cause. A fix could remove that time. `blocked`, `hot-code` and `straggler` of that line are folded into it where the
+-- stalls hold half of their time. It is itself folded into `gc` and `gil`, which are more specific.
 --
 -- @order 7
 -- @needs stalls
@@ -57,10 +57,9 @@ CREATE TEMP TABLE spike_folds AS
 SELECT found.rowid AS finding, bar, found.share, priority
 FROM spikes JOIN stall_causes c USING (bar) JOIN found USING (bar)
 WHERE spikes.share >= 0.5 * found.share AND CASE kind
-    WHEN 'gc' THEN c.category = 'GC'
     WHEN 'blocked' THEN c.nature = 'waiting' AND (found.file IS c.file AND found.line IS c.line OR c.calls_workers)
         OR found.message GLOB '*waits for the other ranks*'
-    WHEN 'hot-code' THEN found.file IS c.file AND found.line IS c.line END;
+    ELSE kind IN ('hot-code', 'straggler') AND found.file IS c.file AND found.line IS c.line END;
 
 WITH causes(wait, verb) AS (VALUES
     ('disk', 'waits for the disk'), ('sleep', 'sleeps'), ('lock', 'waits for another thread or process'),
@@ -98,10 +97,19 @@ FROM spikes s JOIN stall_causes c USING (bar) LEFT JOIN causes USING (wait) LEFT
 
 DELETE FROM found WHERE rowid IN (SELECT finding FROM spike_folds);
 
+CREATE TEMP TABLE spikes_of_causes AS
+SELECT found.rowid AS finding, bar, is_estimate, count, typical_ns
+FROM spikes JOIN stall_causes c USING (bar) JOIN found USING (bar)
+WHERE kind = 'gc' AND c.category = 'GC' OR kind = 'gil' AND c.wait = 'gil';
+UPDATE found SET detail = ifnull(detail || ' ', '')
+    || printf('It stalls %s%s, by about %s each.', iif(is_estimate, 'about ', ''), counted(count, 'step'), duration(typical_ns))
+FROM spikes_of_causes WHERE finding = found.rowid;
+DELETE FROM found WHERE kind = 'spike' AND bar IN (SELECT bar FROM spikes_of_causes);
+
 -- Time that a folded finding has explained is not added again.
 INSERT INTO explained
 SELECT bar, operation, CASE WHEN purpose IN ('loading', 'simulating') THEN purpose ELSE 'other' END,
     iif(nature = 'waiting', 'Blocked', category), total(weight * lost_ns)
 FROM driving_stalls LEFT JOIN purposes USING (operation)
-WHERE bar IN (SELECT bar FROM spikes) AND bar NOT IN (SELECT bar FROM spike_folds)
+WHERE bar IN (SELECT bar FROM found WHERE kind = 'spike') AND bar NOT IN (SELECT bar FROM spike_folds)
 GROUP BY 1, 2, 3, 4

@@ -113,7 +113,6 @@ def test_a_jobs_rhythm_is_no_spike(rls, extra):
         ((100, 300, 500), lambda trace: trace.pause(500, "disk"), "12", "waits for the disk at upload"),
         ((100, 300, 500), lambda trace: trace.work(500, DUMP), "34", "works at train.py:34, in json.dump"),
         ((70, 110, 530), lambda trace: trace.work(500, SORT), "15", "works at prioritise"),
-        ((70, 110, 530), lambda trace: trace.work(500, SORT, category="GC"), "15", "collects garbage at"),
     ],
 )
 def test_a_stall_in_the_midst_of_a_rhythm_is_a_spike(rls, steps, action, line, words):
@@ -123,6 +122,13 @@ def test_a_stall_in_the_midst_of_a_rhythm_is_a_spike(rls, steps, action, line, w
 
     (row,) = trends(rls, loop(extra))
     assert row["line"] == line and f"3 steps stall for 20% of the run while the job {words}" in row["message"]
+
+
+def test_stalls_that_collect_garbage_are_told_with_that_finding(rls):
+    rows = findings(rls, loop(every(100, lambda trace: trace.work(500, SORT, category="GC"))))
+    assert not [row for row in rows if row["kind"] == "spike"]
+    (row,) = [row for row in rows if row["kind"] == "gc"]
+    assert row["message"].endswith("It stalls 6 steps, by about 500 ms each.")
 
 
 def test_a_stall_within_a_rollout_that_is_reported_as_a_whole_is_a_spike(rls):
@@ -153,7 +159,7 @@ def test_a_spike_names_the_rank_that_the_others_wait_for(rls):
     rows = findings(rls, *map(rank, range(3)))
     (row,) = [row for row in rows if row["kind"] == "spike"]
     assert "for 50% of the run while rank 2 sleeps at upload (train.py:12)" in row["message"]
-    assert "blocked" not in [row["kind"] for row in rows]
+    assert not {"blocked", "straggler"} & {row["kind"] for row in rows}
 
 
 def test_stalls_beyond_those_that_keep_a_row_are_counted(rls):
