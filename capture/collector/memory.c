@@ -95,9 +95,9 @@ static void credit_growth(RlsMemoryMeter *self, gint64 ns, Rls__Trace__Memory *m
 {
     gint64 bytes = self->high_bytes - self->study_start_bytes;
     const RlsTraceLabel *label = NULL;
-    const char *operation = !rls_memory_study_conclude(self->study, bytes, ns, &label) ? NULL
-                            : label                                                    ? label->message.name
-                                                                                       : RLS_NO_OPERATION;
+    const char *operation = NULL;
+    if (rls_memory_study_conclude(self->study, bytes, ns, &label))
+        operation = label ? label->message.name : RLS_NO_OPERATION;
     if (self->culprit && g_strcmp0(operation, self->culprit) != 0) {
         add_growth(memory, self->culprit, -self->credited_bytes);
         self->credited_bytes = 0;
@@ -124,7 +124,6 @@ void rls_memory_meter_write(RlsMemoryMeter *self, pid_t pid, RlsTraceFile *file,
         self->limit_read_ns = ns;
     }
     file->memory_limit_bytes = self->limit_bytes;
-
     note_rise(self, now, file, ns);
 
     Rls__Trace__Growth growth[2] = {RLS__TRACE__GROWTH__INIT, RLS__TRACE__GROWTH__INIT},
@@ -186,7 +185,8 @@ static void read_burst(RlsMemoryMeter *self, pid_t pid, int file, const RlsColle
         paid_until_ns - ns > SAVED_BURSTS * BURST_NS * BURST_PART)
         return;
     leave_core_of(pid);
-    gint64 start_ns = ns = rls_collected_run_now(run);
+    ns = rls_collected_run_now(run);
+    gint64 start_ns = ns;
     double patience_ns = MAX(PATIENCE_WORDS * (double)pause_ns / (double)words, LEAST_PATIENCE_NS);
     for (gint64 event_ns = ns; ns - start_ns < BURST_NS && (double)(ns - event_ns) < patience_ns &&
                                take_reading(self, file, run, &ns);) {

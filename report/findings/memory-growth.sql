@@ -1,5 +1,6 @@
 -- A process's memory [grows steadily](findings.md#memory-growth) to the end of its training, by 20 MB and a twentieth. The
--- finding gives the rate, the process, the operation where that is clear, and when the job will meet its limit.
+-- finding gives the rate, the process, the operation where that is clear, and when the job will meet its limit. This is also
+-- found for a run that failed, as one that is killed for its memory does.
 --
 -- @order 9
 
@@ -31,20 +32,30 @@ SELECT part, (max(bytes) - min(bytes)) / (max(time_ns) - min(time_ns)) AS rate, 
     total(reserved_rise) < (max(bytes) - min(bytes)) / 3 AS is_filling
 FROM slopes GROUP BY part HAVING rate > 0 AND min(slope) >= rate / 3;
 
+-- The processes of the runs in which any rises.
+CREATE TEMP TABLE companions AS
+SELECT part, run_id, run, machine, process, role, workload, config FROM working
+WHERE run_id IN (SELECT run_id FROM working WHERE part IN (SELECT part FROM rising));
+CREATE INDEX companions_by_part ON companions(part);
+CREATE INDEX companions_by_run ON companions(run_id);
+
 -- It has stopped if its last high is older than half as long again as any pause between highs.
 CREATE TEMP TABLE growing AS
 WITH highs AS (
-    SELECT part, time_ns, time_ns - lag(time_ns) OVER (PARTITION BY part ORDER BY time_ns) AS gap_ns
+    SELECT rising.*, time_ns, time_ns - lag(time_ns) OVER (PARTITION BY part ORDER BY time_ns) AS gap_ns
     FROM rising CROSS JOIN memory_readings USING (part) WHERE rise > rate * pause_ns / 10),
 spans AS MATERIALIZED (
-    SELECT part, min(time_ns) AS start_ns, max(time_ns) AS end_ns FROM rising CROSS JOIN memory_readings USING (part) GROUP BY part)
-SELECT rising.*, run_id, run, machine, process, role, workload, config, s.start_ns, s.end_ns, first.bytes AS first_bytes,
-    last.bytes, last.reserved_bytes, (SELECT memory_limit_bytes FROM parts WHERE id = rising.part) AS limit_bytes
-FROM rising JOIN spans s USING (part) JOIN working USING (part)
-JOIN (SELECT part, max(time_ns) AS high_ns, max(gap_ns) AS gap_ns FROM highs GROUP BY part) USING (part)
-CROSS JOIN memory_readings first ON first.part = rising.part AND first.time_ns = s.start_ns
-CROSS JOIN memory_readings last ON last.part = rising.part AND last.time_ns = s.end_ns
-WHERE s.end_ns - high_ns <= 1.5 * gap_ns AND rate * (s.end_ns - s.start_ns) >= max(2e6, 0.01 * first.bytes);
+    SELECT part, rate, is_filling, max(time_ns) AS high_ns, max(gap_ns) AS gap_ns,
+        (SELECT min(time_ns) FROM memory_readings WHERE part = highs.part) AS start_ns,
+        (SELECT max(time_ns) FROM memory_readings WHERE part = highs.part) AS end_ns
+    FROM highs GROUP BY part)
+SELECT companions.*, rate, is_filling, start_ns, end_ns, first.bytes AS first_bytes, last.bytes, last.reserved_bytes,
+    (SELECT memory_limit_bytes FROM parts WHERE id = s.part) AS limit_bytes
+FROM spans s CROSS JOIN companions USING (part)
+CROSS JOIN memory_readings first ON first.part = s.part AND first.time_ns = start_ns
+CROSS JOIN memory_readings last ON last.part = s.part AND last.time_ns = end_ns
+WHERE end_ns - high_ns <= 1.5 * gap_ns AND rate * (end_ns - start_ns) >= max(2e6, 0.01 * first.bytes);
+CREATE INDEX growing_by_run ON growing(run_id, part);
 
 -- What all the job's processes hold on each host that has growing ones. Forked processes share pages, which the sum of their
 -- memory counts many times and the proportional size does once.
@@ -58,18 +69,19 @@ WITH hosts AS MATERIALIZED (
         min(start_ns) AS start_ns, max(end_ns) AS end_ns, total(bytes) AS bytes, total(first_bytes) AS first_bytes,
         total(reserved_bytes - bytes) AS untouched_bytes, count(DISTINCT process) AS processes
     FROM growing GROUP BY run_id, machine, is_filling HAVING total(rate * (end_ns - start_ns)) >= max(2e7, total(first_bytes) / 20 / count(*))),
-shared AS MATERIALIZED (
-    SELECT h.run_id, h.machine, max(time_ns) AS time_ns, pss_bytes
-    FROM hosts h CROSS JOIN run_parts USING (run_id) CROSS JOIN utilization u USING (part)
-    WHERE u.machine IS h.machine AND pss_bytes NOT NULL AND time_ns <= h.end_ns GROUP BY h.run_id, h.machine),
+sized AS MATERIALIZED (
+    SELECT h.*, max(time_ns) AS time_ns, pss_bytes
+    FROM hosts h CROSS JOIN run_parts r USING (run_id)
+    LEFT JOIN utilization u ON u.part = r.part AND u.machine IS h.machine AND pss_bytes NOT NULL AND time_ns <= h.end_ns
+    GROUP BY h.run_id, h.machine, is_filling),
 totals AS (
     SELECT h.*, h.bytes + (SELECT total(bytes) FROM held
             WHERE run_id = h.run_id AND machine IS h.machine AND h.end_ns - 5e8 >= start_ns AND h.end_ns - 5e8 < end_ns
-                AND part NOT IN (SELECT part FROM growing WHERE is_filling = h.is_filling))
+                AND part NOT IN (SELECT part FROM growing WHERE run_id = h.run_id AND is_filling = h.is_filling))
         - ifnull(max((SELECT total(bytes) FROM held
             WHERE run_id = h.run_id AND machine IS h.machine AND time_ns >= start_ns AND time_ns < end_ns) - pss_bytes, 0), 0)
         AS held_bytes
-    FROM hosts h LEFT JOIN shared s ON s.run_id = h.run_id AND s.machine IS h.machine)
+    FROM sized h)
 SELECT *, max(limit_bytes - held_bytes, 0) / rate AS left_ns FROM totals
 WHERE iif(is_filling, untouched_bytes > limit_bytes - held_bytes, ifnull(left_ns < max(30 * 86400e9, 10 * (end_ns - start_ns)), 1));
 
@@ -77,11 +89,11 @@ WHERE iif(is_filling, untouched_bytes > limit_bytes - held_bytes, ifnull(left_ns
 CREATE TEMP TABLE leaks AS
 WITH first_hosts AS MATERIALIZED (SELECT *, min(ifnull(left_ns, 1e30)) FROM growing_hosts GROUP BY workload, config)
 SELECT h.*, part, process, role, max(g.rate) AS process_rate, g.bytes AS process_bytes,
-    (SELECT count(DISTINCT process) FROM working WHERE run_id = h.run_id AND machine IS h.machine AND role = g.role) AS peers,
-    (SELECT count(DISTINCT process) FROM working WHERE run_id = h.run_id) > 1 AS has_company,
+    (SELECT count(DISTINCT process) FROM companions WHERE run_id = h.run_id AND machine IS h.machine AND role = g.role) AS peers,
+    (SELECT count(DISTINCT process) FROM companions WHERE run_id = h.run_id) > 1 AS has_company,
     total(role != (SELECT min(role) FROM growing WHERE run_id = h.run_id AND machine IS h.machine AND is_filling = h.is_filling)) = 0
         AS has_one_role
-FROM first_hosts h JOIN growing g ON g.run_id = h.run_id AND g.machine IS h.machine AND g.is_filling = h.is_filling
+FROM first_hosts h CROSS JOIN growing g ON g.run_id = h.run_id AND g.machine IS h.machine AND g.is_filling = h.is_filling
 GROUP BY h.workload, h.config;
 
 -- The operation that has nearly all the growth that the collector could place. An allocator hands on what one operation has
@@ -90,7 +102,7 @@ GROUP BY h.workload, h.config;
 CREATE TEMP TABLE leak_operations AS
 WITH operations AS (
     SELECT l.run_id, g.part, operation, total(m.bytes) AS bytes, g.rate * (g.end_ns - g.start_ns) AS grown_bytes
-    FROM leaks l JOIN growing g ON g.run_id = l.run_id AND g.machine IS l.machine CROSS JOIN memory_growth m ON m.part = g.part
+    FROM leaks l CROSS JOIN growing g ON g.run_id = l.run_id AND g.machine IS l.machine CROSS JOIN memory_growth m ON m.part = g.part
     GROUP BY g.part, operation),
 largest AS (
     SELECT run_id, part, operation, max(bytes) AS bytes, grown_bytes FROM operations GROUP BY part
@@ -102,9 +114,10 @@ worked AS (
 SELECT run_id, operation, min(ns >= 0.2 * all_ns AND ns > 2 * grown_bytes) AS is_doubtful
 FROM worked GROUP BY run_id 
 HAVING count(DISTINCT operation) = 1 AND NOT (is_doubtful AND mentions('update|learn(ing)?|train(ing)?|backward|optimi[sz]er?', operation));
+CREATE INDEX leak_operations_by_run ON leak_operations(run_id);
 
-INSERT INTO found(bar, kind, message, advice, priority, detail)
-SELECT bar, 'memory-growth',
+INSERT INTO found(bar, workload, config, kind, message, advice, priority, detail)
+SELECT bar, workload, config, 'memory-growth',
     printf('%s grows by %s%s%s',
         CASE WHEN NOT has_company THEN 'Memory' WHEN processes = 1 THEN 'The memory of ' || quoted(process)
             WHEN NOT has_one_role THEN 'The memory of ' || counted(processes, 'process')
@@ -115,7 +128,7 @@ SELECT bar, 'memory-growth',
             WHEN NOT is_doubtful THEN ', in ' || quoted(operation) ELSE '' END,
         CASE WHEN left_ns IS NULL THEN ', to ' || size(bytes)
             ELSE printf('. The job holds %s, and at this rate it meets its limit of %s%s in %s', size(held_bytes), size(limit_bytes),
-                iif((SELECT count(DISTINCT machine) FROM working WHERE run_id = l.run_id) > 1, ' on ' || machine, ''),
+                iif((SELECT count(DISTINCT machine) FROM companions WHERE run_id = l.run_id) > 1, ' on ' || machine, ''),
                 iif(left_ns < 2 * 86400e9, duration(left_ns), counted(left_ns / 86400e9, 'day'))) END),
     iif(is_filling, 'Make the buffer smaller or of a smaller type, or ask for more memory, unless the job ends before then.',
         'Look for a list, cache or autograd graph that keeps something from each step, unless a buffer is still filling.'),
@@ -124,5 +137,6 @@ SELECT bar, 'memory-growth',
             printf('The new pages are first used in %s, but what keeps them may lie elsewhere.', quoted(operation)), '')
         || iif(processes > 1 AND process_rate > 1.5 * rate / processes,
             printf(' The fastest is %s, with %s of it.', quoted(process), percent(process_rate / rate)), '')
-        || iif(repetitions > 1, printf(' This is of %s.', run), '')), '')
-FROM leaks l JOIN subjects USING (workload, config) JOIN (SELECT bar, repetitions FROM bars) USING (bar) LEFT JOIN leak_operations USING (run_id)
+        || iif((workload, config) IN (SELECT workload, config FROM working GROUP BY workload, config HAVING min(run_id) < max(run_id)),
+            printf(' This is of %s.', run), '')), '')
+FROM leaks l LEFT JOIN subjects USING (workload, config) LEFT JOIN leak_operations USING (run_id)

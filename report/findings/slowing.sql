@@ -10,19 +10,19 @@ CREATE TEMP TABLE judged_spans AS
 WITH loops AS MATERIALIZED (
     SELECT bar, part, weight, run_id, process, members, min(s.start_ns) AS first_ns, max(s.start_ns + ns) AS end_ns
     FROM driving CROSS JOIN steps s USING (part) GROUP BY position HAVING count(*) >= 5),
-updates AS MATERIALIZED (
-    SELECT part, operation FROM loops CROSS JOIN operations USING (part)
-    WHERE mentions('update|learn(ing)?|train(ing)?|backward|optimi[sz]er?', operation)),
 begun AS MATERIALIZED (
     SELECT *, ifnull((SELECT start_ns + ns FROM stretches WHERE part = loops.part AND start_ns = (SELECT min(start_ns) FROM history
-        WHERE part = loops.part AND operation IN (SELECT operation FROM updates WHERE part = loops.part))), 0) AS learning_ns
+        WHERE part = loops.part AND operation IN (SELECT operation FROM operations WHERE part = loops.part
+            AND mentions('update|learn(ing)?|train(ing)?|backward|optimi[sz]er?', operation)))), 0) AS learning_ns
     FROM loops),
 firsts AS (
-    SELECT part, start_ns, (ns - ifnull(ready_ns, 0)) * 1.0 / count AS pace, row_number() OVER part AS place,
+    SELECT begun.*, start_ns, (ns - ifnull(ready_ns, 0)) * 1.0 / count AS pace, row_number() OVER part AS place,
         lead(start_ns) OVER part AS next_ns, lead((ns - ifnull(ready_ns, 0)) * 1.0 / count) OVER part AS next_pace
     FROM begun CROSS JOIN steps USING (part) WHERE start_ns + iif(reports = 1, ns, 0) >= learning_ns
     WINDOW part AS (PARTITION BY part ORDER BY start_ns))
-SELECT begun.*, iif(pace > next_pace, next_ns, start_ns) AS start_ns FROM firsts JOIN begun USING (part) WHERE place = 1;
+SELECT bar, part, weight, run_id, process, members, end_ns, iif(pace > next_pace, next_ns, start_ns) AS start_ns
+FROM firsts WHERE place = 1;
+CREATE INDEX judged_spans_by_part ON judged_spans(part);
 
 -- Its fifths, by the middle of each row of steps. "pace" is a step's time without stalls, evaluation and waits for a core.
 CREATE TEMP TABLE fifths AS
@@ -53,6 +53,7 @@ SELECT part, places, first_pace, last_pace, last_pace / first_pace / max(leap) >
 FROM changes GROUP BY part
 HAVING places >= 4 AND total(ns) >= 1e9 AND last_pace >= 1.3 * first_pace
     AND total(pace) FILTER (WHERE place = places - 1) >= 1.2 * first_pace;
+CREATE INDEX slowed_by_part ON slowed(part);
 
 -- The time of each own line and each operation in each fifth, apart from stalls and evaluation. That of an operation is measured,
 -- but for the waits for a core that fall into it by chance, which count as samples.
@@ -72,26 +73,34 @@ WITH times AS (
 SELECT part, is_line, name, operation, place, source, min(time_ns) AS first_ns, total(times.ns) AS ns, total(samples) AS samples
 FROM times CROSS JOIN fifths USING (part) WHERE time_ns >= start_ns AND time_ns < end_ns
 GROUP BY part, is_line, name, operation, place, source;
+CREATE INDEX fifth_times_by_name ON fifth_times(part, is_line, name);
 
--- Their shares. "source" is the largest of the line or operation, in the last fifth if there are stacks.
+-- The largest source of each operation, in the last fifth if there are stacks.
+CREATE TEMP TABLE leaders AS
+SELECT part, operation AS name, source, max(ns) FROM (
+    SELECT part, operation, source, ns FROM fifth_times CROSS JOIN slowed USING (part) WHERE is_line AND place = places
+    UNION ALL SELECT part, operation, source, 0 FROM operation_sources)
+GROUP BY part, operation;
+CREATE INDEX leaders_by_name ON leaders(part, name);
+
+-- The shares of those lines and operations, each with its largest source.
 CREATE TEMP TABLE gains AS
-WITH wholes AS MATERIALIZED (
-    SELECT part, is_line, place, total(ns) AS whole_ns, total(samples) AS whole_samples FROM fifth_times
-    GROUP BY part, is_line, place),
+WITH sums AS (
+    SELECT part, is_line, name, place, source, max(ns), total(ns) AS ns, total(samples) AS samples FROM fifth_times
+    GROUP BY part, is_line, name, place),
 shares AS (
-    SELECT part, is_line, name, place, source, max(ns), share(max(total(ns), 0), whole_ns) AS share, whole_samples,
-        min(first_ns) AS first_ns
-    FROM fifth_times JOIN wholes USING (part, is_line, place) WHERE name NOT NULL GROUP BY part, is_line, name, place),
-leaders AS MATERIALIZED (
-    SELECT part, operation AS name, source, max(ns) FROM (
-        SELECT part, operation, source, ns FROM fifth_times JOIN slowed USING (part) WHERE is_line AND place = places
-        UNION ALL SELECT part, operation, source, 0 FROM operation_sources)
-    GROUP BY part, operation)
-SELECT part, is_line, name, min(first_ns) AS first_ns, min(whole_samples) AS samples,
+    SELECT part, is_line, name, place, source, share(max(ns, 0), total(ns) OVER fifth) AS share,
+        total(samples) OVER fifth AS whole_samples
+    FROM sums WINDOW fifth AS (PARTITION BY part, is_line, place))
+SELECT part, is_line, name,
+    (SELECT min(first_ns) FROM fifth_times WHERE part = shares.part AND is_line = shares.is_line AND name = shares.name) AS first_ns,
+    min(whole_samples) AS samples,
     iif(is_line, max(shares.source) FILTER (WHERE place = places), leaders.source) AS source,
     total(share) FILTER (WHERE place = 1) AS first_share, total(share) FILTER (WHERE place = 2) AS second_share,
     total(share) FILTER (WHERE place = places - 1) AS late_share, total(share) FILTER (WHERE place = places) AS last_share
-FROM shares JOIN slowed USING (part) LEFT JOIN leaders USING (part, name) GROUP BY part, is_line, name;
+FROM shares CROSS JOIN slowed USING (part) LEFT JOIN leaders USING (part, name)
+WHERE name NOT NULL GROUP BY part, is_line, name;
+CREATE INDEX gains_by_part ON gains(part);
 
 -- The waits of all the run's processes for a core, as a share of each fifth.
 CREATE TEMP VIEW crowding AS
@@ -102,7 +111,9 @@ WHERE s.start_ns >= f.start_ns AND s.start_ns < f.end_ns GROUP BY f.part, place;
 
 -- If all else had kept its pace, a share that grows from a to b would slow the steps by (1 - a) / (1 - b). That must be a
 -- quarter, and three standard errors. Little is left to compare with a line that has most of the time, so where steps take
--- twice as long and rose steadily, it is enough that all else seems to have kept its pace rather than slowed alike.
+-- twice as long and rose steadily, it is enough that all else seems to have kept its pace rather than slowed alike. Such a
+-- line slows the rest too, through the caches. So where stacks show that steps with a core take 2.3 times as long, which is more
+-- than a busy machine does to them, any clear gain will do.
 --
 -- Work that begins at once and then stays level is the start of learning, unless the line ran from the first. A wait grows by
 -- itself when what it waits for is crowded.
@@ -120,7 +131,8 @@ proven AS MATERIALIZED (
     SELECT m.* FROM measures m CROSS JOIN sources s ON s.rowid = source
     WHERE (1 - first_share >= max(1.25 * (1 - last_share), 1.15 * (1 - late_share)) AND gain >= 0.01
                 AND gain * gain * samples >= 9 * 2 * mean_share * (1 - mean_share)
-            OR factor >= 2 AND rises >= 3 AND is_gradual AND own_factor * own_factor >= factor AND part_of_rise >= 0.7)
+            OR factor >= 2 AND rises >= 3 AND is_gradual AND own_factor * own_factor >= factor AND part_of_rise >= 0.7
+            OR factor >= 2.3 AND rises >= 2 AND category NOT NULL AND own_factor >= 1.1 AND part_of_rise >= 0.8)
         AND (is_gradual AND (nature != 'training' OR 1 - second_share >= 1.1 * (1 - last_share))
             OR nature != 'training' AND first_share >= 0.02 AND first_ns - start_ns < (end_ns - start_ns) / 20)
         AND NOT (wait NOT NULL AND wait != 'sleep' AND m.part IN crowded)),
@@ -143,22 +155,24 @@ WITH verdicts AS (
     SELECT bar, run_id, process, members, slowed.*, is_line, first_share, last_share, operation, category, wait, spot,
         spot_callee, file, line, calls_workers
     FROM growers JOIN slowed USING (part) JOIN judged_spans USING (part) LEFT JOIN sources s ON s.rowid = source),
-runs AS MATERIALIZED (
-    SELECT bar, count(DISTINCT run_id) AS slowed_runs, total(is_line AND wait IS NOT 'collective') AS with_line FROM verdicts GROUP BY bar),
-losses AS MATERIALIZED (SELECT bar, total(weight * lost_ns) AS mean_ns FROM slowed JOIN judged_spans USING (part) GROUP BY bar),
-ranked AS (
+bests AS (
     SELECT *, row_number() OVER (PARTITION BY bar
-        ORDER BY operation IS NULL, wait IS 'collective', is_line DESC, last_pace / first_pace DESC, part) AS place
+            ORDER BY operation IS NULL, wait IS 'collective', is_line DESC, last_pace / first_pace DESC, part) AS place,
+        total(is_line AND wait IS NOT 'collective') OVER (PARTITION BY bar) AS with_line,
+        dense_rank() OVER (PARTITION BY bar ORDER BY run_id) + dense_rank() OVER (PARTITION BY bar ORDER BY run_id DESC) - 1
+            AS slowed_runs
     FROM verdicts)
-SELECT ranked.*, share(mean_ns, total - coreless) AS share, repetitions, slowed_runs,
-    members > 1 AND with_line = slowed_runs AS is_one_rank
-FROM ranked JOIN runs USING (bar) JOIN losses USING (bar) JOIN subjects USING (bar) JOIN bars USING (bar)
+SELECT bests.*, repetitions, members > 1 AND with_line = slowed_runs AS is_one_rank,
+    share((SELECT total(weight * lost_ns) FROM driving CROSS JOIN slowed USING (part) WHERE bar = bests.bar), total - coreless)
+        AS share
+FROM bests CROSS JOIN subjects USING (bar) CROSS JOIN bars USING (bar)
 WHERE place = 1 AND 2 * slowed_runs >= repetitions AND share >= 0.05;
 
 CREATE TEMP TABLE slowing_folds AS
 SELECT found.rowid AS finding, bar, found.share, priority
 FROM slowings s JOIN found USING (bar)
 WHERE kind IN ('hot-code', 'blocked') AND is_line AND found.file = s.file AND found.line = s.line OR kind = 'gc' AND category = 'GC';
+CREATE INDEX slowing_folds_by_bar ON slowing_folds(bar);
 
 INSERT INTO found(bar, kind, share, message, fix, advice, priority, detail, file, line)
 SELECT s.bar, 'slowing', share,

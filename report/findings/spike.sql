@@ -1,5 +1,5 @@
 -- A few steps [stall](findings.md#spike), and lose 10% of the run. The finding says when, how often, and at which line and for
--- what cause. A fix could remove that time. `blocked`, `hot-code` and `straggler` of that line are folded into it where the
+-- what cause. A fix could remove that time. `blocked`, `hot-code` and `straggler` of that cause are folded into it where the
 -- stalls hold half of their time. It is itself folded into `gc` and `gil`, which are more specific.
 --
 -- @order 7
@@ -21,6 +21,7 @@ ranked AS (
         row_number() OVER (PARTITION BY bar ORDER BY wait IS 'collective', ns DESC, label) AS place
     FROM lines)
 SELECT * FROM ranked WHERE place = 1;
+CREATE UNIQUE INDEX stall_causes_by_bar ON stall_causes(bar);
 
 -- The times and counts are those of one process: the one that lost most among those with that line. One or two steps
 -- that merely work for long may be the rhythm of a short run, and one step alone must be a long one. Waits for a core grow
@@ -59,7 +60,9 @@ FROM spikes JOIN stall_causes c USING (bar) JOIN found USING (bar)
 WHERE spikes.share >= 0.5 * found.share AND CASE kind
     WHEN 'blocked' THEN c.nature = 'waiting' AND (found.file IS c.file AND found.line IS c.line OR c.calls_workers)
         OR found.message GLOB '*waits for the other ranks*'
-    ELSE kind IN ('hot-code', 'straggler') AND found.file IS c.file AND found.line IS c.line END;
+    WHEN 'hot-code' THEN found.file IS c.file AND found.line IS c.line
+    WHEN 'straggler' THEN processes = 1 AND (bar, process) IN (SELECT bar, slowest FROM stragglers) END;
+CREATE INDEX spike_folds_by_bar ON spike_folds(bar);
 
 WITH causes(wait, verb) AS (VALUES
     ('disk', 'waits for the disk'), ('sleep', 'sleeps'), ('lock', 'waits for another thread or process'),

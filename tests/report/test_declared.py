@@ -13,6 +13,7 @@ from capture.test_calibration import PLANTED
 from conftest import ROOT, Rls
 from ranks import save_job
 from report.test_stack_findings import SAVE, coreless, job_with_worker
+from report.test_trends import ailing
 from traces import note, save, save_trace
 
 from report import invented
@@ -28,6 +29,7 @@ def study(tmp_path_factory):
     save_job(root / "ranks", 3, 3, 30)
     for trace in job_with_worker("gather", SAVE):
         trace.save(root / "pool")
+    ailing().save(root / "ailing")
     for process in ("main", "worker 1", "worker 2"):
         coreless(process, cores=2).save(root / "crowded")
     (root / "ranks" / "cut.venn_js.json").write_text("{")

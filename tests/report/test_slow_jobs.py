@@ -180,9 +180,9 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 }
 
 
-def record(rls, source):
+def record(rls, source, status=0):
     (rls.folder / "job.py").write_text(source)
-    rls("rls-prof", "-o", "out", sys.executable, "job.py", env=ONE_THREAD)
+    rls("rls-prof", "-o", "out", sys.executable, "job.py", env=ONE_THREAD, status=status)
     return rls.table("findings", "out")
 
 
@@ -230,10 +230,10 @@ digest()
     assert "6 threads compete for 1 core" in found["oversubscribed"]["message"] and "starved" not in found
 
 
-def find_trend(rls, job):
+def find_trend(rls, job, status=0):
     """The one finding over time, and whether it names the marked line."""
     source = PRELUDE + job
-    (row,) = [row for row in record(rls, source) if row["kind"] in ("spike", "slowing", "memory-growth")]
+    (row,) = [row for row in record(rls, source, status) if row["kind"] in ("spike", "slowing", "memory-growth")]
     return row, row["line"] != "" and source.splitlines()[int(row["line"]) - 1].endswith("# cause")
 
 
@@ -269,9 +269,9 @@ for step, _ in enumerate(steps(2.5)):
 
 
 @pytest.mark.slow
-def test_a_leak_has_its_rate_and_a_mapped_file_adds_nothing_to_it(rls):
+def test_a_killed_jobs_leak_has_its_rate_and_a_mapped_file_adds_nothing_to_it(rls):
     job = """
-import mmap, rlscope
+import mmap, os, rlscope
 with open("data", "w+b") as file:
     file.truncate(100 * 2**20)
     data = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
@@ -282,7 +282,8 @@ for step in range(1, 101):
         kept.append(b"x" * 2**20)
     time.sleep(max(start + step / 20 - time.monotonic(), 0))
     rlscope.report_progress(step, 100)
+os.kill(os.getpid(), 9)
 """
-    row, _ = find_trend(rls, job)
+    row, _ = find_trend(rls, job, status=-9)
     assert row["kind"] == "memory-growth" and "meets its limit of" in row["message"]
     assert float(row["message"].split()[3]) == pytest.approx(20, rel=0.25)

@@ -194,6 +194,15 @@ def test_a_line_that_becomes_slow_at_once_is_slowing(rls):
     assert (row["kind"], row["line"]) == ("slowing", "9")
 
 
+def test_a_line_that_has_most_of_the_time_and_slows_the_rest_too_is_slowing(rls):
+    def extra(trace, number):
+        trace.work(number / 600, operation="act")
+        trace.work(2 + number / 30, MEAN, "log")
+
+    (row,) = trends(rls, loop(extra, length=0.5))
+    assert (row["kind"], row["line"]) == ("slowing", "9")
+
+
 def slow_alike(trace, number):
     trace.work(number / 60, operation="act")
     trace.work(1 + number / 300, MEAN, "log")
@@ -320,3 +329,21 @@ def test_a_leak_in_stairs_or_under_churn_is_found(rls):
 def test_a_buffer_that_will_not_fit_is_found_while_it_fills(rls):
     (row,) = trends(rls, holding(leaking, lambda _: 50_000))
     assert "a second, filling a buffer that does not fit. " in row["message"]
+
+
+def ailing():
+    """A job with all three faults."""
+
+    def extra(trace, number):
+        trace.work(number / 2, MEAN, "log")
+        number % 30 == 0 and trace.pause(800)
+        trace.memory(trace.length - 1, *[(100 + trace.length / 50) * MIB] * 2, log=MIB)
+
+    trace = loop(extra, steps=100, length=20)
+    trace.memory_limit = GIB
+    return trace
+
+
+def test_three_faults_of_one_job_are_told_apart(rls):
+    found = {row["kind"]: row["line"] for row in trends(rls, ailing())}
+    assert found == {"memory-growth": "", "slowing": "9", "spike": "12"}

@@ -16,14 +16,14 @@
 WITH ranked AS (
     SELECT *, 1 / (1 - share) AS gain, max(kind = 'hang') OVER subject AS has_hang,
         row_number() OVER (subject ORDER BY ifnull(priority, share) DESC, rowid) AS rank
-    FROM found WINDOW subject AS (PARTITION BY ifnull(bar, -rowid)))
+    FROM found WINDOW subject AS (PARTITION BY bar, iif(bar IS NULL, workload, NULL), iif(bar IS NULL, config, NULL)))
 SELECT ifnull(subjects.workload, ranked.workload) AS workload, ifnull(subjects.config, ranked.config) AS config,
     rank, kind, 100 * share AS percent, round(gain, 3) AS max_speedup, advice, file, line,
     message
         || iif(share < 0.99,
             printf('; %s the run would be at most %.*f× faster.', fix, (gain < 9.95) + (gain < 1.15), gain), '.')
         || ifnull(' ' || detail, '')
-        || iif(minor_process IS NULL OR kind = 'hang', '', printf(
+        || iif(minor_process IS NULL OR kind IN ('hang', 'memory-growth'), '', printf(
             ' This is of %s alone, which is under half of the job; see the timeline.', quoted(minor_process)))
         AS message
 FROM ranked LEFT JOIN subjects USING (bar)
