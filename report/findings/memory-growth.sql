@@ -113,7 +113,7 @@ worked AS (
     FROM largest)
 SELECT run_id, operation, min(ns >= 0.2 * all_ns AND ns > 2 * grown_bytes) AS is_doubtful
 FROM worked GROUP BY run_id 
-HAVING count(DISTINCT operation) = 1 AND NOT (is_doubtful AND mentions('update|learn(ing)?|train(ing)?|backward|optimi[sz]er?', operation));
+HAVING count(DISTINCT operation) = 1 AND NOT (is_doubtful AND is_update(operation));
 CREATE INDEX leak_operations_by_run ON leak_operations(run_id);
 
 INSERT INTO found(bar, workload, config, kind, message, advice, priority, detail)

@@ -13,7 +13,7 @@ WITH loops AS MATERIALIZED (
 begun AS MATERIALIZED (
     SELECT *, ifnull((SELECT start_ns + ns FROM stretches WHERE part = loops.part AND start_ns = (SELECT min(start_ns) FROM history
         WHERE part = loops.part AND operation IN (SELECT operation FROM operations WHERE part = loops.part
-            AND mentions('update|learn(ing)?|train(ing)?|backward|optimi[sz]er?', operation)))), 0) AS learning_ns
+            AND is_update(operation)))), 0) AS learning_ns
     FROM loops),
 firsts AS (
     SELECT begun.*, start_ns, (ns - ifnull(ready_ns, 0)) * 1.0 / count AS pace, row_number() OVER part AS place,

@@ -76,19 +76,35 @@ FUNCTION(code_name)
     give_text(context, rls_phrase_code(text_of(values[0]), text_of(values[1]), text_of(values[2])));
 }
 
+/* Each pattern is compiled once, and kept. */
+static gboolean matches_words(const char *pattern, const char *name)
+{
+    static GMutex mutex;
+    static GHashTable *compiled;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+    compiled = compiled ? compiled : g_hash_table_new(g_str_hash, g_str_equal);
+    GRegex *regex = g_hash_table_lookup(compiled, pattern);
+    if (!regex) {
+        g_autofree char *whole_words = g_strdup_printf("\\b(%s)\\b", pattern);
+        regex = g_regex_new(whole_words, G_REGEX_RAW, 0, NULL);
+        g_hash_table_insert(compiled, g_strdup(pattern), regex);
+    }
+    g_autofree char *words = rls_purpose_split_words(name);
+    return g_regex_match(regex, words, 0, NULL);
+}
+
 FUNCTION(mentions)
 {
-    GRegex *kept = sqlite3_get_auxdata(context, 0);
-    g_autofree char *pattern = kept ? NULL : g_strdup_printf("\\b(%s)\\b", text_of(values[0]));
-    GRegex *regex = kept ? kept : g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
     gboolean matches = FALSE;
-    for (int i = 1; i < count && !matches; i++) {
-        g_autofree char *words = rls_purpose_split_words(text_of(values[i]));
-        matches = g_regex_match(regex, words, 0, NULL);
-    }
+    for (int i = 1; i < count && !matches; i++)
+        matches = matches_words(text_of(values[0]), text_of(values[i]));
     sqlite3_result_int(context, matches);
-    if (!kept)
-        sqlite3_set_auxdata(context, 0, regex, (void (*)(void *))g_regex_unref);
+}
+
+FUNCTION(is_update)
+{
+    sqlite3_result_int(
+        context, matches_words("update|learn(ing)?|train(ing)?|backward|optimi[sz]er?", text_of(values[0])));
 }
 
 FUNCTION(size)
@@ -215,7 +231,8 @@ static const struct {
     {"line_name", 3, line_name},       /* (function, file, line): "step (train.py:10)", for a sentence */
     {"code_name", 3, code_name},       /* (origin, name, file) of a place: what a line spends its time "in" */
     {"mentions", -1, mentions},        /* (pattern, name, ...): whether it matches whole words of a name */
-    {"size", 1, size},                 /* (bytes): "12.3 MB" */
+    {"is_update", 1, is_update},       /* (operation): whether its name says that it updates the model */
+    {"size", 1, size},                 /* (bytes): "12.3 MiB" */
     {"short_path", 1, short_path},     /* (path): from the current folder */
     {"stack_text", 2, stack_text},     /* (part, node): its frames from the root on, joined by ";" */
     {"welch_margin", 4, welch_margin}, /* (count, stddev, count, stddev): see rls_sample_get_margin() */

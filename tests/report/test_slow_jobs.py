@@ -233,7 +233,9 @@ digest()
 def find_trend(rls, job, status=0):
     """The one finding over time, and whether it names the marked line."""
     source = PRELUDE + job
-    (row,) = [row for row in record(rls, source, status) if row["kind"] in ("spike", "slowing", "memory-growth")]
+    (row,) = [
+        row for row in record(rls, source, status) if row["kind"] in ("spike", "slowing", "memory-growth")
+    ]
     return row, row["line"] != "" and source.splitlines()[int(row["line"]) - 1].endswith("# cause")
 
 

@@ -30,7 +30,7 @@ SELECT part, operation, category, wait, own, callee, library, library_callee, sp
             operation, function, spot_callee, iif(is_direct, NULL, spot)) THEN 'chore'
         WHEN category IN ('Backend', 'CUDA', 'GPU wait') OR purpose = 'compiling'
             OR spot_callee IN ('imports', 'compiled code of numpy')
-            OR mentions('update|learn(ing)?|train(ing)?|forward|backward|optimi[sz]er?', operation)
+            OR is_update(operation) OR mentions('forward', operation)
             OR mentions('update|learn|optimi[sz]e', function) THEN 'training'
         WHEN category = 'System' THEN 'chore'
         ELSE 'other' END AS nature
