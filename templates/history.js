@@ -28,7 +28,7 @@
   // Both ends have a unit that suits the run's length, and enough decimals to tell the slices apart.
   function formatRange(start, end, resolution, length) {
     const [name, size] = [["h", 3600], ["min", 60], ["s", 1]].find(([, size]) => length >= 2 * size && resolution >= size / 100) ?? ["s", 1];
-    const decimals = clamp(Math.ceil(-Math.log10(resolution / size / 4)), 0, 3);
+    const decimals = clamp(Math.ceil(-Math.log10(resolution / size / 10)), 0, 2);
     return `${(start / size).toFixed(decimals)} ${name} to ${(end / size).toFixed(decimals)} ${name}`;
   }
 
@@ -189,6 +189,8 @@
       this.axes.push(...axes);
       const svg = figure.querySelector("svg"), hint = figure.appendChild(make("p", { className: "note" }, HINT));
       figure.classList.add("over-time");
+      // The two figures that open a report may shrink further than others, so that the findings stay in sight.
+      if (figure.closest("#trends")) figure.style.flexBasis = `${0.68 * svg.width.baseVal.value + 42}px`;
       svg.setAttribute("role", "group");
       for (const axis of new Map([...axes].reverse().map((axis) => [axis.slices, axis])).values()) {
         Object.assign(axis.region, {

@@ -74,7 +74,7 @@ void rls_over_time_add_regions(RlsChart *chart, const RlsTable *panels)
 
 double *rls_over_time_smooth(const RlsTimeSeries *series, const GArray *points, RlsSmoothing *smoothing)
 {
-    double period = rls_time_series_find_period(series);
+    double period = smoothing->last_period = rls_time_series_find_period(series);
     if (period > 0) {
         smoothing->least_period = smoothing->most_period > 0 ? fmin(smoothing->least_period, period) : period;
         smoothing->most_period = fmax(smoothing->most_period, period);

@@ -21,6 +21,7 @@ void rls_over_time_add_regions(RlsChart *chart, const RlsTable *panels);
 typedef struct {
     double least_period, most_period; /* 0 without a cycle */
     gboolean is_thinned;              /* a point stands for several stretches */
+    double last_period;               /* that of the last curve */
 } RlsSmoothing;
 
 /* The values of the series at the points, as rls_time_series_smooth() gives them. */

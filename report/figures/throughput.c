@@ -36,6 +36,7 @@ typedef struct {
     guint first, end;
     const char *line; /* the column that gives it its colour */
     gboolean is_first_run;
+    gboolean is_alone; /* no other config or process has a curve in its panel */
     double pitch;
 } Curve;
 
@@ -53,7 +54,9 @@ static RlsTable *new_marks(const char *line, RlsColumn value, RlsColumn low, Rls
                                                       {"at_seconds", RLS_TYPE_SECONDS},
                                                       value,
                                                       low,
-                                                      high, {"level", RLS_TYPE_REAL}, {NULL}});
+                                                      high,
+                                                      {"level", RLS_TYPE_REAL},
+                                                      {NULL}});
 }
 
 static double get_number(const Curve *curve, guint row, const char *column)
@@ -86,10 +89,12 @@ static void add_curve(RlsTable *marks, const Curve *curve, RlsSmoothing *smoothi
     }
     g_autoptr(GArray) points = rls_time_series_list_points(series, curve->pitch);
     g_autofree double *values = smoothing ? rls_over_time_smooth(series, points, smoothing) : NULL;
+    /* A band would hide other curves, or show nothing but the cycle. */
+    gboolean has_band = !smoothing || (curve->is_alone && curve->is_first_run && smoothing->last_period == 0);
     for (guint i = 0; i < points->len; i++) {
         const RlsCurvePoint *point = &g_array_index(points, RlsCurvePoint, i);
         double low = values ? values[i] : NAN, high = low;
-        for (guint stretch = point->first; stretch < point->end; stretch++) {
+        for (guint stretch = point->first; has_band && stretch < point->end; stretch++) {
             low = fmin(low, *rls_time_series_get(series, stretch));
             high = fmax(high, *rls_time_series_get(series, stretch));
         }
@@ -152,7 +157,8 @@ static void find_usual_rates(const RlsTable *rates, const int *panel, double *us
     }
 }
 
-/* Before learning starts, steps can be a hundred times faster, which would leave the rest of the line flat. */
+/* Before learning starts, steps can be a hundred times faster, which would leave the rest of the line flat.
+ */
 static void cut_bursts(Marks *marks, const RlsTable *spans)
 {
     g_autofree double *usual = g_new0(double, rls_table_count_rows(spans));
@@ -169,12 +175,14 @@ static void cut_bursts(Marks *marks, const RlsTable *spans)
                 continue;
             marks->burst = fmax(marks->burst, high);
             for (guint column = LOW; column <= LEVEL; column++)
-                rls_table_set_number(rates, row, column, fmin(rls_table_get_number(rates, row, column), BURST_FACTOR * most));
+                rls_table_set_number(rates, row, column,
+                                     fmin(rls_table_get_number(rates, row, column), BURST_FACTOR * most));
         }
     }
 }
 
-static Marks make_marks(RlsChart *chart, const RlsTable *rows, const RlsTable *spans, const char *line)
+static Marks make_marks(RlsChart *chart, const RlsTable *rows, const RlsTable *spans, const char *line,
+                        gboolean several)
 {
     Marks marks = {0};
     const RlsColumn low = {"lowest", RLS_TYPE_REAL}, high = {"highest", RLS_TYPE_REAL};
@@ -189,7 +197,7 @@ static Marks make_marks(RlsChart *chart, const RlsTable *rows, const RlsTable *s
     }
     g_autofree int *panel = rls_table_match(rows, spans, RLS_KEYS(RLS_PANEL));
     guint names = rls_table_column(rows, "curve"), pitches = rls_table_column(spans, "pitch_seconds");
-    for (Curve curve = {rows, .line = line}; curve.first < rls_table_count_rows(rows);
+    for (Curve curve = {rows, .line = line, .is_alone = !several}; curve.first < rls_table_count_rows(rows);
          curve.first = curve.end) {
         curve.end = rls_table_find_group_end(rows, curve.first, names, names);
         curve.is_first_run = !(get_number(&curve, curve.first, "run_number") > 1);
@@ -224,7 +232,7 @@ static RlsTable *new_curves(const RlsTable *all)
 static void draw_curves(RlsChart *chart, RlsTable *const *curves, const char *fill, RlsSwatch color)
 {
     const char *value = rls_table_get_column(curves[0], VALUE)->name;
-    RlsChannels channels = {{"at_seconds"}, "level",           .fill = fill,
+    RlsChannels channels = {{"at_seconds"},   "level",         .fill = fill,
                             .shade = "shade", .line = "curve", .color = rls_palette_colors[color]};
     rls_chart_add(chart, &rls_mark_curve, curves[1], channels);
     channels.tips[0] = "at_seconds";
@@ -253,16 +261,16 @@ static void draw_rates(RlsChart *chart, const Marks *marks, const char *fill)
     rls_chart_add(chart, &rls_mark_flag, marks->stalls[0], stalls);
     if (rls_table_count_rows(marks->stalls[0]) + rls_table_count_rows(marks->stalls[1]) > 0)
         rls_chart_add_key(chart, "Progress", "stall", &rls_mark_flag, (RlsFill){fill ? 0 : stalls.color});
-    if (rls_over_time_explain(chart, "The line is", &marks->smoothing))
-        rls_chart_explain(chart, "The band spans the slowest to the fastest stretch.");
-    else
+    if (!rls_over_time_explain(chart, "The rate is", &marks->smoothing))
         rls_chart_explain(chart, "The rate in each stretch of time.");
+    else if (!fill && marks->smoothing.most_period == 0)
+        rls_chart_explain(chart, "The band spans the slowest to the fastest stretch.");
     g_autofree char *burst = rls_format_integer(rls_round_to_integer(ceil(marks->burst)));
     if (marks->burst > 0)
         rls_chart_explain(chart, "Bursts of up to %s steps per second are cut off.", burst);
 }
 
-static void explain_runs(RlsChart *chart, const RlsTable *rows, gboolean has_rates, gboolean has_memory)
+static void explain_runs(RlsChart *chart, const RlsTable *rows)
 {
     g_autoptr(RlsTable) most = rls_table_group(rows, NULL, RLS_MEASURES({"repetitions", RLS_MAX}));
     double runs = rls_table_get_number(most, 0, 0);
@@ -272,8 +280,7 @@ static void explain_runs(RlsChart *chart, const RlsTable *rows, gboolean has_rat
         rls_chart_explain(chart, "Repetitions after the first are pale.");
     const char *averaged = rls_figure_name_averaged(rows);
     if (averaged)
-        rls_chart_explain(chart, "Parallel %s show %s%s%s.", averaged, has_rates ? "their mean rate" : "",
-                          has_rates && has_memory ? " and " : "", has_memory ? "their greatest memory" : "");
+        rls_chart_explain(chart, "For %s, a rate is their mean and memory their greatest.", averaged);
 }
 
 static RlsChart *new_chart(RlsTable *all, const RlsFigureOptions *options, GError **error)
@@ -281,6 +288,9 @@ static RlsChart *new_chart(RlsTable *all, const RlsFigureOptions *options, GErro
     gboolean several =
         rls_figure_name_rows(all, "config_and_process", RLS_KEYS(RLS_PANEL), RLS_KEYS("config", "process"));
     const char *line = rls_figure_find_equal_column(all, "config_and_process", RLS_KEYS("config", "process"));
+    /* A config's usual colour may look like the pale shade of another's. Under this name they take turns. */
+    if (g_str_equal(line, "config") && !rls_figure_is_constant(all, "run_number"))
+        rls_figure_join_names(all, line = "configuration", RLS_KEYS("config"));
     g_autoptr(RlsTable) curves = new_curves(all);
     gboolean has_rates = rls_figure_has_positive(curves, "steps_per_second");
     gboolean has_memory = rls_figure_has_positive(curves, "memory_bytes");
@@ -295,7 +305,7 @@ static RlsChart *new_chart(RlsTable *all, const RlsFigureOptions *options, GErro
                                     RLS_CHART_LINES | (options->facet ? 0 : RLS_CHART_FREE));
     const RlsTable *rows = rls_chart_keep(chart, g_steal_pointer(&curves));
     const RlsTable *spans = rls_chart_keep(chart, rls_over_time_new_panels(rows, "seconds", options));
-    Marks marks = make_marks(chart, rows, spans, line);
+    Marks marks = make_marks(chart, rows, spans, line, several);
     rls_over_time_add_regions(chart, spans);
     if (has_rates) {
         draw_rates(chart, &marks, fill);
@@ -309,7 +319,7 @@ static RlsChart *new_chart(RlsTable *all, const RlsFigureOptions *options, GErro
     }
     if (has_memory)
         draw_curves(chart, marks.memory, fill, RLS_TEAL);
-    explain_runs(chart, rows, has_rates, has_memory);
+    explain_runs(chart, rows);
     return chart;
 }
 

@@ -13,6 +13,7 @@ import pytest
 from conftest import Rls
 from report.invented import write_all
 from report.pictures import rasterize, svg_texts
+from report.time_studies import stalling
 
 ROWS, COLUMNS = 16, 48
 COLORS = {
@@ -32,6 +33,8 @@ FIGURES = {
     "compare": "compare before after",
     "overhead": "overhead totals --bars vertical",
     "correction": "correction totals --bars vertical",
+    "throughput": "throughput stalls",
+    "history": "history agent",
     "steps": "steps before",
     "timeline": "timeline selfplay",
     "timeline-crowd": "timeline crowd",
@@ -49,7 +52,8 @@ WITHOUT_LEGEND = {"steps", "venn", "utilization"}
 def gallery(tmp_path_factory):
     rls = Rls(tmp_path_factory.mktemp("gallery"))
     write_all(rls.folder)
-    for name in ("gpu", "before", "after", "totals", "selfplay", "crowd", "agent"):
+    stalling().save(rls.folder / "stalls")
+    for name in ("gpu", "before", "after", "totals", "selfplay", "crowd", "agent", "stalls"):
         rls("rls-index", name, "--index", f"{name}.db")
     return rls
 

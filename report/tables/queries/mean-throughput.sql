@@ -1,8 +1,8 @@
 -- The rate and the memory of each bar and run in each stretch, and then its stalls. The rate is the mean of the bar's
 -- processes, and the memory their greatest.
 --
--- The rate comes from the rows of steps, since those of stretches are whole numbers. It is empty before the first report of
--- progress. After the last it is 0, if progress has stayed away for longer than it ever had.
+-- The rate comes from the rows of steps, since those of stretches are whole numbers. It is empty where those rows do not
+-- cover the stretch. After the last it is 0, if progress has stayed away for twice as long as it ever had.
 --
 -- @needs over-time stalls
 -- @column workload          text
@@ -38,7 +38,8 @@ both_kinds AS (
     FROM over_time CROSS JOIN stretches USING (part) WHERE ns > 0),
 listed AS (
     SELECT bar, run_number, 'stretch' AS kind, min(opens) AS opens, max(closes) - min(opens) AS ns,
-        round(total(rate * weight) / total(weight), 9) AS rate, max(memory_bytes) AS memory_bytes, NULL AS step
+        iif(total(weight) >= 0.9 * (max(closes) - min(opens)), round(total(rate * weight) / total(weight), 9), NULL) AS rate,
+        max(memory_bytes) AS memory_bytes, NULL AS step
     FROM both_kinds GROUP BY bar, run_number, stretch HAVING min(opens) NOT NULL
     UNION ALL
     SELECT bar, run_number, 'stall', start_ns - origin_ns, ns, NULL, NULL, step FROM stalls JOIN over_time USING (position))
