@@ -179,7 +179,7 @@
       const link = (id, text) => (document.getElementById(id) ? [make("a", { href: `#${id}` }, text)] : []);
       this.status = make("span", { role: "status" });
       this.banner = document.body.appendChild(make("div", { id: "chosen-time", hidden: true }, this.status,
-        ...link("breakdowns", "Breakdown"), ...link("figure-flame", "Flame graph"),
+        ...link("breakdowns", "Breakdown"), ...link("figure-flame", document.querySelector("#figure-flame h3")?.firstChild.textContent),
         make("button", { type: "button", onclick: () => this.choose(null) }, "Whole run")));
     }
 

@@ -157,7 +157,7 @@ static void render_bars(gpointer state, const RlsReportBlock *block)
     for (RlsBarList *const *list = block->lists; *list; list++)
         add_table(out, (*list)->table, *list);
     add(out, "</div>");
-    if (block->bar)
+    if (block->bar && block->lists[0])
         add_sample_pieces(out, block->lists[0]);
     add(out, "</details>\n");
 }

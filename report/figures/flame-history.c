@@ -14,7 +14,7 @@ typedef struct {
 static guint *list_callers(const RlsTable *frames)
 {
     guint count = rls_table_count_rows(frames), depths = rls_table_column(frames, "depth");
-    guint *callers = g_new(guint, count + 1);
+    guint *callers = g_new0(guint, count + 1);
     g_autofree guint *path = g_new0(guint, count + 1);
     for (guint row = 0; row < count; row++) {
         gint64 depth = rls_table_get_integer(frames, row, depths);
@@ -89,7 +89,7 @@ RlsTable *rls_flame_new_history(const char *name, const RlsTable *frames, const 
                                 guint most_rows)
 {
     guint frame_count = rls_table_count_rows(frames), count = 0, slices = 0;
-    g_autofree guint *callers = list_callers(frames), *places = g_new(guint, frame_count + 1);
+    g_autofree guint *callers = list_callers(frames), *places = g_new0(guint, frame_count + 1);
     g_autofree double *totals = g_new0(double, frame_count + 1);
     for (guint frame = 0, place = 0; frame < frame_count; place += kept[frame++] != FALSE)
         places[frame] = place;

@@ -123,7 +123,7 @@ def test_on_a_phone_in_the_dark_labels_fit_and_names_stay_text(rls, visit):
     page = visit("in", viewport={"width": 360, "height": 700}, has_touch=True, color_scheme="dark")
     frame(page, "</script>").tap()
     assert frame(page, "</script>").inner_text().startswith("</script> (script>.py:1)")
-    assert page.locator("main img").count() == 0 and page.locator("script").count() == 3
+    assert page.locator("main img").count() == 0 and page.locator("script").count() == 4
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     page.get_by_role("button", name="Reset").tap()
     assert page.locator(".flame-rows button").evaluate_all(
