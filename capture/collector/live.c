@@ -78,6 +78,7 @@ void rls_live_publish(RlsLive *self, const GArray *processes)
     host->next_ns =
         host->now_ns + CLAMP((host->now_ns - host->started_ns) / 2, LEAST_PAUSE_NS, MOST_PAUSE_NS);
     host->is_hung = self->hangs.hang.since_ns != 0;
+    host->longest_pause_ns = self->hangs.longest_ns;
     host->has_threads = host->is_hung || wants_threads(self);
     self->was_watched = is_watched(self);
     g_autoptr(GArray) devices = rls_host_watch_dup_devices(self->watch);

@@ -5,6 +5,10 @@
 #include "common/format.h"
 #include "plot_index/model/stack-waits.h"
 
+/* A pause is unusual when it is this long, and this many times the longest before. */
+#define STALL_SECONDS 10
+#define STALL_FACTOR 2
+
 typedef struct {
     double sum, count;
 } Mean;
@@ -29,6 +33,7 @@ static const RlsWatchedProcess *get_member(const RlsProcessGroup *self, guint in
 static void measure_group(RlsProcessGroup *self)
 {
     Mean cores = {0}, memory = {0}, recent = {0}, steps = {0}, total = {0}, rate = {0}, lasting = {0};
+    double longest_ns = 0;
     self->pause_seconds = NAN;
     for (guint i = 0; i < self->members->len; i++) {
         const Rls__Live__Process *state = get_member(self, i)->state;
@@ -44,8 +49,11 @@ static void measure_group(RlsProcessGroup *self)
         add_to_mean(&rate, progress->rate);
         add_to_mean(&lasting, progress->lasting_rate);
         double pause_ns = (double)get_member(self, i)->host->state->now_ns - (double)progress->time_ns;
+        longest_ns = fmax(longest_ns, (double)get_member(self, i)->host->state->longest_pause_ns);
         self->pause_seconds = fmin(self->pause_seconds, fmax(pause_ns, 0) / RLS_NS_PER_SECOND);
     }
+    self->has_stalled =
+        self->pause_seconds >= fmax(STALL_SECONDS, STALL_FACTOR * longest_ns / RLS_NS_PER_SECOND);
     self->cores = get_mean(cores);
     self->memory_bytes = get_mean(memory);
     self->recent_seconds = get_mean(recent);

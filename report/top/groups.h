@@ -13,6 +13,7 @@ typedef struct {
     guint reporters;
     double steps, total_steps, rate, lasting_rate;
     double pause_seconds; /* since the latest step of any */
+    gboolean has_stalled; /* that is unusually long */
 } RlsProcessGroup;
 
 /* Of RlsProcessGroup. The first is the one that drives the job. */

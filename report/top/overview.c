@@ -57,8 +57,9 @@ static void add_time_left(RlsScreen *screen, const RlsProcessGroup *driver, gboo
 {
     double share = driver->steps / driver->total_steps;
     double seconds = (driver->total_steps - driver->steps) / driver->lasting_rate;
-    g_autofree char *time =
-        is_running && driver->rate > 0 && seconds > 0 && seconds < 1e10 ? rls_format_duration(seconds) : NULL;
+    g_autofree char *time = is_running && !driver->has_stalled && seconds > 0 && seconds < 1e10
+                                ? rls_format_duration(seconds)
+                                : NULL;
     if (time)
         add_optional(screen, RLS_INK_STRONG, g_strconcat(time, " left", NULL));
     add_optional(screen, RLS_INK_PLAIN, format_percent(floor(100 * share) / 100));

@@ -5,9 +5,6 @@
 
 #include "common/format.h"
 
-/* A shorter pause, or one within a few steps' time, is not worth a word. */
-#define NOTABLE_PAUSE_SECONDS 10
-#define NOTABLE_PAUSE_STEPS 3
 #define BOTH_NAMES_WIDTH 40
 #define NOTABLE_AGE_US (5 * G_USEC_PER_SEC)
 
@@ -149,9 +146,12 @@ static void add_pause(RlsScreen *screen, const RlsWatchedRun *run, const GPtrArr
 {
     const RlsProcessGroup *driver = groups->pdata[0];
     double seconds = NAN;
-    gboolean is_hung = FALSE;
-    for (guint i = 0; i < groups->len; i++)
-        seconds = fmin(seconds, ((const RlsProcessGroup *)groups->pdata[i])->pause_seconds);
+    gboolean is_hung = FALSE, has_stalled = TRUE;
+    for (guint i = 0; i < groups->len; i++) {
+        const RlsProcessGroup *group = groups->pdata[i];
+        seconds = fmin(seconds, group->pause_seconds);
+        has_stalled &= group->has_stalled || !group->reporters;
+    }
     for (guint i = 0; i < run->hosts->len; i++)
         is_hung |= get_host(run, i)->state && get_host(run, i)->state->is_hung;
     if (isnan(seconds))
@@ -163,7 +163,7 @@ static void add_pause(RlsScreen *screen, const RlsWatchedRun *run, const GPtrArr
             "No progress for %s, far longer than ever before. Every thread's stack is kept in "
             "the trace.",
             pause);
-    else if (seconds < NOTABLE_PAUSE_SECONDS || seconds * driver->lasting_rate < NOTABLE_PAUSE_STEPS)
+    else if (!has_stalled)
         return;
     else if (driver->steps >= driver->total_steps)
         rls_screen_add_paragraph(screen, RLS_INK_PLAIN, "The loop finished %s ago.", pause);
@@ -193,6 +193,9 @@ void rls_status_add_notices(RlsScreen *screen, const RlsSnapshot *snapshot, cons
         add_end(screen, run);
     if (!run->hosts->len)
         return;
+    if (run->status && !is_open(run) && !run->has_window_closed && rls_watched_run_is_running(run))
+        rls_screen_add_paragraph(screen, RLS_INK_WARNING,
+                                 "The job's command has ended, but these processes have outlived it.");
     add_stale_hosts(screen, run, RLS_HOST_KILLED);
     add_stale_hosts(screen, run, RLS_HOST_SILENT);
     add_unasked_hosts(screen, run);
