@@ -16,6 +16,7 @@
 #define MOST_BAR_WIDTH 40
 /* A narrower screen has no room for the waits beside the operations. */
 #define TWO_LISTS_WIDTH 50
+#define MOST_LISTED_GPUS 8
 #define UNIT_WIDTH 80
 #define DEVICES_HEIGHT 9
 
@@ -90,16 +91,33 @@ static void add_progress(RlsScreen *screen, const RlsProcessGroup *driver, gbool
     rls_screen_end_line(screen);
 }
 
-/* The CPUs, or the GPUs, of all hosts. */
+/* The CPUs, or the GPUs, of all hosts. The sums leave out the devices that do not tell. */
 typedef struct {
     guint count;
     double cores, busy; /* a GPU counts as one core */
     double memory_bytes, memory_limit_bytes;
+    double shares[MOST_LISTED_GPUS];
 } DeviceTotals;
 
-static double or_nan(double number)
+static gboolean is_known(double number)
 {
-    return number >= 0 && number < 1e18 ? number : NAN;
+    return number >= 0 && number < 1e18;
+}
+
+static void add_device(DeviceTotals *totals, const Rls__Live__Device *device)
+{
+    double cores = device->is_gpu ? 1 : device->cores,
+           share = is_known(device->percent) ? device->percent / 100 : NAN;
+    if (totals->count++ < MOST_LISTED_GPUS)
+        totals->shares[totals->count - 1] = share;
+    if (is_known(cores) && !isnan(share)) {
+        totals->cores += cores;
+        totals->busy += cores * share;
+    }
+    if (is_known(device->memory_bytes) && is_known(device->memory_limit_bytes)) {
+        totals->memory_bytes += device->memory_bytes;
+        totals->memory_limit_bytes += device->memory_limit_bytes;
+    }
 }
 
 static DeviceTotals add_up_devices(const RlsWatchedRun *run, gboolean are_gpus)
@@ -107,25 +125,33 @@ static DeviceTotals add_up_devices(const RlsWatchedRun *run, gboolean are_gpus)
     DeviceTotals totals = {0};
     for (guint i = 0; i < run->hosts->len; i++) {
         const Rls__Live__Host *state = ((const RlsWatchedHost *)run->hosts->pdata[i])->state;
-        for (gsize j = 0; state && j < state->n_devices; j++) {
-            const Rls__Live__Device *device = state->devices[j];
-            if ((device->is_gpu != 0) != are_gpus)
-                continue;
-            double cores = are_gpus ? 1 : or_nan(device->cores);
-            totals = (DeviceTotals){totals.count + 1, totals.cores + cores,
-                                    totals.busy + cores * or_nan(device->percent) / 100,
-                                    totals.memory_bytes + or_nan(device->memory_bytes),
-                                    totals.memory_limit_bytes + or_nan(device->memory_limit_bytes)};
-        }
+        for (gsize j = 0; state && j < state->n_devices; j++)
+            if ((state->devices[j]->is_gpu != 0) == are_gpus)
+                add_device(&totals, state->devices[j]);
     }
     return totals;
 }
 
-static char *describe_memory(const char *before, DeviceTotals totals)
+static char *describe_memory(const char *before, const DeviceTotals *totals)
 {
-    g_autofree char *used = format_bytes(totals.memory_bytes),
-                    *limit = format_bytes(totals.memory_limit_bytes);
-    return *used ? g_strconcat(before, used, *limit ? " of " : "", limit, NULL) : g_strdup("");
+    g_autofree char *used = format_bytes(totals->memory_bytes),
+                    *limit = format_bytes(totals->memory_limit_bytes);
+    return totals->memory_limit_bytes > 0 ? g_strconcat(before, used, " of ", limit, NULL) : g_strdup("");
+}
+
+/* A few are listed, as a job may use only one of its host's. */
+static char *describe_gpus(const DeviceTotals *gpus)
+{
+    GString *text = g_string_new(gpus->count > 1 ? "GPUs" : "GPU");
+    if (gpus->count > MOST_LISTED_GPUS)
+        g_string_printf(text, "%u GPUs", gpus->count);
+    for (guint i = 0; i < (gpus->count > MOST_LISTED_GPUS ? 1 : gpus->count); i++) {
+        g_autofree char *busy =
+            format_percent(gpus->count > MOST_LISTED_GPUS ? gpus->busy / gpus->cores : gpus->shares[i]);
+        g_string_append_printf(text, " %s", *busy ? busy : "?");
+    }
+    g_autofree char *memory = describe_memory(", ", gpus);
+    return g_string_free(g_string_append(text, memory), FALSE);
 }
 
 static void add_flowing(RlsScreen *screen, char *text)
@@ -140,17 +166,12 @@ static void add_flowing(RlsScreen *screen, char *text)
 static void add_devices(RlsScreen *screen, const RlsWatchedRun *run)
 {
     DeviceTotals cpus = add_up_devices(run, FALSE), gpus = add_up_devices(run, TRUE);
-    if (cpus.count && isfinite(cpus.busy))
+    if (cpus.cores > 0)
         add_flowing(screen, g_strdup_printf("CPU %.1f of %g core%s", cpus.busy, cpus.cores,
                                             cpus.cores == 1 ? "" : "s"));
-    if (cpus.count)
-        add_flowing(screen, describe_memory("Memory ", cpus));
-    if (gpus.count) {
-        g_autofree char *name = gpus.count > 1 ? g_strdup_printf("%u GPUs", gpus.count) : g_strdup("GPU");
-        g_autofree char *busy = format_percent(gpus.busy / gpus.cores),
-                        *memory = describe_memory(*busy ? ", " : " ", gpus);
-        add_flowing(screen, g_strconcat(name, *busy ? " " : "", busy, *busy ? " busy" : "", memory, NULL));
-    }
+    add_flowing(screen, describe_memory("Memory ", &cpus));
+    if (gpus.count)
+        add_flowing(screen, describe_gpus(&gpus));
     if (screen->column)
         rls_screen_end_line(screen);
 }

@@ -140,6 +140,12 @@ def test_without_a_folder_it_finds_the_job_on_this_host(live, rls, tmp_path_fact
     assert str(rls.folder)[-20:] in done.stderr or "job.py" in done.stdout or "and others" in done.stderr
 
 
+def test_each_gpu_is_shown_although_some_tell_nothing(live, rls):
+    doubles = {"LD_LIBRARY_PATH": str(rls.bin.parent / "tests/nvml"), "NVML_DOUBLE": ""}
+    live.run("rls-prof", "-q", "-o", "out", "cat", env=doubles)
+    live.await_top("GPUs 0% 87% ? ?, 15.0 GiB of 120 GiB")
+
+
 def test_several_jobs_or_none_are_an_error(live, rls):
     assert "nothing: there is no such folder" in rls("rls-top", "nothing", status=1).stderr
     assert ".: holds no run of rls" in rls("rls-top", ".", status=1).stderr
