@@ -79,10 +79,17 @@ static void apply_findings(RlsDataset *self)
     }
 }
 
+static void fill_bars_with_trends(RlsDataset *self)
+{
+    if (self->selection->is_for_report)
+        rls_db_script(self->db, rls_dataset_prepare(self, "fill-bars-with-trends"));
+}
+
 static const struct {
     const char *name;
     void (*fill)(RlsDataset *dataset);
 } fillers[] = {
+    {"bars-with-trends", fill_bars_with_trends},
     {"calibration-events", rls_fill_calibration_events},
     {"found", apply_findings},
     {"run-totals", rls_fill_run_totals},

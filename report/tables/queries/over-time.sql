@@ -4,7 +4,7 @@
 -- first and then the longest, and of each 4 bars and 5 repetitions. Of a bar's processes it reads 8, which are evenly spread
 -- in the order of their last memory, from the one that holds the most.
 --
--- @needs found
+-- @needs typical bars-with-trends
 
 CREATE TEMP TABLE timed_parts AS
 SELECT bar, chosen.run_id, chosen.part, position, workload, config, role, start_ns, end_ns, wall_ns,
@@ -18,7 +18,7 @@ CREATE TEMP TABLE timed_bars(bar INTEGER PRIMARY KEY, pair_number, bar_number, i
 INSERT INTO timed_bars
 WITH lengths AS (
     SELECT bar, workload, config, role, max(wall_ns) AS ns,
-        bar IN (SELECT bar FROM found WHERE kind IN ('slowing', 'spike', 'memory-growth', 'hang')) AS has_finding
+        bar IN bars_with_trends AS has_finding
     FROM timed_parts GROUP BY bar),
 pairs AS (
     SELECT *, max(has_finding) OVER pair AS pair_has_finding, max(ns) OVER pair AS pair_ns, min(bar) OVER pair AS first_bar
