@@ -19,8 +19,14 @@ static GPtrArray *add_list(Packer *self)
     return list;
 }
 
-#define ADD_MESSAGE(list, Type, init) \
-    (g_ptr_array_add(list, g_memdup2(&(Type)init, sizeof(Type))), (Type *)(list)->pdata[(list)->len - 1])
+static gpointer add_message(GPtrArray *list, const ProtobufCMessageDescriptor *type)
+{
+    gpointer message = g_malloc(type->sizeof_message);
+    protobuf_c_message_init(type, message);
+    g_ptr_array_add(list, message);
+    return message;
+}
+
 #define SET_LIST(message, field, list) \
     ((message)->n_##field = (list)->len, (message)->field = (gpointer)(list)->pdata)
 
@@ -37,7 +43,7 @@ static Rls__Live__Progress *describe_progress(Packer *self, const RlsLiveProcess
     if (!rate->last.ns)
         return NULL;
     GPtrArray *list = add_list(self);
-    Rls__Live__Progress *progress = ADD_MESSAGE(list, Rls__Live__Progress, RLS__LIVE__PROGRESS__INIT);
+    Rls__Live__Progress *progress = add_message(list, &rls__live__progress__descriptor);
     progress->steps = rate->last.steps;
     progress->total_steps = rate->total_steps;
     progress->unit = (char *)rls_step_unit_get_name(process->file->milestones.step_unit);
@@ -55,13 +61,12 @@ static void describe_lead(Packer *self, const RlsLiveProcess *process, Rls__Live
     for (guint i = 0; i < rows->len; i++) {
         const RlsRecentRow *row = &g_array_index(rows, RlsRecentRow, i);
         if (row->kind == RLS_RECENT_OPERATION) {
-            Rls__Live__Operation *operation =
-                ADD_MESSAGE(operations, Rls__Live__Operation, RLS__LIVE__OPERATION__INIT);
+            Rls__Live__Operation *operation = add_message(operations, &rls__live__operation__descriptor);
             operation->name = row->operation->message.name;
             operation->self_ns = row->ns;
         } else if (row->kind == RLS_RECENT_RUNNING || row->kind == RLS_RECENT_WAITING) {
             GPtrArray *list = row->kind == RLS_RECENT_RUNNING ? running : waiting;
-            Rls__Live__Weight *weight = ADD_MESSAGE(list, Rls__Live__Weight, RLS__LIVE__WEIGHT__INIT);
+            Rls__Live__Weight *weight = add_message(list, &rls__live__weight__descriptor);
             g_autoptr(GPtrArray) stack = rls_stack_table_dup_stack(process->file->stacks, row->stack);
             weight->stack = rls_stack_table_number(self->stacks, stack);
             weight->cause = row->cause;
@@ -120,10 +125,10 @@ GBytes *rls_live_state_pack(Rls__Live__Host host, const GArray *processes, const
     GPtrArray *described = add_list(&self), *used = add_list(&self);
     for (guint i = 0; i < processes->len; i++)
         describe_process(&self, &g_array_index(processes, RlsLiveProcess, i),
-                         ADD_MESSAGE(described, Rls__Live__Process, RLS__LIVE__PROCESS__INIT));
+                         add_message(described, &rls__live__process__descriptor));
     for (guint i = 0; i < devices->len; i++)
         describe_device(&g_array_index(devices, RlsDeviceUse, i),
-                        ADD_MESSAGE(used, Rls__Live__Device, RLS__LIVE__DEVICE__INIT));
+                        add_message(used, &rls__live__device__descriptor));
     SET_LIST(&host, processes, described);
     SET_LIST(&host, devices, used);
     host.stacks = rls_stack_table_take_news(self.stacks);

@@ -102,8 +102,7 @@ static void add_stale_hosts(RlsScreen *screen, const RlsWatchedRun *run, RlsHost
     if (health == RLS_HOST_KILLED)
         rls_screen_add_paragraph(
             screen, RLS_INK_BAD,
-            "Stale: the collector on %s was killed, most likely with the job. This is what it "
-            "saw %s ago.",
+            "Stale: the recording on %s was killed, most likely with the job. This is how it stood %s ago.",
             list, age);
     else
         rls_screen_add_paragraph(

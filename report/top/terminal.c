@@ -52,11 +52,11 @@ static void choose_inks(Terminal *self)
     const char *refusal = g_getenv("NO_COLOR");
     gboolean has_colour =
         !(refusal && *refusal) && has_colors() && start_color() == OK && use_default_colors() == OK;
-    for (short ink = 0; ink < RLS_INKS; ink++)
-        self->inks[ink] =
-            inks[ink].look |
-            (has_colour && inks[ink].colour && init_pair(ink, inks[ink].colour, -1) == OK ? COLOR_PAIR(ink)
-                                                                                          : 0);
+    for (int ink = 0; ink < RLS_INKS; ink++)
+        self->inks[ink] = inks[ink].look |
+                          (has_colour && inks[ink].colour && init_pair((short)ink, inks[ink].colour, -1) == OK
+                               ? COLOR_PAIR(ink)
+                               : 0);
 }
 
 static void drop_snapshot(Terminal *self)
