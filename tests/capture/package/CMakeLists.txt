@@ -1,1 +1,2 @@
 rls_add_python_tests()
+rls_mark_waiting_tests(capture/package/test_hang.py capture/package/test_top.py)
