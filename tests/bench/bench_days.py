@@ -45,7 +45,7 @@ def main():
         judge("exact", is_exact),
     )
 
-    for work, words in (("The summary", []), ("The HTML report", ["--out", "report.html"])):
+    for work, words in (("The summary", []), ("The HTML report", ["--html", "report.html"])):
         seconds, megabytes = measure("rls-report", "out", *words)
         cells(
             work,

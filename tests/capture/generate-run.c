@@ -141,7 +141,13 @@ static void take_sample(Job *job, Label category)
             1);
         return;
     }
-    guint which = (guint)pow(STACKS, g_rand_double(job->random)) - 1;
+    /* Each operation has stacks of its own. */
+    guint which = (guint)pow((double)STACKS / (UPDATE + 1), g_rand_double(job->random)) - 1;
+    which *= UPDATE + 1;
+    if (job->open->len > 0)
+        which += g_array_index(job->spans, RlsTraceRow, g_array_index(job->open, guint, job->open->len - 1))
+                     .label -
+                 job->labels;
     g_array_append_vals(job->samples,
                         &(RlsTraceRow){&job->labels[which % 3 ? category : PYTHON], ns, SAMPLE,
                                        .stack = number_stack(job, which)},

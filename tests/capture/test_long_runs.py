@@ -200,7 +200,7 @@ def test_a_large_gzipped_trace_gives_the_same(rls):
 
 
 def test_version_2_is_read_whole(rls):
-    """format-2/ is "generate-run DIR 90 2kB 25000 gpu". Never make it again: users keep such traces."""
+    """format-2/ is from generate-run. Never make it again: it stands for the traces that users keep."""
     assert any(batch[13] for _, batch, _ in frames((FIXTURE / TRACE).read_bytes()))
     assert by_name(training(rls, "operations", FIXTURE), "operation") == {
         "learn": (1, 178110661595),

@@ -7,6 +7,7 @@
 
 /* Past this many rows of stacks, slices are made wider. */
 #define MAX_STACK_ROWS 100000
+#define LEAST_SLICES 16
 
 gint64 rls_slice_get_start(const RlsSums *sums, gint64 slice, const RlsPart *part)
 {
@@ -14,13 +15,25 @@ gint64 rls_slice_get_start(const RlsSums *sums, gint64 slice, const RlsPart *par
     return slice > part->end_ns >> bits ? part->end_ns : MAX(slice << bits, part->start_ns);
 }
 
+static void limit_slices(RlsSums *sums, gint64 start_ns, gint64 end_ns, guint rows)
+{
+    for (guint slices = RLS_MAX_SLICES / 2;
+         slices >= LEAST_SLICES && rls_sums_get(sums, RLS_SUMS_STACKS)->len > rows; slices /= 2)
+        rls_sums_widen(sums, rls_grid_fit(start_ns, end_ns, RLS_MAX_STRETCHES, slices));
+}
+
+void rls_sums_make_room(RlsSums *sums, gint64 start_ns, gint64 end_ns)
+{
+    if (rls_sums_get(sums, RLS_SUMS_STEPS)->len > RLS_ROOM_FOR_STEPS)
+        rls_sums_group_steps(sums, RLS_MAX_SINGLE_STEPS, RLS_MAX_SLOW_STEPS);
+    limit_slices(sums, start_ns, end_ns, 2 * MAX_STACK_ROWS);
+}
+
 static void fit_grid(RlsSums *sums, const RlsPart *part)
 {
     rls_sums_widen(sums, rls_grid_fit(part->start_ns, part->end_ns, RLS_MAX_STRETCHES, RLS_MAX_SLICES));
     rls_sums_group_steps(sums, RLS_MAX_SINGLE_STEPS, RLS_MAX_SLOW_STEPS);
-    for (guint slices = RLS_MAX_SLICES / 2;
-         slices >= 8 && rls_sums_get(sums, RLS_SUMS_STACKS)->len > MAX_STACK_ROWS; slices /= 2)
-        rls_sums_widen(sums, rls_grid_fit(part->start_ns, part->end_ns, RLS_MAX_STRETCHES, slices));
+    limit_slices(sums, part->start_ns, part->end_ns, MAX_STACK_ROWS);
 }
 
 static void write_steps(const RlsSums *sums, RlsPart *part, gboolean has_waits)

@@ -3,6 +3,8 @@
 
 #include "plot_index/readers/rls/sums.h"
 
+/* For sums of this time that more will be added to: does what writing would, if they have grown large. */
+void rls_sums_make_room(RlsSums *sums, gint64 start_ns, gint64 end_ns);
 /* First groups the steps and widens the grid, so that the rows stay within their limits. */
 void rls_part_history_write(RlsSums *sums, RlsPart *part);
 

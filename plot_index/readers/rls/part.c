@@ -4,6 +4,7 @@
 #include "plot_index/readers/rls/builder.h"
 #include "plot_index/readers/rls/cpu-load.h"
 #include "plot_index/readers/rls/hang.h"
+#include "plot_index/readers/rls/part-history.h"
 #include "plot_index/readers/rls/part-sums.h"
 #include "plot_index/readers/rls/step-rows.h"
 #include "plot_index/readers/rls/summary-frames.h"
@@ -118,8 +119,7 @@ static gboolean take_summary(Reading *self, const RlsSegment *segment, RlsFrames
         rls_sums_drop_steps(self->analysis.sums, segment->start_ns, segment->counted_from_ns);
     if (batch->summary->discarded_ns && self->part->summarised_ns == RLS_UNKNOWN)
         self->part->summarised_ns = batch->summary->discarded_ns;
-    if (rls_sums_get(self->analysis.sums, RLS_SUMS_STEPS)->len > RLS_ROOM_FOR_STEPS)
-        rls_sums_group_steps(self->analysis.sums, RLS_MAX_SINGLE_STEPS, RLS_MAX_SLOW_STEPS);
+    rls_sums_make_room(self->analysis.sums, self->start_ns, self->end_ns);
     return TRUE;
 }
 

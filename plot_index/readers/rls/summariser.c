@@ -4,6 +4,7 @@
 #include "plot_index/readers/rls/excerpts.h"
 #include "plot_index/readers/rls/kept-frames.h"
 #include "plot_index/readers/rls/loop.h"
+#include "plot_index/readers/rls/part-history.h"
 #include "plot_index/readers/rls/step-rows.h"
 #include "plot_index/readers/rls/summary-frames.h"
 
@@ -152,8 +153,7 @@ static void continue_summary(RlsSummariser *self, Rls__Trace__Summary__Stage sta
     RlsGrid grid = rls_grid_fit(self->start_ns, end_ns, RLS_MAX_STRETCHES, RLS_MAX_SLICES);
     self->sums = self->sums ? self->sums : rls_sums_new(self->texts, grid);
     rls_sums_widen(self->sums, grid);
-    if (rls_sums_get(self->sums, RLS_SUMS_STEPS)->len > RLS_ROOM_FOR_STEPS)
-        rls_sums_group_steps(self->sums, RLS_MAX_SINGLE_STEPS, RLS_MAX_SLOW_STEPS);
+    rls_sums_make_room(self->sums, self->start_ns, end_ns);
 }
 
 /* The leading frames that nothing from end_ns on needs. */

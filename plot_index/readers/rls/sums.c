@@ -203,12 +203,17 @@ static gboolean is_slow_step(const RlsSums *self, gint64 start_ns)
 
 void rls_sums_forget_grouped_steps(RlsSums *self)
 {
-    g_autoptr(GArray) stacks = renew(&self->tables[RLS_SUMS_STACKS]);
-    for (guint i = 0; i < stacks->len; i++) {
-        RlsStackSum *row = &g_array_index(stacks, RlsStackSum, i);
-        row->slow_step = row->slow_step && is_slow_step(self, row->slow_step) ? row->slow_step : 0;
+    Table *table = &self->tables[RLS_SUMS_STACKS];
+    gboolean has_changed = FALSE;
+    for (guint i = 0; i < table->rows->len; i++) {
+        RlsStackSum *row = &g_array_index(table->rows, RlsStackSum, i);
+        gboolean is_grouped = row->slow_step && !is_slow_step(self, row->slow_step);
+        row->slow_step = is_grouped ? 0 : row->slow_step;
+        has_changed |= is_grouped;
     }
-    add_rows(self, RLS_SUMS_STACKS, stacks, self->grid);
+    g_autoptr(GArray) stacks = has_changed ? renew(table) : NULL;
+    if (stacks)
+        add_rows(self, RLS_SUMS_STACKS, stacks, self->grid);
     g_autoptr(GArray) operations = renew(&self->tables[RLS_SUMS_STEP_OPERATIONS]);
     for (guint i = 0; i < operations->len; i++) {
         const RlsStepOperationSum *row = &g_array_index(operations, RlsStepOperationSum, i);
