@@ -68,7 +68,7 @@ typedef struct {
     gint64 ready_ns;     /* for which the lead thread was given no core */
     /* How much later than its marker a marked step starts, and how much longer it is. 0 for any other. */
     gint64 lag_ns, extra_ns;
-    gint64 slow_ns; /* of the slow reports in a group. 0 for any other row */
+    gint64 slow_ns; /* of a group's slow reports that are about as long as its longest. 0 for any other row */
 } RlsStep;
 
 /* The row of one step that a trace marks. */

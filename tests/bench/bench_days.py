@@ -45,6 +45,9 @@ def main():
         judge("exact", is_exact),
     )
 
+    stalls = sum(int(row["count"]) for row in table("stalls", "out"))
+    cells(f"Its {done['stalls'][0]:,} stalls, among the updates", f"{stalls:,} found", "")
+
     for work, words in (("The summary", []), ("The HTML report", ["--html", "report.html"])):
         seconds, megabytes = measure("rls-report", "out", *words)
         cells(

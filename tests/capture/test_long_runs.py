@@ -116,6 +116,16 @@ def test_a_window_of_time_keeps_the_runs_clock(rls):
     )
 
 
+def test_operations_that_begin_together_stay_nested_where_they_are_cut(rls):
+    generate(rls, 3, "all", 800)
+    rows = training(rls, "operations", "out", "--to", "1.0002s")
+    assert {row["operation"]: row["parent"] for row in rows} == {
+        "learn": "",
+        "rollout": "learn",
+        "inference": "rollout",
+    }
+
+
 def test_a_window_grows_to_whole_summaries_unless_its_events_were_kept(rls):
     generate(rls, 200, "0", 800)
     generate(rls, 200, "all", 800, folder="whole")

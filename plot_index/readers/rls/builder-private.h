@@ -26,7 +26,7 @@ typedef struct {
     GHashTable *tracks;   /* id to RlsBuilderTrack */
     GArray *frame_labels; /* RlsFrameLabel */
     guint32 order;
-    GArray *cut_spans; /* RlsEvent: those that began before the segment */
+    GArray *cut_spans; /* RlsEvent: those that reach beyond the segment */
     GArray *pending;   /* guint32: the links of GPU work that is not done at its end */
 
     GHashTable *threads;     /* system id to RlsBuilderTrack */

@@ -1,10 +1,5 @@
 #include "plot_index/readers/rls/loop.h"
 
-gboolean rls_progress_is_advance(const Rls__Trace__Progress *first, const Rls__Trace__Progress *last)
-{
-    return first && last && last->steps > first->steps && last->time_ns > first->time_ns;
-}
-
 gboolean rls_loop_find(const Rls__Trace__Status *status, gint64 *start, gint64 *end)
 {
     *start = status->first_operation_ns;

@@ -6,6 +6,11 @@
 #include "trace.pb-c.h"
 
 /* Either may be NULL. */
-gboolean rls_progress_is_advance(const Rls__Trace__Progress *first, const Rls__Trace__Progress *last);
+static inline gboolean rls_progress_is_advance(const Rls__Trace__Progress *first,
+                                               const Rls__Trace__Progress *last)
+{
+    return first && last && last->steps > first->steps && last->time_ns > first->time_ns;
+}
+
 /* From the loop's first step to the last of its work so far. FALSE if the status shows no loop. */
 gboolean rls_loop_find(const Rls__Trace__Status *status, gint64 *start, gint64 *end);

@@ -119,13 +119,13 @@ static void split(GArray *segments, RlsSegment whole, const GArray *summaries,
     RlsSegment loop = whole;
     const Rls__Trace__Progress *first =
         header->window_start_ns ? status->window_progress : status->first_progress;
-    if (rls_progress_is_advance(first, status->last_progress)) {
+    const Rls__Trace__Progress *last = status->last_progress;
+    if (rls_progress_is_advance(first, last)) {
         /* Once all steps are done, what the loop does after the last belongs to its time too. */
-        const Rls__Trace__Progress *last = status->last_progress;
         gboolean is_done = automatic && exited && last->total_steps > 0 && last->steps >= last->total_steps;
         loop.progress_ns = MAX(last->time_ns, is_done ? end : 0) - first->time_ns;
-        loop.progress_steps = status->last_progress->steps - first->steps;
-        loop.total_steps = status->last_progress->total_steps;
+        loop.progress_steps = last->steps - first->steps;
+        loop.total_steps = last->total_steps;
     }
     if (g_str_equal(header->mode, "off") && status->last_operation_ns > 0)
         loop.loop_ns = MAX(end - start, 1);

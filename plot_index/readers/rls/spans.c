@@ -21,7 +21,7 @@ __attribute__((noinline)) static void add_crossing_span(RlsPartBuilder *self, Rl
     if (overlaps && (goes_on || earlier_ns))
         span.label = add_cut_label(self, span.label, earlier_ns, goes_on);
     self->uncounted += overlaps && goes_on;
-    if (overlaps && span.start < segment->start_ns)
+    if (overlaps)
         g_array_append_val(self->cut_spans, span);
     else
         rls_builder_add_event(self, span);

@@ -89,9 +89,10 @@ static gint64 add_sums(gint64 a, gint64 b)
     return a < 0 || b < 0 ? MAX(a, b) : MIN(a + b, RLS_TIME_LIMIT);
 }
 
-static gint64 get_slow_ns(const RlsStepSum *row)
+/* Shorter slow steps are of another kind than the longest, as updates are beside stalls. */
+static gint64 get_slow_ns(const RlsStepSum *row, const RlsStepSum *other)
 {
-    return is_slow(row) ? row->ns : row->slow_ns;
+    return row->longest_ns < other->longest_ns / 2 ? 0 : is_slow(row) ? row->ns : row->slow_ns;
 }
 
 static gboolean join(RlsStepSum *group, const RlsStepSum *next, guint bits)
@@ -108,7 +109,7 @@ static gboolean join(RlsStepSum *group, const RlsStepSum *next, guint bits)
                           MAX(group->longest_ns, next->longest_ns),
                           add_sums(group->gpu_busy_ns, next->gpu_busy_ns),
                           add_sums(group->ready_ns, next->ready_ns),
-                          add_sums(get_slow_ns(group), get_slow_ns(next))};
+                          add_sums(get_slow_ns(group, next), get_slow_ns(next, group))};
     return TRUE;
 }
 

@@ -160,7 +160,9 @@ static inline gboolean rls_step_sum_may_be_slow(const RlsStepSum *self)
     return self->reports == 0 || (self->reports == 1 && self->slow_reports > 0);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type and a declared name can have none */
 #define RLS_FOREACH_IN(Type, row, array)                \
     for (const Type *row = (const Type *)(array)->data; \
          row && row < (const Type *)(array)->data + (array)->len; row++)
 #define RLS_FOREACH_SUM(Type, row, sums, kind) RLS_FOREACH_IN (Type, row, rls_sums_get(sums, kind))
+/* NOLINTEND(bugprone-macro-parentheses) */
