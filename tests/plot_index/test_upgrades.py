@@ -113,6 +113,17 @@ def test_stacks_waits_and_load_survive(rls, merged):
     )
 
 
+@pytest.mark.parametrize("merged", [False, True])
+def test_steps_and_history_survive(rls, merged):
+    load(rls.folder / ("old.db" if merged else INDEX), "index-v4.sql")
+    if merged:
+        rls("rls-index", "old.db")
+    assert sum(int(row["count"]) for row in rls.table("steps")) == 2048
+    assert sum(int(row["steps"] or 0) for row in rls.table("throughput")) == 2048
+    cells = [total_by(rls.table(name), "operation", "category") for name in ("history", "breakdown")]
+    assert cells[0] == pytest.approx(cells[1]) and ("inference", "Backend") in cells[0]
+
+
 def test_reading_changes_nothing_and_writing_keeps_a_backup(rls):
     index = rls.folder / INDEX
     load(index, "index-v1.sql")
