@@ -83,9 +83,9 @@ class Trace:
         self.texts, self.places, self.stacks = {"": 0}, {}, {(): 0}
         self.lines = {}  # the source of those frames that have a hash
         self.rows = {}
-        self.load = b""
+        self.load = self.end = b""
         self.reports, self.step_unit = [], ""  # of progress: each a time and the steps done
-        self.memory_frames, self.memory_limit = [], 0
+        self.other_frames, self.memory_limit = [], 0
 
     def number(self, stack):
         """A stack is a list of frames, or else the number to write."""
@@ -135,11 +135,18 @@ class Trace:
         """A reading in bytes, with the bytes gained since the last in any operation."""
         gains = [message(f1=operation, f2=2 * round(size)) for operation, size in growth.items()]
         reading = message(f1=round(held), f2=gains, f3=round(reserved))
-        self.memory_frames.append(({"f4": at(time), "f12": reading}, b""))
+        self.other_frames.append(({"f4": at(time), "f12": reading}, b""))
 
     def set_load(self, cpu, ready=0, throttled=0, cores=4, quota=0.0, threads=1):
         self.load = message(f1=cpu * MS, f2=ready * MS, f3=throttled * MS, f4=cores, f6=threads)
         self.load += varint(5 << 3 | 1) + struct.pack("<d", quota)
+
+    def hang(self, since, stack, cause):
+        """The lead has waited there since its last step, and is killed."""
+        lead = message(f1=100, f2="main", f3=1, f4=1, f5=CAUSES.index(cause), f7=self.number(stack))
+        kept = message(f1=at(since), f2=self.reports[-1][1], f5=1, f7=self.definitions(), f8=lead)
+        self.other_frames.append(({"f4": at(self.length), "f15": kept}, b""))
+        self.end = message(f5=1)
 
     def definitions(self):
         stacks = list(self.stacks)[1:]
@@ -176,8 +183,8 @@ class Trace:
         frames = [({"f4": start, "f5": self.header}, b""), ({"f4": start, "f10": self.definitions()}, b"")]
         for (kind, track), rows in self.rows.items():
             frames.append(({"f2": start, "f3": end, "f4": end}, self.events(kind, track, rows)))
-        frames += self.memory_frames
-        status = message(f6=b"", f10=[self.load] if self.load else [], f12=self.memory_limit)
+        frames += self.other_frames
+        status = message(f6=self.end, f10=[self.load] if self.load else [], f12=self.memory_limit)
         if self.reports:
             times, counts = [at(time) for time, _ in self.reports], [count for _, count in self.reports]
             frames.append(({"f4": end, "f11": message(f1=deltas(times), f2=deltas(counts))}, b""))

@@ -2,6 +2,8 @@
 
 #define HEAD_WORDS RLS_WORDS(sizeof(RlsEventHead))
 #define MAX_REPORTED_NS (G_MAXINT64 / 2)
+/* Finding the innermost operation takes a look at each slot, and thousands of tasks have one each. */
+#define MAX_STUDIED_SLOTS 128
 
 struct RlsEventReader {
     RlsThreadArea *area;
@@ -233,7 +235,7 @@ void rls_event_reader_drain(RlsEventReader *self, const RlsDrain *drain)
         rls_ring_peek(ring, at + HEAD_WORDS, values, count);
         at += HEAD_WORDS + count;
         take_event(self, drain, head, values, ns);
-        if (G_UNLIKELY(drain->study))
+        if (G_UNLIKELY(drain->study) && self->slots->len <= MAX_STUDIED_SLOTS)
             rls_memory_study_enter(drain->study, find_innermost_operation(self), ns);
     }
     rls_ring_release(ring, MIN(at, end));

@@ -30,6 +30,10 @@ def study(tmp_path_factory):
     for trace in job_with_worker("gather", SAVE):
         trace.save(root / "pool")
     ailing().save(root / "ailing")
+    hung = ailing()
+    hung.length += 60_000
+    hung.hang(hung.length - 60_000, SAVE, "lock")
+    hung.save(root / "hung")
     for process in ("main", "worker 1", "worker 2"):
         coreless(process, cores=2).save(root / "crowded")
     (root / "ranks" / "cut.venn_js.json").write_text("{")
