@@ -2,7 +2,8 @@
 
 #include "plot_index/readers/rls/summariser.h"
 
-/* One thread summarises for all processes, so that their rings are emptied meanwhile. Past this backlog, they wait. */
+/* One thread summarises for all processes, so that their rings are emptied meanwhile. Past this backlog, they
+ * wait. */
 #define MAX_BACKLOG_BYTES (128 << 20)
 #define FRAME_BYTES 1024 /* in memory, beside the events */
 
@@ -17,7 +18,9 @@ struct RlsFrameWriter {
     gint64 room; /* for events; G_MAXINT64 if they are all kept */
     gboolean uses_gpu;
     gboolean is_past_budget;
-    guint queued;              /* under the lock. While it is not 0, the other thread has the sequence and the summariser */
+    gint has_given_up; /* atomic */
+    guint
+        queued; /* under the lock. While it is not 0, the other thread has the sequence and the summariser */
     RlsSummariser *summariser; /* NULL once it has failed */
 };
 
@@ -79,6 +82,7 @@ static void run_task(gpointer data, G_GNUC_UNUSED gpointer unused)
         rls_held_frame_free(task->frame);
     } else if (!rls_summariser_add(self->summariser, task->frame)) {
         stop_summarising(self);
+        g_atomic_int_set(&self->has_given_up, TRUE);
     }
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     backlog -= task->bytes;
@@ -160,4 +164,9 @@ void rls_frame_writer_note_loss(RlsFrameWriter *self)
 {
     if (await_summariser(self))
         rls_summariser_define_again(self->summariser);
+}
+
+gboolean rls_frame_writer_has_given_up(RlsFrameWriter *self)
+{
+    return g_atomic_int_get(&self->has_given_up);
 }

@@ -24,3 +24,5 @@ gboolean rls_frame_writer_add(RlsFrameWriter *self, const Rls__Trace__Batch *bat
 void rls_frame_writer_add_now(RlsFrameWriter *self, const Rls__Trace__Batch *batch, gboolean catches_up);
 /* Says that frames may have been lost on their way to the disk. */
 void rls_frame_writer_note_loss(RlsFrameWriter *self);
+/* Whether it keeps all events again, as it met some that cannot be summarised. */
+gboolean rls_frame_writer_has_given_up(RlsFrameWriter *self);

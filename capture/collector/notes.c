@@ -55,6 +55,9 @@ static const struct {
     [RLS_NOTE_UNSAMPLED_TIME] =
         {"unsampled-time", "seconds of CPU time passed without a sample and show as Untraced; the job blocks "
                            "SIGURG, or its compiled code has taken that signal; use --mode trace"},
+    [RLS_NOTE_OVER_BUDGET] = {"over-budget",
+                              "all events were kept, past --keep-events, as they could not be summarised: "
+                              "they pass a limit on names or nesting, or the program timed them all itself"},
     [RLS_NOTE_COLLECTOR_DIED] = {"collector-died", NULL},
     [RLS_NOTE_DELETED_TRACES] = {RLS_DELETED_TRACES, RLS_DELETED_TRACES_MESSAGE},
 };

@@ -310,6 +310,7 @@ static void drain_threads(RlsCollectedProcess *self, RlsDrain drain, gboolean wi
 static void write_status(RlsCollectedProcess *self, RlsTraceFile *file, Rls__Trace__End *end)
 {
     self->notes.counted[RLS_NOTE_DELETED_TRACES] = rls_run_folder_count_deleted(self->run->folder);
+    self->notes.counted[RLS_NOTE_OVER_BUDGET] |= rls_frame_writer_has_given_up(file->writer);
     self->notes.counted[RLS_NOTE_UNSAMPLED_TIME] =
         self->area->notes[RLS_NOTE_LOST_SAMPLES] ? 0 : self->sampled.silent_seconds;
     /* Other modes show when the process works. Without that, only its CPU time tells a launcher from the job.

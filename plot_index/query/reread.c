@@ -59,7 +59,6 @@ typedef struct {
     GHashTable *views; /* of the unit being read, by dup_key() */
     GStringChunk *texts;
     guint seen;
-    gboolean has_widened;
 } Rereading;
 
 static char *dup_key(const char *path, const char *machine, const char *process, const char *phase)
@@ -187,16 +186,31 @@ static gint64 count_steps(const GArray *rows)
     return count;
 }
 
+static void report_widening(RlsDb *copy, gint64 unit, const RlsView *view, const RlsPart *part)
+{
+    g_autofree char *from = rls_format_duration((double)(part->start_ns - view->run_start_ns) / 1e9);
+    g_autofree char *to = rls_format_duration((double)(part->end_ns - view->run_start_ns) / 1e9);
+    g_autofree char *message =
+        g_strdup_printf("the window was widened to whole summaries, as its events were not kept: %s is shown "
+                        "from %s to %s; see rls-prof --keep-events",
+                        view->process, from, to);
+    rls_warn("%s", message);
+    rls_db_run(copy,
+               "INSERT INTO problems(unit, file, kind, count, message) VALUES(?, ?, 'widened-window', 1, ?)",
+               "iss", unit, part->path, message);
+}
+
 /* Puts the narrowed parts in the places of the whole ones. */
-static void replace_parts(Rereading *self, RlsDb *copy, gint64 unit, const RlsSummary *summary)
+static void replace_parts(const Rereading *self, RlsDb *copy, gint64 unit, const RlsSummary *summary)
 {
     for (guint i = 0; i < summary->parts->len; i++) {
         RlsPart *part = summary->parts->pdata[i];
         const RlsView *view = find_view(self, part);
         if (!view || !view->seen || part->wall_ns == 0)
             continue;
-        self->has_widened |= part->summarised_ns != RLS_UNKNOWN &&
-                             (part->start_ns < view->from_ns || part->end_ns > view->to_ns);
+        if (part->summarised_ns != RLS_UNKNOWN &&
+            (part->start_ns < view->from_ns || part->end_ns > view->to_ns))
+            report_widening(copy, unit, view, part);
         if (!part->rows[RLS_ROWS_STRETCHES])
             part->end_ns = part->start_ns + part->wall_ns;
         take_whole_steps(self, view, part);
@@ -269,9 +283,6 @@ static gboolean reread(Rereading *self, RlsDb *copy, GError **error)
     g_autofree char *counted = rls_format_count(others, "part");
     if (others > 0)
         rls_warn("left out for holding only totals, and no events: %s", counted);
-    if (self->has_widened)
-        rls_warn("the window was widened to whole summaries, as its events were not kept; see rls-prof "
-                 "--keep-events");
     return TRUE;
 }
 

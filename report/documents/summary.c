@@ -202,7 +202,9 @@ static void add_runs(SummaryBuilder *self, const RlsTable *overhead)
 {
     guint rows = rls_table_count_rows(overhead), extrapolated = 0;
     if (rows == 0) {
-        rls_document_add_note(self->document, RLS_EMPHASIS_NONE, "No run finished with a time to show.");
+        rls_document_add_note(
+            self->document, RLS_EMPHASIS_NONE, "No run finished with a time to show.%s",
+            rls_table_count_rows(self->rates) > 0 ? " This report is of what was recorded so far." : "");
         return;
     }
     for (guint row = 0; row < rows; row++)
@@ -232,6 +234,10 @@ static void add_runs(SummaryBuilder *self, const RlsTable *overhead)
 
 static void add_rates(SummaryBuilder *self, const RlsTable *overhead)
 {
+    if (rls_table_count_rows(overhead) == 0 && rls_table_count_rows(self->rates) == 1) {
+        rls_document_add_rates(self->document, self->rates, self->rates, (const char *[]){NULL});
+        return;
+    }
     g_autoptr(RlsTable) shown = keep_longest_runs(overhead, self->limits->runs);
     g_autoptr(GPtrArray) subjects = g_ptr_array_new_with_free_func(g_free);
     for (guint row = 0; row < rls_table_count_rows(shown); row++)

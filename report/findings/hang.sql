@@ -82,4 +82,8 @@ SELECT (SELECT bar FROM subjects WHERE workload = s.workload AND config = s.conf
     (SELECT line FROM hang_stands WHERE run_id = s.run_id AND file NOT NULL ORDER BY place)
 FROM hang_subjects s CROSS JOIN hung_runs USING (run_id) CROSS JOIN run_list ON run_list.id = s.run_id
 LEFT JOIN hang_stands first ON first.run_id = s.run_id AND place = 1
-LEFT JOIN hang_absentees absent ON absent.run_id = s.run_id
+LEFT JOIN hang_absentees absent ON absent.run_id = s.run_id;
+
+-- Where all of a subject's runs hung, the time of the hang would be taken for that of training.
+DELETE FROM found WHERE kind NOT IN ('hang', 'memory-growth')
+    AND bar IN (SELECT bar FROM driving GROUP BY bar HAVING min(run_id IN (SELECT run_id FROM hung_runs)))

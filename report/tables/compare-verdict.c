@@ -9,6 +9,7 @@
 /* In percent. */
 #define NOTABLE_CHANGE 5  /* stands in for the threshold where there is none */
 #define GLARING_EXCESS 15 /* over the threshold. Single runs do not pass with that, however unsure it is */
+#define GLARING_TOTAL_EXCESS 30 /* the same for the total, in which warm-up varies too */
 #define SAME_STEPS 1
 #define SAME_TIME 2
 #define CROWDED 2 /* of the steps' time without a core */
@@ -47,6 +48,11 @@ static Change make_change(double base, double new, double low, double high)
 static double get_total(G_GNUC_UNUSED const Pair *self, const RlsSideRun *run)
 {
     return run->total;
+}
+
+static double get_own_total(const Pair *self, const RlsSideRun *run)
+{
+    return run->total - self->omits_coreless * (run->coreless + run->coreless_after);
 }
 
 static double get_step(const Pair *self, const RlsSideRun *run)
@@ -199,8 +205,13 @@ static gboolean say_different_work(const Pair *self)
         return TRUE;
     }
     gboolean same_time = fabs(get_percent(base->total, new->total)) <= SAME_TIME;
-    if (same_time ||
-        (base->planned_steps > fmax(base->steps, new->steps) && base->planned_steps == new->planned_steps)) {
+    gboolean same_plan =
+        base->planned_steps > fmax(base->steps, new->steps) && base->planned_steps == new->planned_steps;
+    /* Fewer steps must come of slower steps, and not of other work in their place. */
+    double by_rate =
+        get_percent(get_own_total(self, base) / base->steps, get_own_total(self, new) / new->steps);
+    gboolean hides_loss = by_rate > self->notable && by_rate > self->change.percent + GLARING_EXCESS;
+    if ((same_time && !hides_loss) || (!same_time && same_plan)) {
         say(self->message, "The sides did different amounts of work, %s against %s, %s.", before, after,
             same_time ? "in the same time" : "out of the same planned total");
         return FALSE;
@@ -208,6 +219,8 @@ static gboolean say_different_work(const Pair *self)
     say(self->message,
         "The sides did different work: the base made %s and the new side %s. The total went %s%s.", before,
         after, totals, disagrees(self) ? ", so the rate and the total disagree" : "");
+    if (same_time)
+        say(self->message, "The new side spent more of that time outside its steps.");
     return TRUE;
 }
 
@@ -306,6 +319,11 @@ static const char *decide(const Pair *self)
     if (self->is_lone && self->change.percent > self->threshold + GLARING_EXCESS) {
         say(self->message, "The steps are too few or too uneven to be sure of that, and the gate cannot pass "
                            "so large a change.");
+        return "error";
+    }
+    if (self->same_steps && get_percent(get_own_total(self, self->base), get_own_total(self, self->new)) >
+                                self->threshold + GLARING_TOTAL_EXCESS) {
+        say(self->message, "The gate cannot pass so large a change in the total.");
         return "error";
     }
     return self->change.low > 0 || only_outside ? "slower"

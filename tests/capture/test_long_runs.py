@@ -130,7 +130,7 @@ def test_a_window_grows_to_whole_summaries_unless_its_events_were_kept(rls):
     generate(rls, 200, "0", 800)
     generate(rls, 200, "all", 800, folder="whole")
     window = ["--from", "130s", "--to", "131s"]
-    assert "widened to whole summaries" in rls("rls-report", "out", *window).stderr
+    assert [row["kind"] for row in rls.table("problems", "out", *window)] == ["widened-window"]
     assert 30 < float(check_sums(rls, "out", *window)[0]["wall_seconds"]) < 62
 
     step = next(
@@ -297,3 +297,28 @@ def test_a_size_that_is_none_is_refused(rls, size):
     assert f"--keep-events takes a size, such as 50MB or 2GB, or 'all', not '{size}'" in (
         rls("rls-prof", f"--keep-events={size}", "true", status=2).stderr
     )
+
+
+EPOCHS = """
+import os, sys, time, rlscope
+for _ in range(3):
+    for number in range(41):
+        rlscope.report_progress(number)
+        with rlscope.operation("work"):
+            time.sleep(0.002)
+if sys.argv[1:]:
+    os.kill(os.getpid(), 9)
+"""
+
+
+def test_a_count_that_starts_again_keeps_its_steps(rls, run_python):
+    run_python(EPOCHS)
+    assert [row["steps"] for row in rls.table("totals", "out")] == ["120"]
+
+
+def test_a_killed_run_has_its_rate_and_figures_but_no_total(rls, python):
+    rls("rls-prof", "-q", "-o", "out", *python, "-c", EPOCHS, "killed", status=None)
+    summary = " ".join(rls("rls-report", "out").stdout.split())
+    assert "1 failed" in summary and "what was recorded so far" in summary and "(120 steps in" in summary
+    assert rls.table("totals", "out") == []
+    rls("rls-plot", "throughput", "out", "--out", "t.png")

@@ -119,6 +119,18 @@ def test_runs_that_were_stopped_after_the_same_time_are_judged_by_their_rates(rl
     assert row["verdict"] == "faster" and "in the same time" in row["message"]
 
 
+def test_equal_totals_do_not_excuse_other_work_in_the_place_of_steps(rls):
+    run(rls, "base", [10] * 200, after=1000)
+    run(rls, "new", [10] * 100, after=2000)
+    assert gate(rls, 1)["verdict"] == "different work"
+
+
+def test_a_warm_up_that_doubles_the_total_does_not_pass(rls):
+    run(rls, "base", [10] * 100)
+    run(rls, "new", [10, 1000] + [10] * 98)
+    assert "so large a change in the total" in gate(rls, 1)["message"]
+
+
 def test_steps_on_one_side_only_do_not_pass(rls):
     for i in (1, 2):
         run(rls, f"base/config_a_repetition_0{i}", [10] * 10)

@@ -16,6 +16,7 @@ typedef struct {
     gint64 start_ns, end_ns, wall_ns; /* of what has been taken */
     GArray *pieces;                   /* RlsSegment: the times whose events are to be analysed */
     RlsCpuLoad load;
+    gint64 discarded_ns; /* of the first summary that has one */
 } Reading;
 
 /* Adds what the segment states of itself. */
@@ -117,8 +118,8 @@ static gboolean take_summary(Reading *self, const RlsSegment *segment, RlsFrames
     take_time(self, batch->start_ns, batch->end_ns);
     if (batch->start_ns < segment->counted_from_ns)
         rls_sums_drop_steps(self->analysis.sums, segment->start_ns, segment->counted_from_ns);
-    if (batch->summary->discarded_ns && self->part->summarised_ns == RLS_UNKNOWN)
-        self->part->summarised_ns = batch->summary->discarded_ns;
+    if (batch->summary->discarded_ns)
+        self->part->summarised_ns = self->discarded_ns;
     rls_sums_make_room(self->analysis.sums, self->start_ns, self->end_ns);
     return TRUE;
 }
@@ -155,6 +156,7 @@ static gboolean divide_segment(Reading *self, const RlsSegment *segment, GError 
             rls_hang_add_rows(self->part, summary, batch, segment->is_cut_off);
         if (!batch->summary)
             continue;
+        self->discarded_ns = self->discarded_ns ? self->discarded_ns : batch->summary->discarded_ns;
         gap.unfinished &= batch->start_ns >= segment->end_ns;
         if (batch->start_ns < gap.start_ns || batch->end_ns > segment->end_ns)
             continue;
@@ -168,6 +170,21 @@ static gboolean divide_segment(Reading *self, const RlsSegment *segment, GError 
     gap.goes_on = FALSE;
     take_gap(self, segment, gap);
     return TRUE;
+}
+
+/* A count that starts again, as in each epoch, has made more steps than its first and last report show. */
+static void count_all_steps(RlsPart *part)
+{
+    gint64 steps = 0, ns = 0;
+    RLS_FOREACH_IN (RlsStep, row, part->rows[RLS_ROWS_STEPS]) {
+        steps = rls_add_times(steps, row->count);
+        ns = rls_add_times(ns, row->ns);
+    }
+    if (steps <= part->steps)
+        return;
+    part->steps = part->progress_steps = steps;
+    part->progress_ns = MAX(part->progress_ns, ns);
+    part->total_steps = part->total_steps == RLS_UNKNOWN ? RLS_UNKNOWN : MAX(part->total_steps, steps);
 }
 
 static gboolean read_segments(Reading *self, const RlsSegment *segments, guint count, GError **error)
@@ -194,6 +211,8 @@ static gboolean read_segments(Reading *self, const RlsSegment *segments, guint c
     part->end_ns = self->end_ns;
     part->wall_ns = self->wall_ns;
     rls_sums_write_part(analysis.sums, analysis.stacks, segments->is_attached && has_stacks, part);
+    if (part->rows[RLS_ROWS_STEPS])
+        count_all_steps(part);
     if (self->load.ns > 0)
         rls_part_add_row(part, RLS_ROWS_CPU_LOADS, &self->load, sizeof self->load);
     return TRUE;

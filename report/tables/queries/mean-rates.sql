@@ -1,4 +1,5 @@
 -- A row for each workload and config: the means of "run_rates" over its runs, and over only those with steps for the rate.
+-- Unfinished runs have no totals, and count only if all are such.
 --
 -- @needs run-totals run-rates
 -- @column workload            text
@@ -15,7 +16,11 @@
 -- @column is_in_total         integer  Whether the run's total covers start-up and shutdown even so.
 -- @column summarised_seconds  seconds  The earliest time in any of the runs from which a process kept only summaries.
 WITH summarised AS (
-    SELECT run_id, min(summarised_ns) AS from_ns FROM working CROSS JOIN parts ON parts.id = part GROUP BY run_id)
+    SELECT run_id, min(summarised_ns) AS from_ns FROM working CROSS JOIN parts ON parts.id = part GROUP BY run_id),
+described AS (
+    SELECT run_id, basis, ns FROM run_totals
+    UNION ALL
+    SELECT run_id, NULL, NULL FROM run_rates WHERE NOT EXISTS (SELECT 1 FROM run_totals))
 SELECT workload, config, count(steps) AS repetitions, max(processes) AS ranks, avg(steps) AS steps,
     iif(min(ifnull(step_unit, '')) FILTER (WHERE steps NOT NULL) = max(step_unit), max(step_unit), NULL) AS step_unit,
     avg(r.ns) FILTER (WHERE steps NOT NULL) AS seconds,
@@ -24,8 +29,8 @@ SELECT workload, config, count(steps) AS repetitions, max(processes) AS ranks, a
     avg(startup_ns) AS startup_seconds, avg(shutdown_ns) AS shutdown_seconds,
     max(basis = 'wall' AND t.ns >= r.ns + ifnull(startup_ns, 0) + ifnull(shutdown_ns, 0)) AS is_in_total,
     min(max(from_ns - run_list.start_ns, 0)) AS summarised_seconds
-FROM run_totals t CROSS JOIN run_list ON id = t.run_id
+FROM described t CROSS JOIN run_list ON id = t.run_id
 LEFT JOIN run_rates r ON r.run_id = t.run_id
 LEFT JOIN summarised s ON s.run_id = t.run_id
-GROUP BY config_id
+GROUP BY workload, config
 ORDER BY config_id

@@ -9,7 +9,7 @@ WITH leading AS (
         iif(w.format != 'rls' AND w.steps > 0, (SELECT sum(ns) FROM main.steps WHERE steps.part = w.part), NULL) AS marked_ns,
         position IN (SELECT position FROM counted) AS is_counted
     FROM working w CROSS JOIN parts ON parts.id = part
-    WHERE role IN ('driver', 'rank') AND status = 'ok' AND w.wall_ns NOT NULL),
+    WHERE role IN ('driver', 'rank') AND run_id IN (SELECT run_id FROM counted) AND w.wall_ns NOT NULL),
 processes AS (
     SELECT run_id, total(wall_ns) FILTER (WHERE is_counted) AS ns,
         nullif(iif(max(is_counted AND steps > 0 AND step_unit IS 'environment'),
