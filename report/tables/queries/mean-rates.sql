@@ -33,4 +33,4 @@ FROM described t CROSS JOIN run_list ON id = t.run_id
 LEFT JOIN run_rates r ON r.run_id = t.run_id
 LEFT JOIN summarised s ON s.run_id = t.run_id
 GROUP BY workload, config
-ORDER BY config_id
+ORDER BY min(t.run_id)
