@@ -14,10 +14,20 @@ typedef struct {
     gsize size, used; /* size is a power of two */
 } RlsIntMap;
 
+static inline gsize rls_int_map_hash(guint64 key)
+{
+    return ((key ^ (key >> 32)) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15)) >> 32;
+}
+
+static inline void rls_int_map_prefetch(const RlsIntMap *self, guint64 key)
+{
+    if (self->slots)
+        __builtin_prefetch(&self->slots[rls_int_map_hash(key) & (self->size - 1)]);
+}
+
 static inline RlsIntSlot *rls_int_map_probe(const RlsIntMap *self, guint64 key)
 {
-    gsize at = ((key ^ (key >> 32)) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15)) >> 32;
-    for (;; at++) {
+    for (gsize at = rls_int_map_hash(key);; at++) {
         RlsIntSlot *slot = &self->slots[at & (self->size - 1)];
         if (slot->key == key || slot->value == 0)
             return slot;

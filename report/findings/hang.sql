@@ -57,11 +57,17 @@ SELECT run_id, name_list(process) AS processes FROM (
     WHERE shown AND role = 'rank' GROUP BY run_id, process HAVING max(chosen.end_ns) < (r.since_ns + r.time_ns) / 2)
 GROUP BY run_id;
 
+CREATE TEMP TABLE hang_configs AS
+SELECT workload, config, min(run_id) < max(run_id) AS has_repetitions, NULL AS bar FROM chosen
+WHERE EXISTS (SELECT 1 FROM hung_runs) GROUP BY workload, config;
+CREATE UNIQUE INDEX hang_configs_by_name ON hang_configs(workload, config);
+UPDATE hang_configs SET bar = subjects.bar FROM subjects
+WHERE subjects.workload = hang_configs.workload AND subjects.config = hang_configs.config;
+
 INSERT INTO found(bar, workload, config, kind, message, advice, priority, detail, file, line)
-SELECT (SELECT bar FROM subjects WHERE workload = s.workload AND config = s.config), s.workload, s.config, 'hang',
+SELECT c.bar, s.workload, s.config, 'hang',
     printf('%s after step %,d%s, %s into the run, and had not resumed %s later',
-        iif(EXISTS (SELECT 1 FROM chosen WHERE workload = s.workload AND config = s.config AND run_id != s.run_id),
-            'In ' || s.run || ', progress stopped', 'Progress stopped'),
+        iif(has_repetitions, 'In ' || s.run || ', progress stopped', 'Progress stopped'),
         steps, iif(total_steps IS NULL, '', printf(' of %,d', total_steps)),
         duration(max(since_ns - run_list.start_ns, 0)), duration(hung_runs.end_ns - since_ns)),
     CASE
@@ -80,7 +86,8 @@ SELECT (SELECT bar FROM subjects WHERE workload = s.workload AND config = s.conf
         || iif(hung_count > 1, ' ' || counted(hung_count - 1, 'other run') || ' hung too.', '')),
     (SELECT file FROM hang_stands WHERE run_id = s.run_id AND file NOT NULL ORDER BY place),
     (SELECT line FROM hang_stands WHERE run_id = s.run_id AND file NOT NULL ORDER BY place)
-FROM hang_subjects s CROSS JOIN hung_runs USING (run_id) CROSS JOIN run_list ON run_list.id = s.run_id
+FROM hang_subjects s CROSS JOIN hang_configs c USING (workload, config) CROSS JOIN hung_runs USING (run_id)
+CROSS JOIN run_list ON run_list.id = s.run_id
 LEFT JOIN hang_stands first ON first.run_id = s.run_id AND place = 1
 LEFT JOIN hang_absentees absent ON absent.run_id = s.run_id;
 

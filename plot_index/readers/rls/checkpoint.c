@@ -87,8 +87,7 @@ static void summarise(RlsTraceInput *input)
     while (goes_on && (batch = rls_frames_next(frames))) {
         goes_on = !last || rls_summariser_add(summariser, last);
         keep_definitions(definitions, batch, rls_frames_get_position(frames).offset > 0);
-        g_autoptr(GBytes) events = rls_frames_dup_events(frames);
-        last = rls_held_frame_new(batch, events);
+        last = rls_frames_steal_frame(frames);
         if (positions->len >= 4096 && positions->len > 2 * rls_summariser_count_waiting(summariser))
             g_array_remove_range(positions, 0, positions->len - rls_summariser_count_waiting(summariser));
         g_array_append_vals(positions, (RlsFramePosition[]){rls_frames_get_position(frames)}, 1);

@@ -261,9 +261,10 @@ RlsFramePosition rls_frames_get_position(const RlsFrames *self)
     return self->position;
 }
 
-GBytes *rls_frames_dup_events(const RlsFrames *self)
+RlsHeldFrame *rls_frames_steal_frame(RlsFrames *self)
 {
-    return self->events_size ? g_bytes_new(self->packed_events, self->events_size) : NULL;
+    GBytes *events = self->events_size ? g_bytes_new(self->packed_events, self->events_size) : NULL;
+    return g_memdup2(&(RlsHeldFrame){rls_frames_steal_batch(self), events}, sizeof(RlsHeldFrame));
 }
 
 gboolean rls_frames_is_broken(const RlsFrames *self)

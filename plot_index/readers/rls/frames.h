@@ -52,8 +52,8 @@ gboolean rls_frames_is_broken(const RlsFrames *self);
 gint64 rls_frames_count_missing(const RlsFrames *self);
 /* The place before the frame. Its offset is 0 unless that came from the file. */
 RlsFramePosition rls_frames_get_position(const RlsFrames *self);
-/* A copy of the frame's packed events, or NULL. */
-GBytes *rls_frames_dup_events(const RlsFrames *self);
+/* Hands over the whole frame. */
+RlsHeldFrame *rls_frames_steal_frame(RlsFrames *self);
 /* Hands over the batch that rls_frames_next() lent. Free it with protobuf-c. */
 Rls__Trace__Batch *rls_frames_steal_batch(RlsFrames *self);
 

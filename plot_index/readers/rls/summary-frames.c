@@ -282,8 +282,9 @@ gboolean rls_sums_add_summary(RlsSums *self, const Rls__Trace__Batch *batch, con
     }
     for (guint kind = 0; kind < RLS_N_SUMS; kind++) {
         gsize columns = strlen(rls_sum_columns[kind].keys) + strlen(rls_sum_columns[kind].values);
-        for (gsize at = 0; is_sound && at < fields[kind]->len; at += columns)
-            rls_sums_add_fields(self, kind, &g_array_index(fields[kind], RlsSumField, at), grid);
+        if (is_sound)
+            rls_sums_add_fields(self, kind, (const RlsSumField *)fields[kind]->data,
+                                fields[kind]->len / columns, grid);
         g_array_unref(fields[kind]);
     }
     return is_sound;

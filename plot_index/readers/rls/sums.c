@@ -6,6 +6,7 @@
 
 #define LEAST_BITS 26 /* 67 ms */
 #define MOST_BITS 62
+#define ROWS_AT_ONCE 32
 
 G_STATIC_ASSERT(sizeof(const char *) == sizeof(gint64));
 
@@ -108,12 +109,17 @@ static RlsSumField *get_row(const Table *table, const GArray *rows, guint number
     return (RlsSumField *)rows->data + (gsize)number * table->columns;
 }
 
-/* NULL if there is none, and then hash is free for it. */
+static guint64 hash_keys(const Table *table, const RlsSumField *keys)
+{
+    guint64 hash = 0;
+    for (guint i = 0; i < table->keys; i++)
+        hash = (hash ^ hash >> 29 ^ (guint64)keys[i].number) * G_GUINT64_CONSTANT(0xbf58476d1ce4e5b9);
+    return hash;
+}
+
+/* hash is that of the keys. NULL if there is no such row, and then hash is free for it. */
 static RlsSumField *find_row(const Table *table, const RlsSumField *keys, guint64 *hash)
 {
-    *hash = 0;
-    for (guint i = 0; i < table->keys; i++)
-        *hash = (*hash ^ *hash >> 29 ^ (guint64)keys[i].number) * G_GUINT64_CONSTANT(0xbf58476d1ce4e5b9);
     for (guint32 place; (place = rls_int_map_get(&table->places, *hash)); ++*hash)
         if (memcmp(get_row(table, table->rows, place - 1), keys, table->keys * sizeof *keys) == 0)
             return get_row(table, table->rows, place - 1);
@@ -127,15 +133,8 @@ static gint64 combine(char rule, gint64 a, gint64 b)
     return rule == '<' ? MIN(a, b) : rule == '>' ? MAX(a, b) : CLAMP(a + b, -RLS_TIME_LIMIT, RLS_TIME_LIMIT);
 }
 
-void rls_sums_add_fields(RlsSums *self, RlsSumKind kind, RlsSumField *row, RlsGrid grid)
+static void add_row(Table *table, const RlsSumColumns *columns, RlsSumField *row, guint64 hash)
 {
-    Table *table = &self->tables[kind];
-    const RlsSumColumns *columns = &rls_sum_columns[kind];
-    if (columns->keys[0] == 'x')
-        row->number >>= self->grid.stretch_bits - grid.stretch_bits;
-    else if (columns->keys[0] == 'y')
-        row->number >>= self->grid.slice_bits - grid.slice_bits;
-    guint64 hash = 0;
     RlsSumField *known = find_row(table, row, &hash);
     for (guint i = table->keys; i < table->columns; i++) {
         char rule = columns->values[i - table->keys];
@@ -149,25 +148,51 @@ void rls_sums_add_fields(RlsSums *self, RlsSumKind kind, RlsSumField *row, RlsGr
     rls_int_map_set(&table->places, hash, table->rows->len);
 }
 
-static void add_copy(RlsSums *self, RlsSumKind kind, const void *row, RlsGrid grid, gboolean keeps_texts)
+void rls_sums_add_fields(RlsSums *self, RlsSumKind kind, const RlsSumField *fields, gsize count, RlsGrid grid)
 {
-    RlsSumField fields[RLS_MAX_SUM_COLUMNS];
-    memcpy(fields, row, self->tables[kind].columns * sizeof *fields);
-    for (guint i = 0; keeps_texts && i < self->tables[kind].keys; i++)
-        if (strchr("to", rls_sum_columns[kind].keys[i]))
-            fields[i].text = rls_summary_text(self->summary, fields[i].text);
-    rls_sums_add_fields(self, kind, fields, grid);
+    Table *table = &self->tables[kind];
+    const RlsSumColumns *columns = &rls_sum_columns[kind];
+    guint shift = columns->keys[0] == 'x'   ? self->grid.stretch_bits - grid.stretch_bits
+                  : columns->keys[0] == 'y' ? self->grid.slice_bits - grid.slice_bits
+                                            : 0;
+    /* A large table is not in the cache, so the places of several rows are fetched at once, and then those
+     * rows. */
+    for (gsize first = 0; first < count; first += ROWS_AT_ONCE) {
+        RlsSumField rows[ROWS_AT_ONCE][RLS_MAX_SUM_COLUMNS];
+        guint64 hashes[ROWS_AT_ONCE];
+        gsize size = MIN(ROWS_AT_ONCE, count - first);
+        for (gsize i = 0; i < size; i++) {
+            memcpy(rows[i], fields + (first + i) * table->columns, table->columns * sizeof *fields);
+            rows[i]->number >>= shift;
+            hashes[i] = hash_keys(table, rows[i]);
+            rls_int_map_prefetch(&table->places, hashes[i]);
+        }
+        for (gsize i = 0; i < size; i++) {
+            guint32 place = rls_int_map_get(&table->places, hashes[i]);
+            if (!place)
+                continue;
+            __builtin_prefetch(get_row(table, table->rows, place - 1));
+            __builtin_prefetch(get_row(table, table->rows, place - 1) + table->columns - 1);
+        }
+        for (gsize i = 0; i < size; i++)
+            add_row(table, columns, rows[i], hashes[i]);
+    }
 }
 
 void rls_sums_add(RlsSums *self, RlsSumKind kind, const void *row)
 {
-    add_copy(self, kind, row, self->grid, TRUE);
+    Table *table = &self->tables[kind];
+    RlsSumField fields[RLS_MAX_SUM_COLUMNS];
+    memcpy(fields, row, table->columns * sizeof *fields);
+    for (guint i = 0; i < table->keys; i++)
+        if (strchr("to", rls_sum_columns[kind].keys[i]))
+            fields[i].text = rls_summary_text(self->summary, fields[i].text);
+    add_row(table, &rls_sum_columns[kind], fields, hash_keys(table, fields));
 }
 
 static void add_rows(RlsSums *self, RlsSumKind kind, const GArray *rows, RlsGrid grid)
 {
-    for (guint i = 0; i < rows->len; i++)
-        add_copy(self, kind, get_row(&self->tables[kind], rows, i), grid, FALSE);
+    rls_sums_add_fields(self, kind, (const RlsSumField *)rows->data, rows->len, grid);
 }
 
 void rls_sums_append(RlsSums *self, const RlsSums *later)
@@ -196,8 +221,9 @@ void rls_sums_widen(RlsSums *self, RlsGrid grid)
 
 static gboolean is_slow_step(const RlsSums *self, gint64 start_ns)
 {
-    guint64 hash = 0;
-    const RlsSumField *row = find_row(&self->tables[RLS_SUMS_STEPS], &(RlsSumField){start_ns}, &hash);
+    const Table *table = &self->tables[RLS_SUMS_STEPS];
+    RlsSumField keys[RLS_MAX_SUM_COLUMNS] = {{start_ns}};
+    const RlsSumField *row = find_row(table, keys, &(guint64){hash_keys(table, keys)});
     return row && rls_step_sum_may_be_slow((const RlsStepSum *)row);
 }
 
@@ -218,6 +244,6 @@ void rls_sums_forget_grouped_steps(RlsSums *self)
     for (guint i = 0; i < operations->len; i++) {
         const RlsStepOperationSum *row = &g_array_index(operations, RlsStepOperationSum, i);
         if (is_slow_step(self, row->slow_step))
-            add_copy(self, RLS_SUMS_STEP_OPERATIONS, row, self->grid, FALSE);
+            rls_sums_add(self, RLS_SUMS_STEP_OPERATIONS, row);
     }
 }

@@ -142,8 +142,9 @@ const GArray *rls_sums_get(const RlsSums *self, RlsSumKind kind);
 
 /* Adds the row to the one with its keys. Copies the texts. Values may also be RLS_UNKNOWN. */
 void rls_sums_add(RlsSums *self, RlsSumKind kind, const void *row);
-/* The same for a row whose texts are the summary's already, on a grid that is no coarser. Changes the row. */
-void rls_sums_add_fields(RlsSums *self, RlsSumKind kind, RlsSumField *row, RlsGrid grid);
+/* The same for count rows whose texts are the summary's already, on a grid that is no coarser. */
+void rls_sums_add_fields(RlsSums *self, RlsSumKind kind, const RlsSumField *fields, gsize count,
+                         RlsGrid grid);
 /* Adds the sums of the time that follows, whose texts are the same summary's. */
 void rls_sums_append(RlsSums *self, const RlsSums *later);
 void rls_sums_remove_all(RlsSums *self, RlsSumKind kind);
