@@ -97,7 +97,8 @@ void rls_notes_write_status(RlsNotes *self, const RlsProcessArea *area, RlsTrace
         note->count = total - self->reported[kind];
         if (kind == RLS_NOTE_STEPS_SET_ASIDE) {
             g_autofree char *steps = rls_format_count((gint64)note->count, "environment step");
-            message = set_aside = g_strconcat(steps, " ", message, NULL);
+            set_aside = g_strconcat(steps, " ", message, NULL);
+            message = set_aside;
         }
         note->message = (char *)message;
         if (end && is_read)

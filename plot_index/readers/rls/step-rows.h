@@ -24,8 +24,8 @@ typedef struct RlsStepRows RlsStepRows;
 /* Groups lie within stretches of this many bits. */
 RlsStepRows *rls_step_rows_new(guint stretch_bits);
 void rls_step_rows_free(RlsStepRows *self);
-/* An RlsStepFunc. Steps come in the order of time. */
-void rls_step_rows_add(const RlsStepSum *step, gpointer self);
+/* An RlsStepFunc, whose data is the RlsStepRows. Steps come in the order of time. */
+void rls_step_rows_add(const RlsStepSum *step, gpointer data);
 /* The RlsStepSum rows, in that order. */
 GArray *rls_step_rows_finish(RlsStepRows *self);
 
