@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import re
 import shutil
 import sys
@@ -112,6 +113,9 @@ def test_a_condition_on_kernels_hides_no_finding_or_problem(study):
     assert sentences("--where", "kind=collective") == sentences() == (True, True)
 
 
+@pytest.mark.skipif(
+    os.environ.get("RLS_SANITIZE") == "1", reason="SQLite's counts are the same, and take minutes"
+)
 def test_no_query_grows_faster_than_the_runs(study, rls):
     """With n copies of the study, a statement takes a + bn + cn² steps. Three sizes give 32c.
 

@@ -29,7 +29,7 @@ pieces AS (
     SELECT bar, run_id, part, width, opens, closes, ns, gpu_busy_ns, step + width FROM pieces WHERE step + width < closes),
 of_parts AS (
     SELECT bar, run_id, step, sum(count) AS count, total(ns * count) / total(count) AS ns,
-        sum(gpu_busy_ns * count) / total(count) AS gpu_busy_ns
+        sum(1.0 * gpu_busy_ns * count) / total(count) AS gpu_busy_ns
     FROM (SELECT *, min(closes, step + width) - max(opens, step) AS count FROM pieces)
     WHERE admits('step', step)
     GROUP BY bar, step, part)

@@ -6,7 +6,7 @@
 CREATE TEMP TABLE run_rates AS
 WITH leading AS (
     SELECT run_id, w.machine, w.process, w.phase, w.wall_ns, w.steps, step_unit,
-        iif(w.format != 'rls' AND w.steps > 0, (SELECT sum(ns) FROM main.steps WHERE steps.part = w.part), NULL) AS marked_ns,
+        iif(w.format != 'rls' AND w.steps > 0, (SELECT sum(1.0 * ns) FROM main.steps WHERE steps.part = w.part), NULL) AS marked_ns,
         position IN (SELECT position FROM counted) AS is_counted
     FROM working w CROSS JOIN parts ON parts.id = part
     WHERE role IN ('driver', 'rank') AND run_id IN (SELECT run_id FROM counted) AND w.wall_ns NOT NULL),
