@@ -77,6 +77,9 @@ def test_an_impossible_rate_is_named_and_ignored(rls, run_python, rate):
     assert cells(rls, "a", "samples")["Python"] > 10
 
 
+@pytest.mark.skipif(
+    os.environ.get("RLS_SANITIZE") == "1", reason="AddressSanitizer's free() takes a tenth of the time"
+)
 def test_numpy_and_pytorch_are_told_apart_in_one_blas(rls, python_with_torch):
     script = """
 import time, numpy, torch, rlscope
