@@ -18,8 +18,10 @@
  * lasts only until a short job has had enough of them. */
 #define SETTLE_NS (2 * RLS_CLOCK_SECOND)
 #define SETTLED_STRIDE 5
-/* Samples also place waits, so a thread must work this many times longer than it waits. */
+/* Samples also place waits, so a thread must work this many times longer than it waits. Fewer waits than the
+ * second number are then so long that the edges of operations place them. */
 #define SETTLE_WORK_FACTOR 10
+#define FREQUENT_WAITS 3
 /* Less work than this, as on a crowded core, does not tell yet whether the thread waits. */
 #define SETTLE_LEAST_WORK_NS (50 * RLS_CLOCK_MILLISECOND)
 /* A count of waits that is known only not to be 0. */
@@ -36,6 +38,7 @@ typedef struct {
     gint64 sampled_cpu_ns;    /* how far samples cover that */
     gint64 until_ns, idle_ns; /* waits are written up to this time, when it had been off the CPU so long */
     gint64 waited_ns, waits;  /* of its own choice */
+    gint64 unpaced_waits;     /* the same, since its rate was last chosen */
     gint64 ticked_ns, ticked_cpu_ns;
     gint64 first_cpu_ns, paced_cpu_ns;
     RlsWakeupCost wakeup;
@@ -214,7 +217,7 @@ static void take_reading(RlsReadingReader *self, const RlsDrain *drain, const Rl
     gint64 wait_ns = add_wait(self, drain, ns, reading->cpu_ns, reading->waits);
     thread->idle_ns = MIN(thread->idle_ns, ns - reading->cpu_ns); /* the two clocks drift */
     thread->waits += reading->waits;
-    thread->waited_ns += reading->waits ? wait_ns : 0;
+    thread->unpaced_waits += reading->waits;
     if (reading->head.kind == RLS_READING_SAMPLE && reading->head.words >= SAMPLE_WORDS)
         add_sample(self, drain, &record->sample, ns);
     advance_cpu(self, drain, ns, reading->cpu_ns);
@@ -262,7 +265,6 @@ static void add_present_wait(RlsReadingReader *self, const RlsDrain *drain, gint
                        !rls_thread_is_waiting(drain->pid, thread->tid);
     cpu_ns = MAX(thread->cpu_ns, cpu_ns < 0 ? thread->sampled_cpu_ns + get_stride_ns(self, drain) : cpu_ns);
     gint64 wait_ns = is_left ? 0 : add_wait(self, drain, ns, cpu_ns, SOME_WAITS);
-    thread->waited_ns += wait_ns;
     advance_cpu(self, drain, ns, cpu_ns);
     if (!thread->is_helper)
         add_point(self, ns, wait_ns, drain->process_cpu_ns);
@@ -302,7 +304,8 @@ void rls_reading_reader_drain(RlsReadingReader *self, const RlsDrain *drain, Rls
     rls_trace_file_add_samples(drain->file, track,
                                drain->is_sampled ? stretch : (RlsStretch){drain->from.ns, drain->to.ns},
                                self->rows);
-    rls_ready_time_write(&self->ready, drain, track, thread->is_helper ? -1 : times.ready_ns);
+    thread->waited_ns +=
+        rls_ready_time_write(&self->ready, drain, track, thread->is_helper ? -1 : times.ready_ns);
 }
 
 void rls_reading_reader_pace(RlsReadingReader *self, gboolean is_before_window)
@@ -315,13 +318,14 @@ void rls_reading_reader_pace(RlsReadingReader *self, gboolean is_before_window)
         thread->waits = 0;
     }
     gint64 worked_ns = thread->cpu_ns - thread->paced_cpu_ns;
-    gboolean waits_much = thread->waited_ns * SETTLE_WORK_FACTOR > worked_ns;
+    gboolean waits_much =
+        thread->unpaced_waits >= FREQUENT_WAITS && thread->waited_ns * SETTLE_WORK_FACTOR > worked_ns;
     if (is_before_window)
         thread->first_cpu_ns = thread->cpu_ns;
     if (worked_ns < SETTLE_LEAST_WORK_NS && !waits_much)
         return;
     thread->paced_cpu_ns = thread->cpu_ns;
-    thread->waited_ns = 0;
+    thread->waited_ns = thread->unpaced_waits = 0;
     self->area->stride =
         !waits_much && thread->cpu_ns - thread->first_cpu_ns >= SETTLE_NS ? SETTLED_STRIDE : 1;
 }

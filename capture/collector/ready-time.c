@@ -27,8 +27,8 @@ void rls_ready_time_add(RlsReadyTime *self, RlsStretch stretch, gboolean has_wai
 
 /* A stretch without a wait was all spent ready. What the kernel counts beyond those is spread over the
  * others: it is the delay in waking up, and preemptions between the waits. */
-void rls_ready_time_write(RlsReadyTime *self, const RlsDrain *drain, Rls__Trace__Track *track,
-                          gint64 total_ns)
+gint64 rls_ready_time_write(RlsReadyTime *self, const RlsDrain *drain, Rls__Trace__Track *track,
+                            gint64 total_ns)
 {
     const OffCpu *all = (const OffCpu *)self->stretches->data;
     gint64 sums_ns[2] = {0};
@@ -54,4 +54,5 @@ void rls_ready_time_write(RlsReadyTime *self, const RlsDrain *drain, Rls__Trace_
     }
     g_array_set_size(self->stretches, 0);
     rls_trace_file_add_waits(drain->file, track, (RlsStretch){drain->from.ns, drain->to.ns}, rows);
+    return sums_ns[TRUE] - rest_ns;
 }
