@@ -19,11 +19,13 @@
 #define CONTROL_HEAD_WORDS RLS_WORDS(offsetof(RlsControlRecord, payload))
 #define ALL_LATER_FLUSHES (1U << 30)
 #define RENEWAL_NS (60 * RLS_CLOCK_SECOND)
+#define PROVIDING_FACTOR 4
 
 typedef struct {
     RlsThreadArea *area;
     RlsEventReader *events;
     RlsReadingReader *readings;
+    guint64 provided_events, provided_readings; /* words of the rings that have their pages */
 } Thread;
 
 struct RlsCollectedProcess {
@@ -274,6 +276,15 @@ static void renew_stacks(RlsCollectedProcess *self, gint64 ns)
         rls_frame_writer_note_loss(self->file->writer);
 }
 
+/* The first to touch a page pays for making it, which in a virtual machine can take 100 µs. So the collector
+ * stays ahead of the thread, by a multiple of what that has written. */
+static void provide_pages(RlsRing ring, guint64 *provided)
+{
+    const guint64 page = RLS_WORDS(RLS_BLOCK_BYTES), head = MIN(rls_ring_get_head(ring), ring.size);
+    for (guint64 end = MIN(PROVIDING_FACTOR * head, ring.size); *provided < end; *provided += page)
+        (void)((const volatile uint64_t *)ring.words)[*provided];
+}
+
 /* drain needs only its end and what kind of end that is. */
 static void drain_threads(RlsCollectedProcess *self, RlsDrain drain, gboolean with_others)
 {
@@ -292,6 +303,8 @@ static void drain_threads(RlsCollectedProcess *self, RlsDrain drain, gboolean wi
     for (guint i = 0; i < self->threads->len; i++) {
         Thread *thread = &g_array_index(self->threads, Thread, i);
         drain.study = i == 0 ? self->memory.study : NULL;
+        provide_pages(RLS_RING(thread->area->events), &thread->provided_events);
+        provide_pages(RLS_RING(thread->area->readings), &thread->provided_readings);
         rls_event_reader_drain(thread->events, &drain);
         if (self->greeting.mode != RLS_MODE_OFF)
             rls_reading_reader_drain(thread->readings, &drain, rls_event_reader_get_track(thread->events));

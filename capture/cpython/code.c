@@ -2,6 +2,8 @@
 
 #define MAX_TABLE_BYTES (16 << 20)
 #define INSTRUCTION_BYTES 2
+/* Most names, paths and line tables are shorter. */
+#define USUAL_OBJECT_BYTES 256
 
 /* A str's state. */
 #define TEXT_KIND(STATE) ((STATE) >> 2 & 7)
@@ -40,25 +42,35 @@ static char *put_character(char *at, uint32_t character)
     return at;
 }
 
+/* Each read may be a system call, so it takes what follows an object's header too, as far as that is sure to
+ * be mapped. Returns how many bytes it has, or 0. */
+static size_t read_object(RlsMemory memory, uint64_t address, char *buffer, size_t header)
+{
+    size_t size = RLS_BLOCK_BYTES - address % RLS_BLOCK_BYTES;
+    size = size < header || size > USUAL_OBJECT_BYTES ? USUAL_OBJECT_BYTES : size;
+    return memory.read(memory.data, address, buffer, size) ? size : 0;
+}
+
 /* Returns the end of the text, after its zero, or NULL. */
 static char *read_text(const RlsInterpreter *interpreter, RlsMemory memory, uint64_t address, char *scratch,
                        char *text, size_t room)
 {
     const RlsPythonOffsets *offsets = rls_interpreter_get_offsets(interpreter);
-    if (!memory.read(memory.data, address, scratch, offsets->text.ascii) ||
-        !is_alive(scratch, interpreter->text_type))
+    size_t size = read_object(memory, address, scratch, offsets->text.ascii);
+    if (!size || !is_alive(scratch, interpreter->text_type))
         return NULL;
     uint64_t state = (uint8_t)scratch[RLS_TEXT_STATE], width = TEXT_KIND(state);
     uint64_t length = rls_load_word(scratch, RLS_OBJECT_SIZE);
     length = length < room ? length : room;
-    address += state & TEXT_IS_ASCII ? offsets->text.ascii : offsets->text.other;
+    size_t start = state & TEXT_IS_ASCII ? offsets->text.ascii : offsets->text.other;
     if (!(state & TEXT_IS_COMPACT) || (width != 1 && width != 2 && width != 4) ||
-        !memory.read(memory.data, address, scratch, length * width))
+        (start + length * width > size &&
+         !memory.read(memory.data, address, scratch, start + length * width)))
         return NULL;
     const char *end = text + room - sizeof(uint32_t);
     for (uint64_t i = 0; i < length && text < end; i++) {
         uint32_t character = 0;
-        memcpy(&character, scratch + i * width, width);
+        memcpy(&character, scratch + start + i * width, width);
         text = put_character(text, character);
     }
     *text = '\0';
@@ -147,11 +159,14 @@ size_t rls_python_place_read(RlsPythonPlace *self, const RlsInterpreter *interpr
         return offsetof(RlsPythonPlace, texts);
 
     uint64_t bytes = rls_load_word(code, offsets->code.line_table);
-    uint64_t length = rls_memory_read_word(memory, bytes + RLS_OBJECT_SIZE);
-    Table table = {memory, bytes + RLS_BYTES_DATA, bytes + RLS_BYTES_DATA + length, stack->scratch,
-                   sizeof stack->scratch};
-    if (length > MAX_TABLE_BYTES ||
-        !(has_entries ? find_line_in_entries : find_line_in_pairs)(&table, frame.offset, &line))
+    size = read_object(memory, bytes, stack->scratch, RLS_BYTES_DATA);
+    uint64_t length = rls_load_word(stack->scratch, RLS_OBJECT_SIZE), whole = RLS_BYTES_DATA + length;
+    if (!size || length > MAX_TABLE_BYTES)
+        return 0;
+    size = size < whole ? size : whole;
+    Table table = {memory,         bytes + size, bytes + whole, stack->scratch, sizeof stack->scratch,
+                   RLS_BYTES_DATA, size};
+    if (!(has_entries ? find_line_in_entries : find_line_in_pairs)(&table, frame.offset, &line))
         return 0;
     self->line = line > 0 ? line : 1;
     char *file = read_text(interpreter, memory, rls_load_word(code, offsets->code.name), stack->scratch,

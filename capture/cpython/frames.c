@@ -1,7 +1,5 @@
 #include "capture/cpython/frames.h"
 
-/* Divides every page size, so a block is mapped whole or not at all. */
-#define BLOCK_BYTES 4096
 #define POINTER_TAGS 3
 /* Each may be a system call. With so many, the search for a deep stack's outer frames is given up. */
 #define MAX_READS 320
@@ -36,9 +34,9 @@ static const char *fetch_frame(Walk *self, uint64_t address)
     if (address >= self->from && address < self->to && end <= self->to)
         return self->stack->scratch + (address - self->from);
     self->reads++;
-    if (address >= self->below || self->below - address > BLOCK_BYTES)
+    if (address >= self->below || self->below - address > RLS_BLOCK_BYTES)
         return self->memory.read(self->memory.data, address, self->frame, end - address) ? self->frame : NULL;
-    uint64_t start = address & -BLOCK_BYTES;
+    uint64_t start = address & -RLS_BLOCK_BYTES;
     if (address >= self->chunk && address < self->top)
         start = end - self->chunk > room ? end - room : self->chunk;
     if (!self->memory.read(self->memory.data, start, self->stack->scratch, end - start))
@@ -108,8 +106,8 @@ static bool find_innermost(Walk *self, uint64_t thread_state, uint64_t *address)
 /* Frames above the top of their chunk have returned. */
 static bool has_returned(const Walk *self, uint64_t address)
 {
-    return address >= self->top && address - self->top < BLOCK_BYTES &&
-           address - self->chunk < 4 * BLOCK_BYTES;
+    return address >= self->top && address - self->top < RLS_BLOCK_BYTES &&
+           address - self->chunk < 4 * RLS_BLOCK_BYTES;
 }
 
 /* A whole chain ends in a call from C. Python 3.10 does not mark those, but a chain that a generator has left

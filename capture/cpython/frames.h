@@ -3,6 +3,8 @@
 
 #include "capture/cpython/interpreter.h"
 
+/* Divides every page size, so a block is mapped whole or not at all. */
+#define RLS_BLOCK_BYTES 4096
 /* Of a deeper stack, so many frames are kept at each end. */
 #define RLS_INNER_FRAMES 192
 #define RLS_OUTER_FRAMES 64
