@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <time.h>
 
+#include "capture/channel/hints.h"
+
 #define RLS_CLOCK_MILLISECOND INT64_C(1000000)
 #define RLS_CLOCK_SECOND INT64_C(1000000000)
 
@@ -35,7 +37,7 @@ static inline struct timespec rls_clock_to_timespec(int64_t ns)
 static inline uint64_t rls_clock_ticks(bool uses_tsc)
 {
 #ifdef __x86_64__
-    if (uses_tsc)
+    if (RLS_LIKELY(uses_tsc))
         return __builtin_ia32_rdtsc();
 #endif
     (void)uses_tsc;

@@ -22,11 +22,12 @@ list(TRANSFORM sources PREPEND ${package}/ OUTPUT_VARIABLE copies)
 add_custom_target(rls-python-sources ALL DEPENDS ${copies})
 
 add_library(rls-python-core MODULE callees.c guards.c hook.c module.c operation.c stack.c thread.c wrapper.c)
-target_sources(rls-python-core PRIVATE call-hook.c function-slot.c function-table.c interpreter.c)
-target_sources(rls-python-core PRIVATE builtin-hook.c dispatch.c pending-work.c)
-target_sources(rls-python-core PRIVATE progress.c step-loops.c step-names.c step-objects.c steps.c)
+target_sources(rls-python-core PRIVATE call-hook.c function-slot.c function-table.c hook-effects.c hook-type.c)
+target_sources(rls-python-core PRIVATE builtin-hook.c dispatch.c interpreter.c pending-work.c schedulers.c shortcuts.c)
+target_sources(rls-python-core PRIVATE batches.c progress.c step-loops.c step-names.c step-objects.c steps.c)
 target_link_libraries(rls-python-core PRIVATE rlscope Python3::Module Threads::Threads ${CMAKE_DL_LIBS})
-# A job's own work evicts a hooked call's code from the caches, so the fewer lines and pages it spans the better.
+target_compile_definitions(rls-python-core PRIVATE RLS_RELEASE="${PROJECT_VERSION}")
+# capture/channel/hints.h says why.
 target_compile_options(rls-python-core PRIVATE -fno-plt -ftls-model=initial-exec $<$<C_COMPILER_ID:GNU>:-flto=auto>)
 target_link_options(rls-python-core PRIVATE $<$<C_COMPILER_ID:GNU>:-flto=auto>)
 set_target_properties(

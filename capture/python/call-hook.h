@@ -23,7 +23,11 @@ void rls_function_set_subtype(PyObject *function, bool wanted);
 /* NULL if the type has no such slot. */
 RlsGetBuffer **rls_type_find_buffer_slot(PyObject *type);
 
-/* call-hook.c: the type Hook, and what a hook does around a call. */
+/* hook-type.c */
+
+bool rls_call_hook_add_type(PyObject *module);
+
+/* call-hook.c: what a hook does around a call. */
 
 typedef struct RlsCallHook RlsCallHook;
 
@@ -39,10 +43,29 @@ typedef struct {
     const RlsMark *entered;
     PyObject *chosen; /* the Operation that owns that mark, if the hook does not */
     RlsDispatch dispatch;
-    bool has_effect;
+    bool has_effect, is_ignored;
 } RlsHookedCall;
 
-bool rls_call_hook_add_type(PyObject *module);
+#define RLS_MOST_IGNORED 4
+
+/* All that a call needs to know of a function with one simple hook. */
+typedef struct {
+    const PyObject *function;
+    RlsVectorcall *original;
+    enum {
+        RLS_SHORTCUT_NONE,
+        RLS_SHORTCUT_TIMES,
+        RLS_SHORTCUT_IGNORES, /* calls from these globals, at least */
+    } kind;
+    union {
+        struct {
+            RlsMark mark;
+            uint32_t within;
+        };
+        const PyObject *ignored[RLS_MOST_IGNORED];
+    };
+} RlsShortcut;
+
 /* Calls Python code of ours with result, if any, and the arguments. NULL need not come with an exception. */
 PyObject *rls_call_back(PyObject *callback, PyObject *result, const RlsArguments *arguments);
 /* Whether the hook could record nothing at present. */
@@ -52,6 +75,8 @@ bool rls_call_hook_conflicts(const RlsCallHook *hook, const RlsCallHook *other);
 bool rls_call_hook_is_timing(const RlsCallHook *hook);
 /* Whether it follows dispatched work or the waits for it. */
 bool rls_call_hook_is_dispatching(const RlsCallHook *hook);
+/* Fills in the rest of the shortcut. Returns false if the hook is not simple enough. */
+bool rls_call_hook_describe(const RlsCallHook *hook, RlsShortcut *shortcut);
 /* After a failure there is nothing to leave. */
 bool rls_call_hook_enter(RlsHookedCall *call, const RlsArguments *arguments);
 /* Takes the function's result, or NULL with its exception, and gives what the caller is to get. */
@@ -65,16 +90,30 @@ typedef enum {
     RLS_CALLED_UNTRACED, /* the compiler never traces it, so it can keep its subtype */
 } RlsCalled;
 
+/* Calls a function with all its hooks. */
+RlsVectorcall rls_functions_call;
 bool rls_functions_attach(PyObject *function, RlsCallHook *hook, RlsCalled called, bool prevails);
 void rls_functions_detach(RlsCallHook *hook);
 void rls_functions_detach_dispatching(void);
 /* Hooks those that have a hook with something to do, and unhooks the others. */
 void rls_functions_refresh(void);
+/* The same, at less cost, when the first trainer has begun or the last has ended. */
+void rls_functions_follow_training(bool is_training);
 /* PyTorch's compiler knows no subtype of function. While it compiles, no function has one. While compiled
  * code runs, whose guards look at them again, the functions that it has traced have none. */
 void rls_functions_count_compiling(int change);
 void rls_functions_count_compiled(int change);
 void rls_functions_note_traced(PyObject *object);
+
+/* shortcuts.c: the functions that are called often, in a table so small that a call finds it in the caches.
+ */
+
+/* What a hooked function has in its slot. */
+RlsVectorcall rls_shortcuts_call;
+void rls_shortcuts_add(const RlsShortcut *shortcut);
+/* Needed whenever a function's hooks change, or one of them may no longer be idle. */
+void rls_shortcuts_remove(const PyObject *function);
+void rls_shortcuts_clear(void);
 
 /* builtin-hook.c */
 

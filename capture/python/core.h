@@ -6,6 +6,7 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
+#include "capture/channel/hints.h"
 #include "capture/recorder/binding.h"
 
 static inline void rls_release(PyObject **object)
@@ -83,7 +84,7 @@ void rls_hook_sync(void);
 void rls_hook_restart(void);
 /* For a thread that has just started. */
 void rls_hook_add_thread(void);
-/* The calling thread's category override has changed. */
+/* The category override of the calling thread, which has the hook, has changed. */
 void rls_hook_follow_override(void);
 /* Notes it if another profiler has taken the calling thread's hook. */
 void rls_hook_check(void);

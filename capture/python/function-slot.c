@@ -37,7 +37,7 @@ typedef struct {
 
 PyAPI_DATA(PyTypeObject) PyFunction_Type;
 
-static TypeLayout subtype_layout;
+RLS_HOT_DATA static TypeLayout subtype_layout;
 static PyTypeObject *subtype;                         /* NULL but in 3.11 */
 static void (*set_call)(PyObject *, RlsVectorcall *); /* NULL before 3.12 */
 

@@ -21,20 +21,25 @@ typedef struct Entry {
 } Entry;
 
 static Entry *buckets[BUCKETS];
+static uint64_t
+    resting[BUCKETS / 64]; /* the buckets in which a function was unhooked since the last training */
 static Entry *traced_entries;
 static RlsVectorcall *usual_call; /* for a tool that calls ours after the entry has gone */
 static int compiling, compiled;   /* calls in progress, in all threads */
 
-static inline Entry **find_link(const PyObject *function)
+static inline size_t find_bucket(const PyObject *function)
 {
     uintptr_t address = (uintptr_t)function;
-    Entry **link = &buckets[(address >> 4 ^ address >> 14) % BUCKETS];
+    return (address >> 4 ^ address >> 14) % BUCKETS;
+}
+
+static Entry **find_link(const PyObject *function)
+{
+    Entry **link = &buckets[find_bucket(function)];
     while (*link && (*link)->function != function)
         link = &(*link)->next;
     return link;
 }
-
-static RlsVectorcall call_hooked;
 
 static void choose_type(const Entry *entry)
 {
@@ -45,14 +50,17 @@ static void choose_type(const Entry *entry)
 }
 
 /* What another tool has put in the slot since stays there. */
-__attribute__((cold)) static void set_hooked(Entry *entry, bool hooked)
+RLS_RARE static void set_hooked(Entry *entry, bool hooked)
 {
     RlsVectorcall *current = rls_function_get_call(entry->function);
     if (hooked && current == entry->original)
-        rls_function_redirect(entry->function, call_hooked);
-    else if (!hooked && current == call_hooked)
+        rls_function_redirect(entry->function, rls_shortcuts_call);
+    else if (!hooked && current == rls_shortcuts_call)
         rls_function_restore(entry->function, entry->original);
     entry->hooked = hooked;
+    rls_shortcuts_remove(entry->function);
+    size_t bucket = find_bucket(entry->function);
+    resting[bucket / 64] |= (uint64_t)!hooked << bucket % 64;
     choose_type(entry);
 }
 
@@ -64,8 +72,8 @@ static void refresh(Entry *entry)
     set_hooked(entry, is_needed);
 }
 
-__attribute__((hot)) static PyObject *call_hooked(PyObject *function, PyObject *const *args, size_t count,
-                                                  PyObject *keywords)
+__attribute__((noinline)) PyObject *rls_functions_call(PyObject *function, PyObject *const *args,
+                                                       size_t count, PyObject *keywords)
 {
     Entry *entry = *find_link(function);
     if (!entry)
@@ -76,8 +84,11 @@ __attribute__((hot)) static PyObject *call_hooked(PyObject *function, PyObject *
     for (int i = 0; i < entry->hook_count; i++)
         if (!rls_call_hook_is_idle(entry->hooks[i]))
             calls[call_count++].hook = (RlsCallHook *)Py_NewRef((PyObject *)entry->hooks[i]);
+    RlsShortcut shortcut = {function, original};
     if (!call_count)
         set_hooked(entry, false);
+    else if (call_count == 1 && rls_call_hook_describe(calls[0].hook, &shortcut))
+        rls_shortcuts_add(&shortcut);
 
     const RlsArguments arguments = {args, (Py_ssize_t)(count & ~ARGUMENTS_OFFSET), keywords};
     int entered = 0;
@@ -130,16 +141,14 @@ static Entry *add_entry(PyObject *function, RlsCalled called)
     Entry **link = find_link(function);
     if (*link)
         return *link;
-    Entry *entry = calloc(1, sizeof *entry);
+    Entry *entry = malloc(sizeof *entry);
     if (!entry) {
         PyErr_NoMemory();
         return NULL;
     }
-    entry->function = function;
-    entry->original = rls_function_get_call(function);
+    *entry = (Entry){function, .original = rls_function_get_call(function), .called = called,
+                     .reference = Py_NewRef(reference)};
     usual_call = usual_call || !rls_function_check(function) ? usual_call : entry->original;
-    entry->called = called;
-    entry->reference = Py_NewRef(reference);
     return *link = entry;
 }
 
@@ -212,6 +221,21 @@ void rls_functions_refresh(void)
     FOR_EACH_ENTRY(entry)
     {
         refresh(entry);
+    }
+}
+
+/* A function is unhooked by its first call that finds nothing to do, so most are never touched. */
+void rls_functions_follow_training(bool is_training)
+{
+    rls_shortcuts_clear();
+    for (size_t bucket = 0; !is_training && bucket < BUCKETS; bucket++) {
+        uint64_t bit = UINT64_C(1) << bucket % 64;
+        if (!(resting[bucket / 64] & bit))
+            continue;
+        resting[bucket / 64] &= ~bit;
+        for (Entry *entry = buckets[bucket]; entry; entry = entry->next)
+            if (!entry->hooked)
+                refresh(entry);
     }
 }
 

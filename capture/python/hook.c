@@ -232,11 +232,9 @@ void rls_hook_add_thread(void)
         PyEval_SetProfile(hook, bootstrap);
 }
 
-void rls_hook_follow_override(void)
+__attribute__((noinline)) void rls_hook_follow_override(void)
 {
-    RlsThread *thread = rls_thread_self;
-    if (thread->hooked)
-        run(thread, thread->running);
+    run(rls_thread_self, rls_thread_self->running);
 }
 
 void rls_hook_check(void)

@@ -25,14 +25,20 @@ const RlsMark *rls_operation_get_mark(PyObject *operation)
     return &((Operation *)operation)->mark;
 }
 
+RLS_RARE static PyObject *leave_with_exception(const RlsMark *mark)
+{
+    PyObject *kind, *error, *traceback;
+    PyErr_Fetch(&kind, &error, &traceback);
+    rls_stack_exit(mark);
+    PyErr_Restore(kind, error, traceback);
+    return NULL;
+}
+
 PyObject *rls_operation_leave(const RlsMark *mark, PyObject *result)
 {
-    PyObject *kind = NULL, *error = NULL, *traceback = NULL;
     if (!result)
-        PyErr_Fetch(&kind, &error, &traceback);
+        return leave_with_exception(mark);
     rls_stack_exit(mark);
-    if (!result)
-        PyErr_Restore(kind, error, traceback);
     return result;
 }
 

@@ -21,7 +21,7 @@ typedef struct {
     RlsStepUnit unit; /* RLS_UNIT_NONE until the count has started */
 } Progress;
 
-static Progress *progress;
+RLS_HOT_DATA static Progress *progress;
 static PyObject *model_name, *timesteps_name, *total_name;
 
 static long long add_saturating(long long first, long long second)
@@ -90,7 +90,7 @@ void rls_progress_extend_loop(void)
         rlscope_binding_mark_loop();
 }
 
-static void report_timesteps(long long done, long long total)
+void rls_progress_report_trainer(long long done, long long total)
 {
     if (progress->source != SOURCE_TRAINER)
         return;
@@ -111,7 +111,7 @@ bool rls_progress_read_trainer(PyObject *callback)
     if (!rls_read_number(model, timesteps_name, &done) || !rls_read_number(model, total_name, &total))
         return false;
     if (done >= 0)
-        report_timesteps(done, total);
+        rls_progress_report_trainer(done, total);
     return true;
 }
 
@@ -156,7 +156,7 @@ static PyObject *progress_begin_training(PyObject *Py_UNUSED(self), PyObject *ar
         rlscope_binding_note_trainer();
     }
     progress->offset = progress->steps - (done > 0 ? done : 0);
-    report_timesteps(done, total);
+    rls_progress_report_trainer(done, total);
     Py_RETURN_NONE;
 }
 
@@ -165,7 +165,7 @@ static PyObject *progress_report(PyObject *Py_UNUSED(self), PyObject *args)
     long long done, total;
     if (!PyArg_ParseTuple(args, "LL:report", &done, &total))
         return NULL;
-    report_timesteps(done, total);
+    rls_progress_report_trainer(done, total);
     Py_RETURN_NONE;
 }
 

@@ -20,11 +20,18 @@ Py_hash_t rls_progress_identify(PyObject *environment);
 /* Withdraws all reports so far. The count is 0 at the first bookmark, and the loop began at the second. */
 void rls_progress_restart(RlsStepUnit unit, uint32_t first_step, uint32_t loop_start);
 void rls_progress_report(long long steps);
+/* As the trainer that has taken over counts them. A negative total is unknown. */
+void rls_progress_report_trainer(long long done, long long total);
 /* Says that the loop's work goes on, although no step was done. */
 void rls_progress_extend_loop(void);
 /* Reads the timesteps of the model that a callback of Stable-Baselines3 belongs to. */
 bool rls_progress_read_trainer(PyObject *callback);
 void rls_progress_follow_fork(void);
+
+/* batches.c: the object `batches`. */
+
+bool rls_batches_add_object(PyObject *module);
+bool rls_batches_count(PyObject *loop);
 
 /* steps.c: what the hooks on environments and optimizers see, and which of it is progress. */
 

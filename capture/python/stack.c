@@ -1,106 +1,27 @@
 /* Each thread, asyncio task and greenlet has a stack of marks. A task runs inside what its thread has open,
  * as the event loop does. A greenlet runs beside the main one, as a thread would, and inherits nothing. */
 #include "capture/python/progress.h"
-#include "capture/python/thread.h"
+#include "capture/python/schedulers.h"
+#include "capture/recorder/spans.h"
 
 #define ENTRIES_PER_HOOK_CHECK 256
 
-/* What is running in the thread. */
-typedef struct {
-    const void *owner; /* NULL for the thread itself */
-    bool inherits;
-} Runner;
-
 static bool has_evaluated; /* in any thread, at any time */
 
-/* NULL until the job has imported the module. */
-static PyObject *get_loop, *get_greenlet;
-static PyObject *get_task; /* before 3.12, the dictionary that asyncio.current_task() looks in */
-
-__attribute__((cold)) static PyObject *find_function(PyObject *modules, const char *module_name,
-                                                     const char *name)
-{
-    PyObject *module = PyDict_GetItemString(modules, module_name);
-    PyObject *function = module ? PyObject_GetAttrString(module, name) : NULL;
-    if (module && !function)
-        PyErr_Clear();
-    return function;
-}
-
-/* Running Python code here would let a signal handler raise where the job cannot get the exception. */
-static PyObject *find_task_source(PyObject *modules)
-{
-    RLS_OWNED *function = find_function(modules, "asyncio", "current_task");
-    if (!function || PyCFunction_Check(function))
-        return Py_XNewRef(function);
-    return find_function(modules, "_asyncio", "_current_tasks");
-}
-
-/* Looks only when the number of modules has changed, or one was still being imported. */
-static inline void find_schedulers(void)
-{
-    static PyObject *modules;
-    static Py_ssize_t known;
-    modules = modules ? modules : Py_NewRef(PyImport_GetModuleDict());
-    if (PyDict_Size(modules) == known)
-        return;
-    get_loop = get_loop ? get_loop : find_function(modules, "asyncio", "_get_running_loop");
-    get_task = get_task ? get_task : find_task_source(modules);
-    get_greenlet = get_greenlet ? get_greenlet : find_function(modules, "greenlet._greenlet", "getcurrent");
-    bool is_importing = (!get_loop || !get_task) && PyDict_GetItemString(modules, "asyncio");
-    known = is_importing ? 0 : PyDict_Size(modules);
-}
-
-static const void *find_task(void)
-{
-    if (PyDict_CheckExact(get_task) && !PyDict_Size(get_task))
-        return NULL;
-    RLS_OWNED *loop = PyObject_CallNoArgs(get_loop);
-    if (loop == Py_None)
-        return NULL;
-    RLS_OWNED *task = !loop                         ? NULL
-                      : PyDict_CheckExact(get_task) ? Py_XNewRef(PyDict_GetItem(get_task, loop))
-                                                    : PyObject_CallFunctionObjArgs(get_task, loop, NULL);
-    if (!task)
-        PyErr_Clear();
-    return task == Py_None ? NULL : task;
-}
-
-/* NULL in the main one. */
-static const void *find_greenlet(RlsThread *thread)
-{
-    RLS_OWNED *current = PyObject_CallNoArgs(get_greenlet);
-    if (current && current == thread->main_greenlet)
-        return NULL;
-    RLS_OWNED *parent = current ? PyObject_GetAttrString(current, "parent") : NULL;
-    if (!parent)
-        PyErr_Clear();
-    if (parent == Py_None)
-        thread->main_greenlet = current;
-    return parent && parent != Py_None ? current : NULL;
-}
-
-static inline Runner find_runner(RlsThread *thread)
-{
-    find_schedulers();
-    const void *task = get_loop && get_task ? find_task() : NULL;
-    return task ? (Runner){task, true} : (Runner){get_greenlet ? find_greenlet(thread) : NULL};
-}
-
-static inline RlsMarkStack *find_stack(RlsThread *thread, Runner runner)
+static inline RlsMarkStack *find_stack(RlsThread *thread, RlsRunner runner)
 {
     return runner.owner ? rls_thread_find_stack(thread, runner.owner) : &thread->own;
 }
 
 /* stack is the runner's, or NULL if it has none. */
-static inline RlsOpenMark find_innermost(const RlsThread *thread, Runner runner, const RlsMarkStack *stack)
+static inline RlsOpenMark find_innermost(const RlsThread *thread, RlsRunner runner, const RlsMarkStack *stack)
 {
     if ((!stack || !stack->count) && runner.inherits)
         stack = &thread->own;
     return stack && stack->count ? stack->marks[stack->count - 1] : (RlsOpenMark){0};
 }
 
-static bool is_open(const RlsMarkStack *stack, uint32_t label)
+static inline bool is_open(const RlsMarkStack *stack, uint32_t label)
 {
     for (uint32_t i = 0; i < stack->count; i++)
         if (stack->marks[i].operation == label)
@@ -113,65 +34,57 @@ static inline void set_override(RlsThread *thread, uint32_t override)
     if (override == thread->override)
         return;
     thread->override = override;
-    rlscope_binding_override_category(override);
-    rls_hook_follow_override();
+    rlscope_binding_category_override = override;
+    if (RLS_UNLIKELY(thread->hooked))
+        rls_hook_follow_override();
+}
+
+__attribute__((noinline)) static void keep_hook(RlsThread *thread)
+{
+    rls_hook_sync();
+    if (++thread->entries % ENTRIES_PER_HOOK_CHECK == 0)
+        rls_hook_check();
 }
 
 /* Where tasks or greenlets interleave, the order of the spans does not tell an operation's parent. */
 static inline RlsSpanHandle begin(RlsThread *thread, const RlsMark *mark, const RlsOpenMark *outer)
 {
-    if (rls_records(RLS_RECORDS_CALLS)) {
-        rls_hook_sync();
-        if (++thread->entries % ENTRIES_PER_HOOK_CHECK == 0)
-            rls_hook_check();
-    }
-    if (rls_records(RLS_RECORDS_OPERATIONS)) {
+    if (RLS_UNLIKELY(rls_records(RLS_RECORDS_CALLS)))
+        keep_hook(thread);
+    if (RLS_LIKELY(rls_records(RLS_RECORDS_OPERATIONS))) {
         /* A collective blocks its thread, so it nests even among tasks. */
         uint32_t label = mark->collective ? mark->collective
-                         : thread->stack_count
+                         : RLS_UNLIKELY(thread->stack_count)
                              ? rlscope_binding_label_task_operation(mark->label, outer->operation)
                              : mark->label;
-        return rlscope_binding_begin(label, mark->incidental);
+        return rls_span_begin(label, mark->incidental);
     }
     if (!outer->in_loop && !mark->incidental && rls_records(RLS_RECORDS_LOOP))
         rlscope_binding_mark_loop();
     return RLS_NO_SPAN;
 }
 
-__attribute__((hot)) bool rls_stack_needs(const RlsMark *mark)
+bool rls_stack_needs(const RlsMark *mark)
 {
-    if (!rls_records(RLS_RECORDS_OPERATIONS | RLS_RECORDS_CATEGORIES | RLS_RECORDS_LOOP | RLS_RECORDS_PAUSED))
+    unsigned uses = RLS_RECORDS_OPERATIONS | RLS_RECORDS_CATEGORIES | RLS_RECORDS_LOOP | RLS_RECORDS_PAUSED;
+    if (RLS_UNLIKELY(!rls_records(uses)))
         return false;
     RlsThread *thread = rls_thread_self;
-    if (!thread || !thread->own.count || thread->stack_count)
+    if (RLS_UNLIKELY(!thread || thread->stack_count) || !thread->own.count)
         return true;
     const RlsOpenMark *outer = &thread->own.marks[thread->own.count - 1];
     bool is_covered =
         !mark->label || outer->absorbing || (mark->weak && outer->covering) ||
         (mark->outermost && outer->operation == mark->label && (outer->covering || mark->transparent));
     return !is_covered || (mark->category && mark->category != outer->override) ||
-           (mark->absorb && !outer->absorbing) || (get_greenlet && find_greenlet(thread));
+           (mark->absorb && !outer->absorbing) ||
+           (RLS_UNLIKELY(rls_runner_may_be_greenlet()) && rls_runner_find(thread).owner);
 }
 
-static inline bool make_room(RlsMarkStack *stack)
+/* stack is the runner's, and has room. */
+__attribute__((always_inline)) static inline void push(RlsThread *thread, RlsRunner runner,
+                                                       RlsMarkStack *stack, const RlsMark *mark)
 {
-    if (stack->count < stack->room)
-        return true;
-    RlsOpenMark *marks = rls_thread_grow(stack->marks, &stack->room, sizeof *marks);
-    stack->marks = marks ? marks : stack->marks;
-    return marks != NULL;
-}
-
-__attribute__((hot)) void rls_stack_enter(const RlsMark *mark)
-{
-    RlsThread *thread = rls_records(RLS_RECORDS_PROGRESS) ? rls_thread_get() : NULL;
-    if (!thread)
-        return;
-    Runner runner = find_runner(thread);
-    RlsMarkStack *stack = find_stack(thread, runner);
-    stack = stack ? stack : rls_thread_add_stack(thread, runner.owner);
-    if (!stack || !make_room(stack))
-        return;
     RlsOpenMark outer = find_innermost(thread, runner, stack);
     bool repeats = mark->outermost &&
                    (is_open(stack, mark->label) || (runner.inherits && is_open(&thread->own, mark->label)));
@@ -191,25 +104,61 @@ __attribute__((hot)) void rls_stack_enter(const RlsMark *mark)
         .in_loop = outer.in_loop || (counts && !mark->incidental),
         .idles = counts ? mark->idles : outer.idles,
     };
-    if (mark->evaluates)
+    if (RLS_UNLIKELY(mark->evaluates))
         has_evaluated = true;
-    if (rls_steps_await_first && counts && !mark->incidental)
+    if (RLS_UNLIKELY(rls_steps_await_first) && counts && !mark->incidental)
         rls_steps_note_operation(mark);
     uint32_t at = stack->count++;
     stack->marks[at] = open;
-    if (counts && at >= RLS_MAX_DEPTH) {
+    if (RLS_UNLIKELY(at >= RLS_MAX_DEPTH) && counts) {
         rlscope_binding_note(RLS_NOTE_TOO_DEEP);
-    } else if (counts) {
+    } else if (RLS_LIKELY(counts)) {
         RlsSpanHandle span = begin(thread, mark, &outer);
         stack->marks[at].span = span;
     }
     set_override(thread, open.override);
 }
 
+static bool make_room(RlsMarkStack *stack)
+{
+    if (stack->count < stack->room)
+        return true;
+    RlsOpenMark *marks = rls_thread_grow(stack->marks, &stack->room, sizeof *marks);
+    stack->marks = marks ? marks : stack->marks;
+    return marks != NULL;
+}
+
+__attribute__((noinline)) static void enter_in_runner(const RlsMark *mark)
+{
+    RlsThread *thread = rls_records(RLS_RECORDS_PROGRESS) ? rls_thread_get() : NULL;
+    if (!thread)
+        return;
+    RlsRunner runner = rls_runner_find(thread);
+    RlsMarkStack *stack = find_stack(thread, runner);
+    stack = stack ? stack : rls_thread_add_stack(thread, runner.owner);
+    if (stack && make_room(stack))
+        push(thread, runner, stack, mark);
+}
+
+void rls_stack_enter(const RlsMark *mark)
+{
+    RlsThread *thread = rls_thread_self;
+    if (RLS_LIKELY(thread && thread->own.count < thread->own.room && rls_records(RLS_RECORDS_PROGRESS) &&
+                   rls_runner_is_thread()))
+        push(thread, (RlsRunner){0}, &thread->own, mark);
+    else
+        enter_in_runner(mark);
+}
+
+static inline bool is_entry_of(const RlsOpenMark *open, const RlsMark *mark)
+{
+    return open->label == mark->label && open->category == mark->category;
+}
+
 static inline RlsOpenMark *find_entry(const RlsMarkStack *stack, const RlsMark *mark)
 {
     for (uint32_t i = stack ? stack->count : 0; i-- > 0;)
-        if (stack->marks[i].label == mark->label && stack->marks[i].category == mark->category)
+        if (is_entry_of(&stack->marks[i], mark))
             return &stack->marks[i];
     return NULL;
 }
@@ -224,12 +173,26 @@ __attribute__((cold)) static RlsMarkStack *find_stack_with(RlsThread *thread, co
     return &thread->own;
 }
 
-__attribute__((hot)) void rls_stack_exit(const RlsMark *mark)
+/* The mark has been taken off its stack, and outer is now the innermost. */
+__attribute__((always_inline)) static inline void end(RlsThread *thread, const RlsMark *mark,
+                                                      RlsSpanHandle span, RlsOpenMark outer)
 {
-    RlsThread *thread = rls_thread_self;
-    if (!thread)
-        return;
-    Runner runner = thread->stack_count ? find_runner(thread) : (Runner){0};
+    set_override(thread, outer.override);
+    if (RLS_LIKELY(span != RLS_NO_SPAN))
+        rls_span_end(span);
+    else if (mark->label && !mark->incidental && !outer.in_loop &&
+             !rls_records(RLS_RECORDS_OPERATIONS | RLS_RECORDS_PAUSED))
+        rlscope_binding_mark_loop();
+    /* A remote call that has ended without a step did not lead up to the first. */
+    if (RLS_UNLIKELY(rls_steps_await_first) && outer.idles)
+        rls_steps_note_preparation();
+    if (RLS_UNLIKELY(mark->updates))
+        rls_steps_note_update();
+}
+
+__attribute__((noinline)) static void exit_anywhere(RlsThread *thread, const RlsMark *mark)
+{
+    RlsRunner runner = thread->stack_count ? rls_runner_find(thread) : (RlsRunner){0};
     RlsMarkStack *stack = find_stack(thread, runner);
     RlsOpenMark *open = find_entry(stack, mark);
     if (!open && thread->stack_count)
@@ -241,30 +204,35 @@ __attribute__((hot)) void rls_stack_exit(const RlsMark *mark)
         open[0] = open[1];
     if (!stack->count && stack->owner)
         rls_thread_remove_stack(thread, stack);
-    RlsOpenMark outer = find_innermost(thread, runner, find_stack(thread, runner));
-    set_override(thread, outer.override);
-    if (span != RLS_NO_SPAN)
-        rlscope_binding_end(span);
-    else if (mark->label && !mark->incidental && !outer.in_loop &&
-             !rls_records(RLS_RECORDS_OPERATIONS | RLS_RECORDS_PAUSED))
-        rlscope_binding_mark_loop();
-    /* A remote call that has ended without a step did not lead up to the first. */
-    if (rls_steps_await_first && outer.idles)
-        rls_steps_note_preparation();
-    if (mark->updates)
-        rls_steps_note_update();
+    end(thread, mark, span, find_innermost(thread, runner, find_stack(thread, runner)));
+}
+
+void rls_stack_exit(const RlsMark *mark)
+{
+    RlsThread *thread = rls_thread_self;
+    if (RLS_UNLIKELY(!thread))
+        return;
+    RlsMarkStack *own = &thread->own;
+    if (RLS_LIKELY(!thread->stack_count && own->count && is_entry_of(&own->marks[own->count - 1], mark))) {
+        RlsSpanHandle span = own->marks[--own->count].span;
+        end(thread, mark, span, find_innermost(thread, (RlsRunner){0}, own));
+    } else {
+        exit_anywhere(thread, mark);
+    }
 }
 
 static inline RlsOpenMark find_current(void)
 {
     RlsThread *thread = rls_thread_self;
-    if (!thread)
+    if (RLS_UNLIKELY(!thread))
         return (RlsOpenMark){0};
-    Runner runner = thread->stack_count || get_greenlet ? find_runner(thread) : (Runner){0};
+    if (RLS_LIKELY(!thread->stack_count && !rls_runner_may_be_greenlet()))
+        return find_innermost(thread, (RlsRunner){0}, &thread->own);
+    RlsRunner runner = rls_runner_find(thread);
     return find_innermost(thread, runner, find_stack(thread, runner));
 }
 
-__attribute__((hot)) uint32_t rls_stack_get_operation(void)
+uint32_t rls_stack_get_operation(void)
 {
     return find_current().operation;
 }

@@ -6,7 +6,7 @@
 #define MOST_ENVIRONMENTS (1 << 24)
 #define MOST_UPDATES (1LL << 36) /* in one call */
 
-bool rls_steps_await_first = true;
+RLS_HOT_DATA bool rls_steps_await_first = true;
 
 static struct {
     RlsStepUnit unit; /* of the reports so far */
@@ -56,7 +56,7 @@ uint32_t rls_steps_take_bookmark(void)
     return state.bookmarks = get_next_bookmark();
 }
 
-__attribute__((cold)) void rls_steps_note_operation(const RlsMark *mark)
+RLS_RARE void rls_steps_note_operation(const RlsMark *mark)
 {
     if (mark->is_own && !state.loop_start)
         state.loop_start = rls_steps_take_bookmark();
@@ -220,7 +220,7 @@ void rls_steps_note_new_optimizer(void)
     state.has_new_optimizer = true;
 }
 
-void rls_steps_note_update(void)
+__attribute__((noinline)) void rls_steps_note_update(void)
 {
     if (!rls_progress_is_counted_here() || rls_steps_is_evaluating()) {
         rls_progress_extend_loop();

@@ -52,7 +52,7 @@ void rls_thread_forget(void)
     self->own.count = self->call_count = 0;
     self->override = self->base = self->leaf = RLS_NO_LABEL;
     self->skipping = self->in_background = false;
-    rlscope_binding_override_category(RLS_NO_LABEL);
+    rlscope_binding_category_override = RLS_NO_LABEL;
 }
 
 void *rls_thread_grow(void *array, uint32_t *room, size_t size)
@@ -76,7 +76,7 @@ static void link_stack(RlsMarkStack **buckets, uint32_t count, RlsMarkStack *sta
     *bucket = stack;
 }
 
-RlsMarkStack *rls_thread_find_stack(const RlsThread *self, const void *owner)
+__attribute__((noinline)) RlsMarkStack *rls_thread_find_stack(const RlsThread *self, const void *owner)
 {
     RlsMarkStack *stack = self->stack_count ? *find_bucket(self->buckets, self->bucket_count, owner) : NULL;
     while (stack && stack->owner != owner)

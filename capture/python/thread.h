@@ -34,16 +34,18 @@ typedef struct {
     RlsMarkStack **buckets; /* the stacks of its tasks and greenlets, while they are not empty */
     uint32_t bucket_count, stack_count;
     const void *main_greenlet;
-    uint32_t override, entries; /* the category that stands in for Python and Native */
+    uint32_t override;  /* the category that stands in for Python and Native */
+    bool in_background; /* it is not the main thread, and has had none but incidental operations */
 
+    bool hooked;      /* the rest is for the profile hook */
+    uint32_t entries; /* of operations */
     RlsOpenCall *calls;
     uint32_t call_count, call_room;
     uint32_t running; /* the category of the code that runs, before the override */
     uint32_t base;    /* that of the innermost recorded function */
     uint32_t leaf;    /* that of the span above it, if they differ */
-    bool hooked, skipping;
-    bool in_background; /* it is not the main thread, and has had none but incidental operations */
-    bool toggled;       /* it records functions unlike the default */
+    bool skipping;
+    bool toggled; /* it records functions unlike the default */
 } RlsThread;
 
 extern _Thread_local RlsThread *rls_thread_self;

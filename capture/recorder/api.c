@@ -9,6 +9,7 @@
 #include "capture/recorder/connection.h"
 #include "capture/recorder/definitions.h"
 #include "capture/recorder/session.h"
+#include "capture/recorder/spans.h"
 #include "capture/recorder/threads.h"
 
 #define NS_PER_US 1000
@@ -125,30 +126,15 @@ int rlscope_pop_category(void)
     return pop(RLS_STACK_CATEGORIES);
 }
 
-__attribute__((hot)) RlsSpanHandle rlscope_binding_begin(uint32_t label, bool is_incidental)
+RlsTrack *rlscope_binding_provide_slot(void)
 {
     RlsTrack *track = get_track();
-    if (!track)
-        return RLS_NO_SPAN;
-    uint32_t slot = track->free_slot ? track->free_slot : rls_track_add_slot(track);
-    if (slot == RLS_NO_SPAN) {
+    if (!track || track->free_slot)
+        return track;
+    track->free_slot = rls_track_add_slot(track);
+    if (!track->free_slot)
         rls_connection_note(RLS_NOTE_TOO_DEEP, 1);
-        return RLS_NO_SPAN;
-    }
-    track->free_slot = track->slots[slot].next_free;
-    rls_track_begin(track, slot, is_incidental && label ? label | RLS_INCIDENTAL : label);
-    return slot;
-}
-
-/* A forked child may hold a handle of its parent's. */
-__attribute__((hot)) void rlscope_binding_end(RlsSpanHandle span)
-{
-    RlsTrack *track = rls_current_track;
-    if (!track || span < RLS_STACK_SLOTS || span >= track->slot_count || !track->slots[span].label)
-        return;
-    rls_track_end(track, span);
-    track->slots[span].next_free = track->free_slot;
-    track->free_slot = span;
+    return track->free_slot ? track : NULL;
 }
 
 bool rlscope_binding_push_category(uint32_t label)

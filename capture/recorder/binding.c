@@ -76,8 +76,3 @@ void rlscope_binding_yield_signal(int number)
     RLS_LOCKED;
     rls_sampler_yield_signal(number);
 }
-
-__attribute__((hot)) void rlscope_binding_override_category(uint32_t label)
-{
-    rls_sampler_category_override = label;
-}

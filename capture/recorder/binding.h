@@ -90,9 +90,8 @@ uint32_t rlscope_binding_categorise(const void *code);
 /* Gives the library that holds this code a category, which patterns do not change. */
 void rlscope_binding_claim_library(const void *code, const char *category);
 
-/* The rest is for the calling thread. Operations may end in any order. RLS_NO_SPAN needs no end. */
-RlsSpanHandle rlscope_binding_begin(uint32_t label, bool is_incidental);
-void rlscope_binding_end(RlsSpanHandle span);
+/* The rest is for the calling thread, whose operations are in spans.h. */
+
 /* Only a push that returned true is popped. */
 bool rlscope_binding_push_category(uint32_t label);
 void rlscope_binding_pop_category(void);
@@ -108,8 +107,8 @@ void rlscope_binding_restart_steps(RlsStepUnit unit, uint32_t first_step, uint32
 void rlscope_binding_report_steps(RlsStepUnit unit, int64_t steps, int64_t total_steps);
 /* Adds to a counter, such as that of tokens, in the innermost operation. Also in mode "off". */
 void rlscope_binding_count(const char *counter, int64_t amount);
-/* Samples of Python and Native code count as this category. RLS_NO_LABEL ends that. */
-void rlscope_binding_override_category(uint32_t label);
+/* Samples of Python and Native code count as this category, unless it is RLS_NO_LABEL. */
+extern _Thread_local uint32_t rlscope_binding_category_override;
 
 #pragma GCC visibility pop
 

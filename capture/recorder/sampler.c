@@ -31,7 +31,7 @@
 // NOLINTNEXTLINE(clang-diagnostic-reserved-identifier)
 extern char __libc_single_threaded __attribute__((weak));
 
-_Thread_local uint32_t rls_sampler_category_override;
+_Thread_local uint32_t rlscope_binding_category_override;
 
 static _Thread_local RlsTrack *sampled_track;
 static _Thread_local uint64_t woken_at_tail = UINT64_MAX;
@@ -154,7 +154,7 @@ static void write_sample(RlsTrack *track, const ucontext_t *context)
     take_reading(track, &record->reading, RLS_READING_SAMPLE, NULL);
     record->reading.periods = self->stride + count_overrun(self, record->reading.cpu_ns);
     record->reading.head.words = RLS_WORDS(offsetof(RlsSampleRecord, stack)) + rls_stack_scan(self, context);
-    record->reading.head.label = rls_sampler_category_override;
+    record->reading.head.label = rlscope_binding_category_override;
     RlsOwnMemory memory = {track->tid, record->stack_pointer, self->stack_end};
     if (record->stack_pointer < self->stack_start)
         memory.stack_end = 0;

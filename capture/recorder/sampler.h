@@ -13,9 +13,6 @@ typedef struct {
     int64_t pause_ns, gap_ns;
 } RlsEdgePace;
 
-/* See rlscope_binding_override_category(). */
-extern _Thread_local uint32_t rls_sampler_category_override;
-
 /* Whether threads are to have timers now. Mode "trace" uses them to notice that its window has opened. */
 bool rls_sampler_is_wanted(void);
 

@@ -4,9 +4,6 @@
 
 #include "capture/recorder/track.h"
 
-/* NULL until the thread has called the library. */
-extern _Thread_local RlsTrack *rls_current_track;
-
 /* Returns the calling thread's track, or NULL if it cannot record. Takes the lock if there is none yet. */
 RlsTrack *rls_threads_attach(void);
 

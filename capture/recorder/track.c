@@ -164,10 +164,12 @@ bool rls_track_checkpoint(RlsTrack *self)
     return has_room;
 }
 
-void rls_track_drop(void)
+bool rlscope_binding_admit_event(RlsTrack *track)
 {
-    if (rls_session_is_active())
+    bool has_room = rls_track_checkpoint(track);
+    if (!has_room && rls_session_is_active())
         rls_connection_note(RLS_NOTE_LOST_EVENTS, 1);
+    return has_room;
 }
 
 uint32_t rls_track_add_slot(RlsTrack *self)

@@ -1,5 +1,5 @@
 /* One thread's events. The thread writes them into its area with no lock, and now and then passes a
- * checkpoint, where all else that it has to do gets done. */
+ * checkpoint, where all else that it has to do gets done. The binding inlines this too, through spans.h. */
 #pragma once
 
 #include "capture/channel/layout.h"
@@ -73,6 +73,16 @@ struct RlsTrack {
     RlsThreadSampler sampler;
 };
 
+#pragma GCC visibility push(default)
+
+/* NULL until the thread has called the library. A binding relies on the layout of a track, so the symbol is
+ * named for the release, and a binding of another release fails to load. */
+extern _Thread_local RlsTrack *rls_current_track __asm__("rlscope_binding_track_" RLS_RELEASE);
+/* As rls_track_checkpoint(), for an event that is otherwise counted as lost. */
+RLS_RARE bool rlscope_binding_admit_event(RlsTrack *track);
+
+#pragma GCC visibility pop
+
 /* For any holder of the lock: the thread's next edge passes a checkpoint. */
 void rls_track_interrupt(RlsTrack *self);
 
@@ -84,8 +94,6 @@ void rls_track_connect(RlsTrack *self);
 void rls_track_finish(RlsTrack *self);
 /* Returns whether an event can be written. */
 bool rls_track_checkpoint(RlsTrack *self);
-/* Counts an event that could not. */
-void rls_track_drop(void);
 /* RLS_NO_SPAN if there are too many. */
 uint32_t rls_track_add_slot(RlsTrack *self);
 
@@ -106,15 +114,11 @@ static inline uint64_t rls_track_put(RlsTrack *self, RlsEventKind kind, uint32_t
                                      const int64_t *values)
 {
     uint64_t ticks = rls_clock_ticks(self->uses_tsc);
-    if (__builtin_expect(ticks >= atomic_load_explicit(&self->checkpoint_ticks, memory_order_relaxed) ||
-                             ticks - self->last_edge_ticks >= self->long_gap_ticks ||
-                             atomic_load_explicit(&self->area->events.ends.head, memory_order_relaxed) >=
-                                 self->head_limit,
-                         false)) {
-        if (!rls_track_checkpoint(self)) {
-            rls_track_drop();
+    uint64_t head = atomic_load_explicit(&self->area->events.ends.head, memory_order_relaxed);
+    if (RLS_UNLIKELY(ticks >= atomic_load_explicit(&self->checkpoint_ticks, memory_order_relaxed) ||
+                     ticks - self->last_edge_ticks >= self->long_gap_ticks || head >= self->head_limit)) {
+        if (!rlscope_binding_admit_event(self))
             return ticks;
-        }
         ticks = rls_clock_ticks(self->uses_tsc);
     }
     self->last_edge_ticks = ticks;
@@ -133,9 +137,9 @@ static inline void rls_track_begin(RlsTrack *self, uint32_t slot, uint32_t label
 /* What was begun is ended even after recording has stopped, as it can start again. */
 static inline void rls_track_end(RlsTrack *self, uint32_t slot)
 {
-    if (self->slots[slot].label == RLS_NO_LABEL)
+    if (RLS_UNLIKELY(self->slots[slot].label == RLS_NO_LABEL))
         return;
     self->slots[slot].label = RLS_NO_LABEL;
-    if (rls_records(RLS_RECORDS_PROGRESS))
+    if (RLS_LIKELY(rls_records(RLS_RECORDS_PROGRESS)))
         rls_track_put(self, RLS_EVENT_END, slot, RLS_NO_LABEL, NULL);
 }

@@ -162,6 +162,7 @@ Effect: TypeAlias = Literal[
     "note_new_optimizer",
     "evaluate",
     "read_trainer",
+    "count_batch",
     "extend_loop",
     "train",
     "compile",
@@ -241,6 +242,7 @@ def watching_hook(
     count_no_steps: steps inside the call are ignored.
     evaluate: steps inside the call are no progress.
     read_trainer: reports the timesteps of the model that the first argument, a callback, belongs to.
+    count_batch: the call is a batch of its first argument, a loop. See `batches`.
     extend_loop: once there is progress, training lasts at least until the call returns.
     train: inner hooks rest during the call, in all threads. With before, only if that returns True.
     compile: during the call, no function has FUNCTION_SUBTYPE unless it is `untraced`.
@@ -297,6 +299,19 @@ class _Progress:
         """One call has taken these optimizer steps. A negative count is unknown, and voids all others."""
 
 progress: Final[_Progress]
+
+@final
+class _Batches:
+    """A batch is a step if tracker.completed has grown. Each step is then reported, as by progress.report()."""
+
+    tracker: Any  # None if there are no steps
+    plan: Callable[[Any], object]  # is given the loop before steps 1, 2, 4, 8 and so on are reported
+    count: int
+    steps: int
+    total: int
+    completed: int  # the tracker's, as of the latest step
+
+batches: Final[_Batches]
 
 SKIP_TREE: Final[object]
 

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import sys
 
-from rlscope import _facts
+from rlscope import _facts, _hooks
 from rlscope._auto import installation
 from rlscope._auto.ranks import note_rank
 from rlscope._auto.rules import Place, Rule, Watch
-from rlscope._core import progress
+from rlscope._core import batches, progress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,28 +23,34 @@ class _Fit:
     """Counts the batches in which an optimizer stepped. Lightning's global_step counts each optimizer."""
 
     counts = False
-    steps = total = batches = first_step = last_step = 0
-    tracker: Any = None  # what global_step reads, through five properties
+    first_step = 0
 
     def begin(self, _result: object, loop: Any, /) -> None:
         _facts.describe(_facts.TRAINER, "algo", "Lightning")
         _facts.describe(_facts.TRAINER, "model", type(loop.trainer.lightning_module).__name__)
         # In RL, the steps are those of the environments.
         self.counts = not any(name in sys.modules for name in installation.GYMS)
-        self.steps = self.total = self.batches = 0
-        self.first_step = self.last_step = loop.epoch_loop.global_step
-        self.plan(None, loop.epoch_loop)
+        batches.tracker, batches.plan = None, _hooks.guarded(self.plan)
+        batches.steps = batches.total = batches.count = 0
+        self.first_step = batches.completed = loop.epoch_loop.global_step
+        self.plan(loop.epoch_loop)
         if self.counts:
-            progress.begin_training("optimizer", 0, self.total)
+            progress.begin_training("optimizer", 0, batches.total)
 
-    def plan(self, _result: object, loop: Any, /, *_: object, **__: object) -> None:
+    def begin_epoch(self, _result: object, loop: Any, /, *_: object, **__: object) -> None:
+        self.plan(loop)
+
+    def plan(self, loop: Any) -> None:
         """Under manual optimisation, the rest is taken to go as it has so far."""
-        trainer, left = loop.trainer, []
+        if not self.counts:
+            return
+        trainer, steps, left = loop.trainer, batches.steps, []
         is_automatic = trainer.lightning_module.automatic_optimization
+        # This is what global_step reads, through five properties.
         if is_automatic:
-            self.tracker = loop.automatic_optimization.optim_progress.optimizer.step.total
+            batches.tracker = loop.automatic_optimization.optim_progress.optimizer.step.total
         else:
-            self.tracker = loop.manual_optimization.optim_step_progress.total
+            batches.tracker = loop.manual_optimization.optim_step_progress.total
         size, epochs = trainer.num_training_batches, trainer.max_epochs
         if isinstance(size, int) and epochs is not None and epochs >= 0:
             now, later = size - loop.batch_progress.current.completed, epochs - trainer.current_epoch - 1
@@ -52,25 +58,16 @@ class _Fit:
                 group = trainer.accumulate_grad_batches
                 left.append(-(-now // group) + later * -(-size // group))
             else:
-                left.append((now + later * size) * (self.steps / self.batches if self.steps else 1))
+                left.append((now + later * size) * (steps / batches.count if steps else 1))
         if trainer.max_steps >= 0:
-            share = self.steps / (self.last_step - self.first_step) if self.steps else 1
-            left.append((trainer.max_steps - self.last_step) * share)
-        self.total = self.steps + round(min(left)) if left else -1
-
-    def advance(self, _result: object, loop: Any, /, *_: object, **__: object) -> None:
-        self.batches += 1
-        if self.counts and (step := self.tracker.completed) > self.last_step:
-            self.last_step = step
-            self.steps += 1
-            if self.steps.bit_count() == 1:
-                self.plan(None, loop)
-            progress.report(self.steps, self.total)
+            share = steps / (batches.completed - self.first_step) if steps else 1
+            left.append((trainer.max_steps - batches.completed) * share)
+        batches.total = min(steps + round(min(left)), sys.maxsize) if left else -1
 
     def end(self, *_: object) -> None:
         """It may have stopped early, and then nothing remains to be done."""
         if self.counts:
-            progress.report(self.steps, self.steps)
+            progress.report(batches.steps, batches.steps)
 
 
 _fit = _Fit()
@@ -124,8 +121,8 @@ def _list_trainer_rules(package: str) -> list[Place]:
         Watch(f"{package}.trainer.call", "_call_setup_hook", before=_hook_callbacks),
         Watch(f"{loops}.fit_loop", "_FitLoop.advance", "train", before=_is_covered),
         Watch(f"{loops}.fit_loop", "_FitLoop.on_run_start", after=_fit.begin),
-        Watch(f"{loops}.training_epoch_loop", "_TrainingEpochLoop.on_run_start", after=_fit.plan),
-        Watch(f"{loops}.training_epoch_loop", "_TrainingEpochLoop.advance", after=_fit.advance),
+        Watch(f"{loops}.training_epoch_loop", "_TrainingEpochLoop.on_run_start", after=_fit.begin_epoch),
+        Watch(f"{loops}.training_epoch_loop", "_TrainingEpochLoop.advance", "count_batch"),
         Watch(f"{loops}.fit_loop", "_FitLoop.on_run_end", "extend_loop", before=_fit.end),
         Watch(f"{package}.trainer.trainer", "Trainer.save_checkpoint", "extend_loop"),
         Watch(f"{package}.core.module", "LightningModule.__init__", finds_classes=True),

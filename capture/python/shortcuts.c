@@ -1,0 +1,65 @@
+#include "capture/python/call-hook.h"
+
+#define CACHE_LINE 64
+#define SLOTS 52 /* with the other variables that a call reads, one page */
+#define MOST_USED 36
+
+/* A function is in the first slot from its own on that is not another's. */
+RLS_HOT_DATA static struct {
+    _Alignas(CACHE_LINE) RlsShortcut shortcut;
+} slots[SLOTS];
+static int used;
+
+static inline RlsShortcut *find_slot(const PyObject *function)
+{
+    size_t slot = ((uintptr_t)function * UINT64_C(0x9e3779b97f4a7c15) >> 32) * SLOTS >> 32;
+    while (RLS_UNLIKELY(slots[slot].shortcut.function != function) && slots[slot].shortcut.function)
+        slot = (slot + 1) % SLOTS;
+    return &slots[slot].shortcut;
+}
+
+void rls_shortcuts_clear(void)
+{
+    memset(slots, 0, sizeof slots);
+    used = 0;
+}
+
+/* Those that are still called soon come back. */
+void rls_shortcuts_add(const RlsShortcut *shortcut)
+{
+    if (used == MOST_USED)
+        rls_shortcuts_clear();
+    RlsShortcut *slot = find_slot(shortcut->function);
+    used += !slot->function;
+    *slot = *shortcut;
+}
+
+void rls_shortcuts_remove(const PyObject *function)
+{
+    find_slot(function)->kind = RLS_SHORTCUT_NONE;
+}
+
+static inline bool ignores_caller(const RlsShortcut *shortcut)
+{
+    const PyObject *globals = PyEval_GetGlobals();
+    bool is_among = false;
+    for (int i = 0; i < RLS_MOST_IGNORED; i++)
+        is_among |= shortcut->ignored[i] == globals;
+    return is_among;
+}
+
+/* It is aligned so that all of its usual way lies in one page. */
+__attribute__((hot, flatten, aligned(4096))) PyObject *
+rls_shortcuts_call(PyObject *function, PyObject *const *args, size_t count, PyObject *keywords)
+{
+    const RlsShortcut shortcut = *find_slot(function); /* which can change during the call */
+    if (RLS_LIKELY(shortcut.kind == RLS_SHORTCUT_TIMES && rls_records(RLS_RECORDS_OPERATIONS))) {
+        if ((shortcut.within && rls_stack_get_operation() != shortcut.within) ||
+            !rls_stack_needs(&shortcut.mark))
+            return shortcut.original(function, args, count, keywords);
+        rls_stack_enter(&shortcut.mark);
+        return rls_operation_leave(&shortcut.mark, shortcut.original(function, args, count, keywords));
+    }
+    bool is_ignored = shortcut.kind == RLS_SHORTCUT_IGNORES && ignores_caller(&shortcut);
+    return (is_ignored ? shortcut.original : rls_functions_call)(function, args, count, keywords);
+}

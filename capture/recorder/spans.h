@@ -1,0 +1,32 @@
+/* A binding's operations, in the calling thread. They may end in any order. These functions are inlined, as a
+ * call into the library would cost more than they do. */
+#pragma once
+
+#include "capture/recorder/track.h"
+
+/* The thread's track, which then has a free slot. NULL if it cannot record one more operation. */
+RLS_RARE __attribute__((visibility("default"))) RlsTrack *rlscope_binding_provide_slot(void);
+
+/* RLS_NO_SPAN needs no end. */
+static inline RlsSpanHandle rls_span_begin(uint32_t label, bool is_incidental)
+{
+    RlsTrack *track = rls_current_track;
+    if (RLS_UNLIKELY(!track || !track->free_slot) && !(track = rlscope_binding_provide_slot()))
+        return RLS_NO_SPAN;
+    uint32_t slot = track->free_slot;
+    track->free_slot = track->slots[slot].next_free;
+    rls_track_begin(track, slot, is_incidental && label ? label | RLS_INCIDENTAL : label);
+    return slot;
+}
+
+/* A forked child may hold a handle of its parent's. */
+static inline void rls_span_end(RlsSpanHandle span)
+{
+    RlsTrack *track = rls_current_track;
+    if (RLS_UNLIKELY(!track || span < RLS_STACK_SLOTS || span >= track->slot_count ||
+                     !track->slots[span].label))
+        return;
+    rls_track_end(track, span);
+    track->slots[span].next_free = track->free_slot;
+    track->free_slot = span;
+}
