@@ -16,4 +16,4 @@ WORKLOADS = {
 
 if __name__ == "__main__":
     os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
-    main(__doc__, WORKLOADS, ["modes"])
+    main(__doc__, WORKLOADS, ["modes"], rounds=16)

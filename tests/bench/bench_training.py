@@ -5,9 +5,10 @@ The kernel interleaves them every few milliseconds, so all meet the same machine
 time is the CPU time of learn(), in all the job's threads and from its first step. No tool pays for starting
 or saving. The collector shares the core, and bench_collector.py measures its time.
 
-A process's luck with addresses is worth about as much as the effects. So each draws its own layout of heap
-and stack, and a round's contenders share one hash seed, which the next round changes. A run under rls counts
-only if its operations were counted exactly.
+A process's luck with addresses is worth about as much as the effects, and longer training does not even it
+out. So there are many rounds, each process draws its own layout of heap, libraries and stack, and a round's
+contenders share one hash seed, which the next round changes. A run under rls counts only if its operations
+were counted exactly.
 
 py-spy samples by the wall clock, so it shares its core with only one plain run. Even so it stops the job
 twice as often for each step as it would alone.
@@ -124,7 +125,7 @@ def measure_modes(options, workload):
 
 
 def measure_depth(options, workload):
-    results = race(["plain", "again", "sample"], options.rounds, workload | {"depth": 100})
+    results = race(["plain", "again", "sample"], options.depth_rounds, workload | {"depth": 100})
     cost, target = compare(results, "sample", "plain", "again"), TARGETS["sample"]
     label = f"rls, `sample`, under 100 more frames; target {target}%"
     return {label: f"{describe(cost, 2)}, {place(cost, -math.inf, target)}"}
@@ -162,11 +163,10 @@ def measure(options, core, workloads):
     return columns
 
 
-def main(description, workloads, parts):
+def main(description, workloads, parts, rounds):
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument(
-        "--rounds", type=int, default=10, help="of the parts 'modes' and 'depth' (default: 10)"
-    )
+    parser.add_argument("--rounds", type=int, default=rounds, help=f"of the part 'modes' (default: {rounds})")
+    parser.add_argument("--depth-rounds", type=int, default=20, help="of the part 'depth' (default: 20)")
     parser.add_argument("--peer-rounds", type=int, default=4, help="of the other parts (default: 4)")
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--workloads", nargs="+", choices=workloads, default=list(workloads))
@@ -178,7 +178,7 @@ def main(description, workloads, parts):
         help="workloads run at once, each on one of these (default: all)",
     )
     options = parser.parse_args()
-    if min(options.rounds, options.peer_rounds) < 2:
+    if min(options.rounds, options.depth_rounds, options.peer_rounds) < 2:
         parser.error("an interval needs at least 2 rounds")
     cores, columns = options.cores[: len(options.workloads)], {}
     with ThreadPoolExecutor(len(cores)) as pool:
@@ -192,4 +192,4 @@ def main(description, workloads, parts):
 
 
 if __name__ == "__main__":
-    main(__doc__, WORKLOADS, PARTS)
+    main(__doc__, WORKLOADS, PARTS, rounds=40)

@@ -6,6 +6,7 @@ has its time, so that the slowest meets the same contention as the rest.
 
 import fcntl
 import json
+import mmap
 import os
 import random
 import sys
@@ -44,9 +45,20 @@ def call_at_depth(depth, function):
     return call_at_depth(depth - 1, function) if depth else function()
 
 
+def draw_layout():
+    """A process's layout is worth half a percent or so, and must not be the same luck in every round.
+
+    The gaps that this leaves move objects, and libraries against each other. The types move later ones in
+    Python's cache of attributes.
+    """
+    objects = [bytes(random.randrange(1024)) for _ in range(random.randrange(8192))]
+    regions = [mmap.mmap(-1, mmap.PAGESIZE * random.randrange(1, 1024)) for _ in range(random.randrange(64))]
+    types = [type("Drawn", (), {"member": 0}) for _ in range(random.randrange(512))]
+    return objects[::2], regions[::2], [kind.member for kind in types]
+
+
 def main(name, folder, contenders, algorithm, depth=0, **settings):
-    # The layout of the heap is worth a percent or so, and must not be the same luck in every round.
-    _litter = [bytes(random.randrange(1024)) for _ in range(random.randrange(8192))][::2]
+    _kept = draw_layout()
     import torch
 
     torch.set_num_threads(1)
