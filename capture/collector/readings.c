@@ -18,9 +18,9 @@
  * lasts only until a short job has had enough of them. */
 #define SETTLE_NS (2 * RLS_CLOCK_SECOND)
 #define SETTLED_STRIDE 5
-/* Samples also place waits, so a thread must work this many times longer than it waits. Fewer waits than the
- * second number are then so long that the edges of operations place them. */
-#define SETTLE_WORK_FACTOR 10
+/* Samples also place waits, so a thread that waits for this part of its time does not settle. Fewer waits
+ * than the second number are then so long that the edges of operations place them. */
+#define WAITING_PART 11
 #define FREQUENT_WAITS 3
 /* Less work than this, as on a crowded core, does not tell yet whether the thread waits. */
 #define SETTLE_LEAST_WORK_NS (50 * RLS_CLOCK_MILLISECOND)
@@ -40,7 +40,7 @@ typedef struct {
     gint64 waited_ns, waits;  /* of its own choice */
     gint64 unpaced_waits;     /* the same, since its rate was last chosen */
     gint64 ticked_ns, ticked_cpu_ns;
-    gint64 first_cpu_ns, paced_cpu_ns;
+    gint64 first_cpu_ns, paced_ns, paced_cpu_ns;
     RlsWakeupCost wakeup;
     char name[RLS_SHOWN_NAME_BYTES];
 } Thread;
@@ -165,7 +165,8 @@ static void begin_thread(RlsReadingReader *self, const RlsDrain *drain, const Rl
     gint64 cpu_ns = first->reading.cpu_ns;
     self->thread = (Thread){
         first->thread.tid, first->thread.is_helper != 0, .cpu_ns = cpu_ns,       .sampled_cpu_ns = cpu_ns,
-        .until_ns = ns,    .idle_ns = ns - cpu_ns,       .first_cpu_ns = cpu_ns, .paced_cpu_ns = cpu_ns};
+        .until_ns = ns,    .idle_ns = ns - cpu_ns,       .first_cpu_ns = cpu_ns, .paced_cpu_ns = cpu_ns,
+        .paced_ns = ns};
     memcpy(self->thread.name, first->thread.name, sizeof self->thread.name - 1);
     g_hash_table_add(self->sampled->threads, GINT_TO_POINTER(self->thread.tid));
     self->area->stride = 1;
@@ -305,7 +306,8 @@ void rls_reading_reader_drain(RlsReadingReader *self, const RlsDrain *drain, Rls
                                drain->is_sampled ? stretch : (RlsStretch){drain->from.ns, drain->to.ns},
                                self->rows);
     thread->waited_ns +=
-        rls_ready_time_write(&self->ready, drain, track, thread->is_helper ? -1 : times.ready_ns);
+        rls_ready_time_write(&self->ready, drain, track, thread->is_helper ? -1 : times.ready_ns,
+                             MAX(drain->to.ns - thread->until_ns, 0));
 }
 
 void rls_reading_reader_pace(RlsReadingReader *self, gboolean is_before_window)
@@ -318,12 +320,13 @@ void rls_reading_reader_pace(RlsReadingReader *self, gboolean is_before_window)
         thread->waits = 0;
     }
     gint64 worked_ns = thread->cpu_ns - thread->paced_cpu_ns;
-    gboolean waits_much =
-        thread->unpaced_waits >= FREQUENT_WAITS && thread->waited_ns * SETTLE_WORK_FACTOR > worked_ns;
+    gboolean waits_much = thread->unpaced_waits >= FREQUENT_WAITS &&
+                          thread->waited_ns * WAITING_PART > thread->until_ns - thread->paced_ns;
     if (is_before_window)
         thread->first_cpu_ns = thread->cpu_ns;
     if (worked_ns < SETTLE_LEAST_WORK_NS && !waits_much)
         return;
+    thread->paced_ns = thread->until_ns;
     thread->paced_cpu_ns = thread->cpu_ns;
     thread->waited_ns = thread->unpaced_waits = 0;
     self->area->stride =

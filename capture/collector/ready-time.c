@@ -28,7 +28,7 @@ void rls_ready_time_add(RlsReadyTime *self, RlsStretch stretch, gboolean has_wai
 /* A stretch without a wait was all spent ready. What the kernel counts beyond those is spread over the
  * others: it is the delay in waking up, and preemptions between the waits. */
 gint64 rls_ready_time_write(RlsReadyTime *self, const RlsDrain *drain, Rls__Trace__Track *track,
-                            gint64 total_ns)
+                            gint64 total_ns, gint64 unwritten_ns)
 {
     const OffCpu *all = (const OffCpu *)self->stretches->data;
     gint64 sums_ns[2] = {0};
@@ -38,7 +38,7 @@ gint64 rls_ready_time_write(RlsReadyTime *self, const RlsDrain *drain, Rls__Trac
     gint64 rest_ns = CLAMP(total_ns - self->counted_ns, 0, sums_ns[TRUE]);
     self->counted_ns += rest_ns;
     if (total_ns >= 0)
-        self->counted_ns = CLAMP(self->counted_ns, total_ns - SLACK_NS, total_ns + SLACK_NS);
+        self->counted_ns = CLAMP(self->counted_ns, total_ns - unwritten_ns - SLACK_NS, total_ns + SLACK_NS);
 
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(RlsWaitRow));
     for (guint i = 0; i < self->stretches->len; i++) {

@@ -14,6 +14,7 @@ void rls_ready_time_clear(RlsReadyTime *self);
 /* With has_waited, the thread also waited of its own choice in that stretch. */
 void rls_ready_time_add(RlsReadyTime *self, RlsStretch stretch, gboolean has_waited);
 /* Writes rows of the cause CPU. total_ns is the kernel's count of the thread's time in run queues, or
- * negative. Returns the rest of the time off the CPU, for which the thread waited of its own choice. */
+ * negative. It may include the last unwritten_ns, which no stretch covers yet. Returns the rest of the time
+ * off the CPU, for which the thread waited of its own choice. */
 gint64 rls_ready_time_write(RlsReadyTime *self, const RlsDrain *drain, Rls__Trace__Track *track,
-                            gint64 total_ns);
+                            gint64 total_ns, gint64 unwritten_ns);

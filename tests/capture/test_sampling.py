@@ -46,6 +46,31 @@ with rlscope.operation("new"):
 
 
 @pytest.mark.slow
+def test_neither_a_crowded_core_nor_one_long_wait_brings_back_the_full_rate(rls, run_python):
+    run_python(
+        BURN
+        + """
+import subprocess
+with rlscope.operation("work"):
+    burn(3)
+    time.sleep(1.2)
+    with rlscope.category("Rested"):
+        burn(0.5)
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    rival = subprocess.Popen(["sh", "-c", "while kill -0 $PPID; do :; done"])
+    with rlscope.category("Crowded"):
+        end = time.thread_time() + 2
+        while time.thread_time() < end:  # seldom, as reading it gives the core away between two ticks
+            sum(range(2_000_000))
+            time.sleep(0.0001)
+    rival.kill()
+"""
+    )
+    samples = cells(rls, "work", "samples")
+    assert 0.5 * 10 < samples["Rested"] < 0.5 * 80 and 2 * 10 < samples["Crowded"] < 2 * 150
+
+
+@pytest.mark.slow
 def test_the_rate_can_be_fixed(rls, run_python):
     run_python(BURN + "with rlscope.operation('a'): burn(2)", env={"RLS_SAMPLE_HZ": "25"})
     assert 2 * 10 < cells(rls, "a", "samples")["Python"] < 2 * 50
