@@ -27,7 +27,7 @@ target_sources(rls-python-core PRIVATE builtin-hook.c dispatch.c interpreter.c p
 target_sources(rls-python-core PRIVATE batches.c progress.c step-loops.c step-names.c step-objects.c steps.c)
 target_link_libraries(rls-python-core PRIVATE rlscope Python3::Module Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(rls-python-core PRIVATE RLS_RELEASE="${PROJECT_VERSION}")
-# capture/channel/hints.h says why.
+# These keep the code of a hooked call together: see capture/channel/hints.h.
 target_compile_options(rls-python-core PRIVATE -fno-plt -ftls-model=initial-exec $<$<C_COMPILER_ID:GNU>:-flto=auto>)
 target_link_options(rls-python-core PRIVATE $<$<C_COMPILER_ID:GNU>:-flto=auto>)
 set_target_properties(

@@ -21,8 +21,7 @@ typedef struct Entry {
 } Entry;
 
 static Entry *buckets[BUCKETS];
-static uint64_t
-    resting[BUCKETS / 64]; /* the buckets in which a function was unhooked since the last training */
+static uint64_t resting[BUCKETS / 64]; /* a bit for each bucket that may have an unhooked function */
 static Entry *traced_entries;
 static RlsVectorcall *usual_call; /* for a tool that calls ours after the entry has gone */
 static int compiling, compiled;   /* calls in progress, in all threads */

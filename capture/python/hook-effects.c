@@ -3,7 +3,8 @@
 #include "capture/python/progress.h"
 
 RLS_HOT_DATA static int training; /* calls in progress */
-static _Thread_local bool stepping, optimizing;
+static _Thread_local bool stepping;
+static _Thread_local bool optimizing; /* inside a step of an optimizer */
 
 bool rls_effect_is_training(void)
 {

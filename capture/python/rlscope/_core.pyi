@@ -302,7 +302,7 @@ progress: Final[_Progress]
 
 @final
 class _Batches:
-    """A batch is a step if tracker.completed has grown. Each step is then reported, as by progress.report()."""
+    """A batch is a step if tracker.completed has grown. It is then reported, as by progress.report()."""
 
     tracker: Any  # None if there are no steps
     plan: Callable[[Any], object]  # is given the loop before steps 1, 2, 4, 8 and so on are reported
