@@ -35,7 +35,7 @@ struct RlsCallHook {
     PyObject *function, *own_operation;  /* with RLS_EFFECT_DISPATCH */
     PyObject *ignored[RLS_MOST_IGNORED]; /* the globals of the first modules that not_from has matched */
     RlsEffect effect;
-    bool inner;
+    bool inner, finds_operations;
 };
 
 static inline bool rls_call_hook_counts_environment(const RlsCallHook *hook)

@@ -15,6 +15,10 @@ bool rls_call_hook_is_idle(const RlsCallHook *hook)
         return !rls_records(RLS_RECORDS_OPERATIONS | RLS_RECORDS_PAUSED |
                             (rls_effect_is_training() ? 0 : RLS_RECORDS_LOOP)) &&
                rlscope_binding_get_mode() == RLS_MODE_OFF;
+    /* There, an operation can still tell which of the steps that are counted here are an evaluation. */
+    if (hook->finds_operations)
+        return !rls_records(RLS_RECORDS_OPERATIONS) && !rls_progress_is_counted_here() &&
+               rlscope_binding_get_mode() == RLS_MODE_OFF;
     if (hook->effect == RLS_EFFECT_NOTE_RESET)
         return !rls_progress_is_counted_here();
     /* The first step is wanted even so, for the environment's name. */

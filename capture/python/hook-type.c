@@ -69,13 +69,15 @@ static PyObject *core_timing_hook(PyObject *Py_UNUSED(module), PyObject *args, P
 
 static PyObject *core_watching_hook(PyObject *Py_UNUSED(module), PyObject *args, PyObject *kwargs)
 {
-    static char *keywords[] = {"effect",         "before",   "after", "wrap", "size",
-                               "once_per_class", "not_from", "inner", NULL};
+    static char *keywords[] = {
+        "effect", "before",           "after", "wrap", "size", "once_per_class", "not_from",
+        "inner",  "finds_operations", NULL};
     PyObject *before = Py_None, *after = Py_None, *wrap = Py_None, *size = Py_None, *not_from = Py_None;
     const char *effect_name = "";
-    int once_per_class = 0, inner = 0;
-    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "|s$OOOOpOp:watching_hook", keywords, &effect_name,
-                                     &before, &after, &wrap, &size, &once_per_class, &not_from, &inner))
+    int once_per_class = 0, inner = 0, finds_operations = 0;
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "|s$OOOOpOpp:watching_hook", keywords, &effect_name,
+                                     &before, &after, &wrap, &size, &once_per_class, &not_from, &inner,
+                                     &finds_operations))
         return NULL;
     if (not_from != Py_None && !PyUnicode_Check(not_from))
         return PyErr_Format(PyExc_TypeError, "not_from must be a str");
@@ -91,6 +93,7 @@ static PyObject *core_watching_hook(PyObject *Py_UNUSED(module), PyObject *args,
     self->not_from = keep(not_from);
     self->classes = Py_XNewRef(classes);
     self->effect = effect;
+    self->finds_operations = finds_operations;
     self->inner = inner;
     return &self->ob_base;
 }

@@ -152,6 +152,7 @@ static PyObject *progress_begin_training(PyObject *Py_UNUSED(self), PyObject *ar
         return PyErr_Format(PyExc_ValueError, "'%s' is no unit of steps", name);
     if (rls_progress_is_counted_here() || (progress->source == SOURCE_TRAINER && unit != progress->unit)) {
         progress->source = SOURCE_TRAINER;
+        rls_shortcuts_clear(); /* so that hooks which are now idle come off */
         rls_steps_hand_over(unit);
         rlscope_binding_note_trainer();
     }

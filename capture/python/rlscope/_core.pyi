@@ -228,11 +228,13 @@ def watching_hook(
     once_per_class: bool = False,
     not_from: str | None = None,
     inner: bool = False,
+    finds_operations: bool = False,
 ) -> Hook:
     """Calls before(*arguments) and, unless the function raises, after(result, *arguments).
 
     Keyword arguments are passed on as such. What a callback raises goes to the function's caller. With
-    not_from, the hook ignores calls from modules whose names begin with it.
+    not_from, the hook ignores calls from modules whose names begin with it. A hook that only
+    finds_operations rests in mode `off` once its steps are not counted by hooks.
     With once_per_class, before is called only for a first argument of a new class. With wrap, the caller gets
     wrap(result, *arguments) unless that is None. size(result, *arguments) says how many steps a call is. With
     count_vector_step, it also says so for a step around the call that has no size. The effects run in C:

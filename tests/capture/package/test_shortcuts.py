@@ -1,5 +1,7 @@
 """A function's later calls take a shortcut past its hooks, and must be recorded as its first was."""
 
+import pytest
+
 HEAD = """
 import rlscope
 from rlscope import _core
@@ -110,3 +112,18 @@ function(), asyncio.run(main()), function()
     each_python(HEAD + script)
     parents = {row["parent"]: row["count"] for row in each_python.rows("operations", operation="call")}
     assert parents == {"": "4", "a": "3", "b": "3"}
+
+
+@pytest.mark.parametrize(("mode", "calls"), [("off", "3"), ("sample", "6")])
+def test_mode_off_stops_looking_for_operations_when_a_trainer_counts(job, mode, calls):
+    script = """
+def function():
+    pass
+seen = []
+_core.watching_hook(before=lambda: seen.append(1), finds_operations=True).attach(function)
+function(), function(), function()
+_core.progress.begin_training("optimizer", 0, 10)
+function(), function(), function()
+print(len(seen))
+"""
+    assert job(HEAD + script, mode=mode).stdout.strip() == calls

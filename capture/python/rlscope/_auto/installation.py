@@ -204,4 +204,5 @@ class Installation:
             once_per_class=watch.once_per_class,
             not_from=watch.not_from,
             inner=watch.inner,
+            finds_operations=watch.finds_operations,
         )

@@ -167,13 +167,14 @@ class Watch(Place):
         finds_classes: bool = False,
         once_per_class: bool = False,
         not_from: str | None = None,
+        finds_operations: bool = False,
         overrides: bool = False,
         inner: bool = False,
         called: Called = "anyhow",
     ) -> None:
         super().__init__(module, function, overrides, inner, called)
         self.effect, self.before, self.after = effect, before, after
-        self.wrap, self.size = wrap, size
+        self.wrap, self.size, self.finds_operations = wrap, size, finds_operations
         self.finds_classes, self.once_per_class, self.not_from = finds_classes, once_per_class, not_from
 
 

@@ -105,7 +105,14 @@ ANNOTATIONS: list[Place] = [
 POPS: list[Place] = [Watch(TORCH_NVTX, "range_pop", before=_pop), Watch(NVTX, "pop_range", before=_pop)]
 
 RULES = [
-    Watch(PROFILER, "record_function.__init__", before=_note_record, not_from="torch.", called="from_c"),
+    Watch(
+        PROFILER,
+        "record_function.__init__",
+        before=_note_record,
+        not_from="torch.",
+        finds_operations=True,
+        called="from_c",
+    ),
     Watch(TORCH_NVTX, "range_push", after=_push),
     Watch(NVTX, "push_range", after=_push),
     Watch(NVTX, "annotate.__init__", before=_note_annotation, called="from_c"),
