@@ -37,8 +37,8 @@ TARGETS = {"sample": 1, "off": 0.3}
 MODES = (*TARGETS, "trace")
 PEERS = ("cProfile", "torch.profiler", "VizTracer")
 WORKLOADS = {
-    "PPO": {"algorithm": "PPO", "env": "CartPole-v1", "steps": 4096},
-    "SAC": {"algorithm": "SAC", "env": "Pendulum-v1", "steps": 350},
+    "PPO": {"algorithm": "PPO", "env": "CartPole-v1", "steps": 4096, "rounds": 72},
+    "SAC": {"algorithm": "SAC", "env": "Pendulum-v1", "steps": 350, "rounds": 40},
 }
 
 
@@ -50,6 +50,7 @@ def start_job(name, names, workload, folder, hash_seed):
     else:
         tool = []
     settings = workload | {"name": name, "contenders": names, "folder": str(folder)}
+    del settings["rounds"]
     python = settings.pop("python", TORCH_PYTHON)
     env = {"PYTHONHASHSEED": str(hash_seed), "PADDING": "x" * random.randrange(4096)}
     env |= {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
@@ -98,14 +99,22 @@ def run_round(names, workload):
     return results
 
 
-def race(names, rounds, workload):
-    """Each contender's results, round by round."""
+def race(options, names, rounds, workload):
+    """Each contender's results, round by round. Each core runs its share of the rounds."""
     results = []
-    for number in range(1, rounds + 1):
-        results.append(last := run_round(names, workload))
-        base = last["plain"]["cpu"]
-        others = ", ".join(f"{name} {last[name]['cpu'] / base - 1:+.2%}" for name in names if name != "plain")
-        print(f"{workload['algorithm']} {number}/{rounds}: plain {base:.2f} s, {others}", file=sys.stderr)
+
+    def run_rounds(core, count):
+        os.sched_setaffinity(0, {core})  # of this thread, and of all that it starts
+        for _ in range(count):
+            results.append(last := run_round(names, workload))
+            base = last["plain"]["cpu"]
+            others = ", ".join(f"{name} {last[name]['cpu'] / base - 1:+.2%}" for name in names[1:])
+            line = f"{workload['algorithm']} {len(results)}/{rounds}: plain {base:.2f} s, {others}"
+            print(line, file=sys.stderr)
+
+    cores = options.cores
+    with ThreadPoolExecutor(len(cores)) as pool:
+        list(pool.map(run_rounds, cores, [len(range(i, rounds, len(cores))) for i in range(len(cores))]))
     return {name: [each[name] for each in results] for name in names}
 
 
@@ -116,7 +125,7 @@ def compare(results, name, *baselines):
 
 
 def measure_modes(options, workload):
-    results = race(["plain", "again", *TARGETS], options.rounds, workload)
+    results = race(options, ["plain", "again", *TARGETS], options.rounds or workload["rounds"], workload)
     column = {"Nothing: a second plain run": describe(compare(results, "again", "plain"), 2)}
     for mode, target in TARGETS.items():
         cost = compare(results, mode, "plain", "again")
@@ -125,14 +134,14 @@ def measure_modes(options, workload):
 
 
 def measure_depth(options, workload):
-    results = race(["plain", "again", "sample"], options.depth_rounds, workload | {"depth": 100})
+    results = race(options, ["plain", "again", "sample"], options.depth_rounds, workload | {"depth": 100})
     cost, target = compare(results, "sample", "plain", "again"), TARGETS["sample"]
     label = f"rls, `sample`, under 100 more frames; target {target}%"
     return {label: f"{describe(cost, 2)}, {place(cost, -math.inf, target)}"}
 
 
 def measure_peers(options, workload):
-    results = race(["plain", "trace", *PEERS], options.peer_rounds, workload)
+    results = race(options, ["plain", "trace", *PEERS], options.peer_rounds, workload)
     column = {"rls, `trace`": describe(compare(results, "trace", "plain"))}
     column |= {peer: describe(compare(results, peer, "plain")) for peer in PEERS}
     for peer in PEERS:
@@ -142,7 +151,7 @@ def measure_peers(options, workload):
 
 
 def measure_py_spy(options, workload):
-    results = race(["plain", "py-spy"], options.peer_rounds, workload)
+    results = race(options, ["plain", "py-spy"], options.peer_rounds, workload)
     share = mean(each["parent"] / each["wall"] for each in results["py-spy"])
     return {
         "py-spy, in the job": describe(compare(results, "py-spy", "plain")),
@@ -153,19 +162,9 @@ def measure_py_spy(options, workload):
 PARTS = {"modes": measure_modes, "depth": measure_depth, "peers": measure_peers, "py-spy": measure_py_spy}
 
 
-def measure(options, core, workloads):
-    """A column for each workload. The core holds for this thread, and for all that it starts."""
-    os.sched_setaffinity(0, {core})
-    columns = {name: {} for name in workloads}
-    for name, workload in workloads.items():
-        for part in options.parts:
-            columns[name] |= PARTS[part](options, workload)
-    return columns
-
-
-def main(description, workloads, parts, rounds):
+def main(description, workloads, parts):
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--rounds", type=int, default=rounds, help=f"of the part 'modes' (default: {rounds})")
+    parser.add_argument("--rounds", type=int, help="of the part 'modes' (default: the workload's own)")
     parser.add_argument("--depth-rounds", type=int, default=20, help="of the part 'depth' (default: 20)")
     parser.add_argument("--peer-rounds", type=int, default=4, help="of the other parts (default: 4)")
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
@@ -175,21 +174,18 @@ def main(description, workloads, parts, rounds):
         nargs="+",
         type=int,
         default=sorted(os.sched_getaffinity(0)),
-        help="workloads run at once, each on one of these (default: all)",
+        help="rounds run at once, each on one of these (default: all)",
     )
     options = parser.parse_args()
-    if min(options.rounds, options.depth_rounds, options.peer_rounds) < 2:
+    if min(options.rounds or 2, options.depth_rounds, options.peer_rounds) < 2:
         parser.error("an interval needs at least 2 rounds")
-    cores, columns = options.cores[: len(options.workloads)], {}
-    with ThreadPoolExecutor(len(cores)) as pool:
-        shares = [
-            {name: workloads[name] for name in options.workloads[i :: len(cores)]} for i in range(len(cores))
-        ]
-        for done in pool.map(measure, [options] * len(cores), cores, shares):
-            columns |= done
+    columns = {name: {} for name in options.workloads}
+    for name, column in columns.items():
+        for part in options.parts:
+            column |= PARTS[part](options, workloads[name])
     for label in columns[options.workloads[0]]:
         cells(label, *(columns[name][label] for name in options.workloads))
 
 
 if __name__ == "__main__":
-    main(__doc__, WORKLOADS, PARTS, rounds=40)
+    main(__doc__, WORKLOADS, PARTS)
