@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <malloc.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "common/message.h"
 #include "report/chart/font-settings.h"
@@ -37,6 +38,11 @@ static void *start_heap_at_huge_page(void)
     return g_realloc(filler, size);
 }
 
+static gpointer do_nothing(gpointer data)
+{
+    return data;
+}
+
 int main(int argc, char **argv)
 {
     /* Each growth of the font thread's heap would hold up the loading of libraries, as both change mappings.
@@ -50,10 +56,11 @@ int main(int argc, char **argv)
     __typeof__(rls_plotter_run) *run = module ? dlsym(module, "rls_plotter_run") : NULL;
     if (run)
         return run(argv);
-    g_autoptr(GError) error = NULL;
+    GError *error = NULL;
     rls_fail(&error, "cannot load the code that draws: %s", dlerror());
-    rls_font_settings_load(); /* which may yet report that memory has run out */
+    /* The font thread, or freeing the error, could yet run out of memory and add a second message. */
+    g_thread_join(rls_font_settings_run_in_thread(do_nothing, path));
     g_set_prgname("rls-plot");
     rls_complain(error);
-    return EXIT_CANNOT_LOAD;
+    _exit(EXIT_CANNOT_LOAD);
 }
