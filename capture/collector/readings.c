@@ -265,6 +265,9 @@ static void add_present_wait(RlsReadingReader *self, const RlsDrain *drain, gint
                        drain->to.ns - thread->until_ns < UNSAMPLED_NS &&
                        !rls_thread_is_waiting(drain->pid, thread->tid);
     cpu_ns = MAX(thread->cpu_ns, cpu_ns < 0 ? thread->sampled_cpu_ns + get_stride_ns(self, drain) : cpu_ns);
+    /* One that has worked between two such looks, but too little for a reading, wakes often. */
+    if (!is_left && thread->until_ns > thread->read_ns && cpu_ns > thread->cpu_ns)
+        thread->unpaced_waits += FREQUENT_WAITS;
     gint64 wait_ns = is_left ? 0 : add_wait(self, drain, ns, cpu_ns, SOME_WAITS);
     advance_cpu(self, drain, ns, cpu_ns);
     if (!thread->is_helper)
