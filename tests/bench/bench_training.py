@@ -37,7 +37,7 @@ TARGETS = {"sample": 1, "off": 0.3}
 MODES = (*TARGETS, "trace")
 PEERS = ("cProfile", "torch.profiler", "VizTracer")
 WORKLOADS = {
-    "PPO": {"algorithm": "PPO", "env": "CartPole-v1", "steps": 4096, "rounds": 72},
+    "PPO": {"algorithm": "PPO", "env": "CartPole-v1", "steps": 4096, "rounds": 68},
     "SAC": {"algorithm": "SAC", "env": "Pendulum-v1", "steps": 350, "rounds": 40},
 }
 
