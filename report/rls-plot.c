@@ -38,11 +38,6 @@ static void *start_heap_at_huge_page(void)
     return g_realloc(filler, size);
 }
 
-static gpointer do_nothing(gpointer data)
-{
-    return data;
-}
-
 int main(int argc, char **argv)
 {
     /* Each growth of the font thread's heap would hold up the loading of libraries, as both change mappings.
@@ -59,7 +54,7 @@ int main(int argc, char **argv)
     GError *error = NULL;
     rls_fail(&error, "cannot load the code that draws: %s", dlerror());
     /* The font thread, or freeing the error, could yet run out of memory and add a second message. */
-    g_thread_join(rls_font_settings_run_in_thread(do_nothing, path));
+    rls_font_settings_join();
     g_set_prgname("rls-plot");
     rls_complain(error);
     _exit(EXIT_CANNOT_LOAD);

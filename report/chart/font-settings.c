@@ -80,3 +80,9 @@ GThread *rls_font_settings_run_in_thread(GThreadFunc function, gpointer data)
     g_async_queue_push(ahead.next, data);
     return g_steal_pointer(&ahead.thread);
 }
+
+void rls_font_settings_join(void)
+{
+    if (ahead.thread)
+        g_thread_join(rls_font_settings_run_in_thread(load_once, &ahead));
+}
