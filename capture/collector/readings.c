@@ -39,6 +39,7 @@ typedef struct {
     gint64 until_ns, idle_ns; /* waits are written up to this time, when it had been off the CPU so long */
     gint64 waited_ns, waits;  /* of its own choice */
     gint64 unpaced_waits;     /* the same, since its rate was last chosen */
+    gint64 turns;             /* at the last look from outside */
     gint64 ticked_ns, ticked_cpu_ns;
     gint64 first_cpu_ns, paced_ns, paced_cpu_ns;
     RlsWakeupCost wakeup;
@@ -252,9 +253,11 @@ static guint peek_record(RlsRing ring, guint64 at, guint64 end, RlsReadingRecord
 
 /* A thread that waits makes no readings, so it is read from outside. If its process is gone, the silence of
  * its timer tells. */
-static void add_present_wait(RlsReadingReader *self, const RlsDrain *drain, gint64 cpu_ns)
+static void add_present_wait(RlsReadingReader *self, const RlsDrain *drain, RlsThreadTimes times)
 {
     Thread *thread = &self->thread;
+    gint64 cpu_ns = times.cpu_ns, turns = times.turns - thread->turns;
+    thread->turns = times.turns;
     if (drain->to.ns - thread->read_ns < (drain->is_cut ? RLS_SAMPLE_PERIOD_NS : RECENT_NS))
         return;
     if (cpu_ns < 0 && !(drain->is_gone && thread->has_timer))
@@ -265,9 +268,9 @@ static void add_present_wait(RlsReadingReader *self, const RlsDrain *drain, gint
                        drain->to.ns - thread->until_ns < UNSAMPLED_NS &&
                        !rls_thread_is_waiting(drain->pid, thread->tid);
     cpu_ns = MAX(thread->cpu_ns, cpu_ns < 0 ? thread->sampled_cpu_ns + get_stride_ns(self, drain) : cpu_ns);
-    /* One that has worked between two such looks, but too little for a reading, wakes often. */
+    /* If it has worked between two such looks, but too little for a reading, each turn ended in a wait. */
     if (!is_left && thread->until_ns > thread->read_ns && cpu_ns > thread->cpu_ns)
-        thread->unpaced_waits += FREQUENT_WAITS;
+        thread->unpaced_waits += MAX(turns, 1);
     gint64 wait_ns = is_left ? 0 : add_wait(self, drain, ns, cpu_ns, SOME_WAITS);
     advance_cpu(self, drain, ns, cpu_ns);
     if (!thread->is_helper)
@@ -298,7 +301,7 @@ void rls_reading_reader_drain(RlsReadingReader *self, const RlsDrain *drain, Rls
                                ? rls_thread_read_times(drain->pid, thread->tid)
                                : (RlsThreadTimes){-1, -1};
     if (thread->tid && at == end)
-        add_present_wait(self, drain, times.cpu_ns);
+        add_present_wait(self, drain, times);
     else if (thread->tid && drain->is_cut && record.reading.head.kind != RLS_READING_FIRST)
         add_wait(self, drain, drain->to.ns, record.reading.cpu_ns, record.reading.waits ? SOME_WAITS : 0);
 

@@ -21,7 +21,8 @@ RlsThreadTimes rls_thread_read_times(pid_t pid, pid_t tid)
     char text[1024];
     RlsThreadTimes times;
     if (rls_thread_read_entry(pid, tid, "schedstat", text, sizeof text) &&
-        sscanf(text, "%" G_GINT64_FORMAT " %" G_GINT64_FORMAT, &times.cpu_ns, &times.ready_ns) == 2)
+        sscanf(text, "%" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %" G_GINT64_FORMAT, &times.cpu_ns,
+               &times.ready_ns, &times.turns) == 3)
         return times;
     const char *fields =
         rls_thread_read_entry(pid, tid, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;

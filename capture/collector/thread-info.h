@@ -7,6 +7,7 @@
  * not count it. */
 typedef struct {
     gint64 cpu_ns, ready_ns;
+    gint64 turns; /* on a CPU, or 0 without the second */
 } RlsThreadTimes;
 
 /* As rls_procfs_read(), from the thread's folder. */
