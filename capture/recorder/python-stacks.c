@@ -27,7 +27,12 @@ __attribute__((no_sanitize("address", "thread"))) static bool read_own(void *dat
     if (lies_in(address, size, own->stack_start, own->stack_end) ||
         lies_in(address, size, interpreter.runtime, interpreter.runtime + interpreter.runtime_bytes)) {
         /* Volatile, or this becomes a call of memcpy(), which a sanitizer would check. */
-        for (size_t i = 0; i < size; i++)
+        size_t i = 0;
+        for (uint64_t word; address % sizeof word == 0 && i + sizeof word <= size; i += sizeof word) {
+            word = *(const volatile uint64_t *)(address + i);
+            memcpy((char *)buffer + i, &word, sizeof word);
+        }
+        for (; i < size; i++)
             ((char *)buffer)[i] = ((const volatile char *)address)[i];
         return true;
     }

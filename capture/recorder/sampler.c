@@ -13,11 +13,13 @@
 
 /* Reading the clocks at every edge would cost too much. An edge looks for a wait if WATCHFUL_GAP_NS have
  * passed since the edge before, so a wait that long is placed rightly. A shorter one may not be, and so buys
- * ALERT_FACTOR times its length of looks every ALERT_NS. A thread that has settled, and has had no short wait
- * for WATCHFUL_NS, looks only after CALM_GAP_NS. */
+ * ALERT_FACTOR times its length of looks every ALERT_NS. A thread that has settled looks only after
+ * CALM_GAP_NS, and a wait shorter than that makes it watchful for WATCHFUL_FACTOR times its length. So waits
+ * that recur are placed unless they take a negligible part of the time. */
 #define CALM_GAP_NS (20 * RLS_CLOCK_MILLISECOND)
 #define WATCHFUL_GAP_NS 500000
-#define WATCHFUL_NS (10 * RLS_CLOCK_SECOND)
+#define WATCHFUL_FACTOR 2000
+#define MAX_WATCHFUL_NS (10 * RLS_CLOCK_SECOND)
 #define ALERT_NS 20000
 #define ALERT_FACTOR 200
 #define MAX_ALERT_NS RLS_CLOCK_SECOND
@@ -50,12 +52,18 @@ static clockid_t get_tick_clock(pid_t tid)
     return (clockid_t)(~(unsigned)tid << 3 | 4);
 }
 
+static void extend(int64_t *until_ns, int64_t now_ns, int64_t added_ns, int64_t most_ns)
+{
+    int64_t ahead_ns = (*until_ns > now_ns ? *until_ns - now_ns : 0) + added_ns;
+    *until_ns = now_ns + (ahead_ns < most_ns ? ahead_ns : most_ns);
+}
+
 /* A signal handler may have found the wait, and the next edge has to learn of it. */
-static void become_watchful(RlsTrack *track, int64_t now_ns)
+static void become_watchful(RlsTrack *track, int64_t now_ns, int64_t wait_ns)
 {
     if (now_ns >= track->sampler.watchful_until_ns)
         rls_track_interrupt(track);
-    track->sampler.watchful_until_ns = now_ns + WATCHFUL_NS;
+    extend(&track->sampler.watchful_until_ns, now_ns, WATCHFUL_FACTOR * wait_ns, MAX_WATCHFUL_NS);
 }
 
 /* Only waits of the thread's own choice are worth placing. Time that other processes or a hypervisor take
@@ -70,13 +78,11 @@ static void note_wait(RlsTrack *track, RlsClockReading *reading, int64_t wait_ns
      */
     bool is_hidden = usage->ru_nivcsw != self->preemptions && reading->head.kind == RLS_READING_SAMPLE;
     /* Waits before the first event, as for the files that a job imports, say nothing of its operations. */
-    if (waits && track->last_edge_ticks && (wait_ns < waits * CALM_GAP_NS || is_hidden))
-        become_watchful(track, reading->ns);
-    if (waits && wait_ns < waits * WATCHFUL_GAP_NS) {
-        int64_t ahead_ns = self->alert_until_ns > reading->ns ? self->alert_until_ns - reading->ns : 0;
-        ahead_ns += ALERT_FACTOR * wait_ns;
-        self->alert_until_ns = reading->ns + (ahead_ns < MAX_ALERT_NS ? ahead_ns : MAX_ALERT_NS);
-    }
+    bool are_short = wait_ns < waits * CALM_GAP_NS;
+    if (waits && track->last_edge_ticks && (are_short || is_hidden))
+        become_watchful(track, reading->ns, are_short ? wait_ns : waits * WATCHFUL_GAP_NS);
+    if (waits && wait_ns < waits * WATCHFUL_GAP_NS)
+        extend(&self->alert_until_ns, reading->ns, ALERT_FACTOR * wait_ns, MAX_ALERT_NS);
 }
 
 /* usage is NULL unless the caller has just read it. The process's clock tells when its other threads worked.
@@ -374,11 +380,9 @@ static void revive_timer(RlsTrack *track, int64_t now_ns, int64_t cpu_ns)
 /* Reading a CPU clock makes the scheduler check whether the thread's turn is over. Between ticks that would
  * shorten the turns on a busy core, so it is read only if the thread has been off the CPU. A kernel that
  * counts no switches at all is not believed. */
-RlsEdgePace rls_sampler_read_clocks(RlsTrack *track, int64_t now_ns)
+static void look_for_wait(RlsTrack *track, int64_t now_ns)
 {
     RlsThreadSampler *self = &track->sampler;
-    if (!self->is_started || self->is_reading || track->generation != rls_connection_generation)
-        return (RlsEdgePace){RLS_CLOCK_SECOND, RLS_CLOCK_SECOND};
     atomic_store_explicit(&self->is_reading, true, memory_order_relaxed);
     atomic_signal_fence(memory_order_seq_cst);
     struct rusage usage = {0};
@@ -392,11 +396,27 @@ RlsEdgePace rls_sampler_read_clocks(RlsTrack *track, int64_t now_ns)
     atomic_signal_fence(memory_order_seq_cst);
     atomic_store_explicit(&self->is_reading, false, memory_order_relaxed);
     revive_timer(track, now_ns, count_ns(usage.ru_utime) + count_ns(usage.ru_stime));
-    bool is_watchful = now_ns < self->watchful_until_ns || !self->has_timer || self->stride == 1;
+}
+
+static bool is_watchful(const RlsThreadSampler *self, int64_t now_ns)
+{
+    return now_ns < self->watchful_until_ns || !self->has_timer || self->stride == 1;
+}
+
+RlsEdgePace rls_sampler_read_clocks(RlsTrack *track, int64_t now_ns, bool must_look)
+{
+    RlsThreadSampler *self = &track->sampler;
+    if (!self->is_started || self->is_reading || track->generation != rls_connection_generation)
+        return (RlsEdgePace){RLS_CLOCK_SECOND, RLS_CLOCK_SECOND};
+    /* A sample has read the clocks too, and shows that the timer works. */
+    if (must_look || is_watchful(self, now_ns) || self->sampled_cpu_ns == self->checked_cpu_ns)
+        look_for_wait(track, now_ns);
+    self->checked_cpu_ns = self->sampled_cpu_ns;
+    bool watches = is_watchful(self, now_ns);
     return (RlsEdgePace){now_ns < self->alert_until_ns ? ALERT_NS
-                         : is_watchful                 ? RLS_SAMPLE_PERIOD_NS
+                         : watches                     ? RLS_SAMPLE_PERIOD_NS
                                                        : SILENT_CPU_NS,
-                         is_watchful ? WATCHFUL_GAP_NS : CALM_GAP_NS};
+                         watches ? WATCHFUL_GAP_NS : CALM_GAP_NS};
 }
 
 void rls_sampler_check_room(RlsTrack *track)

@@ -29,7 +29,7 @@ void rls_sampler_yield_signal(int number);
 
 /* For the track's own thread, without the lock. */
 
-/* Also starts a timer again that has fallen silent. */
-RlsEdgePace rls_sampler_read_clocks(RlsTrack *track, int64_t now_ns);
+/* Unless it must look, it may leave that to the samples. Also starts a timer again that has fallen silent. */
+RlsEdgePace rls_sampler_read_clocks(RlsTrack *track, int64_t now_ns, bool must_look);
 /* Wakes the collector if the ring of readings is half full, and starts what had to wait for room. */
 void rls_sampler_check_room(RlsTrack *track);

@@ -7,8 +7,6 @@
 #include "capture/channel/system-calls.h"
 #include "capture/recorder/connection.h"
 
-/* Divides every page size, so a chunk is mapped whole or not at all. */
-#define CHUNK_BYTES (RLS_SCAN_CHUNK_WORDS * sizeof(uintptr_t))
 /* Numerical kernels have frames of tens of kilobytes. */
 #define MAX_DEPTH_BYTES (96 << 10)
 /* The main thread's stack may be stated as far larger than what the kernel keeps free for it. */
@@ -52,7 +50,7 @@ __attribute__((no_sanitize("address", "thread"))) static size_t copy_stack(RlsTh
     uintptr_t top = sampler->record.stack_pointer & ~(sizeof top - 1);
     size_t count = 0;
     for (uintptr_t from = top, to; from < top + MAX_DEPTH_BYTES; from = to) {
-        to = (from | (CHUNK_BYTES - 1)) + 1;
+        to = (from | (RLS_BLOCK_BYTES - 1)) + 1;
         const uintptr_t *words = borrow(sampler, from, &to);
         for (uintptr_t place = from; words && place < to; place += sizeof *words) {
             uintptr_t word = *words++;
@@ -83,7 +81,7 @@ size_t rls_stack_scan(RlsThreadSampler *sampler, const ucontext_t *context)
     record->stack_pointer = registers->sp;
     record->frame_pointer = registers->regs[29];
     record->link = registers->regs[30];
-    bool is_in_kernel = record->address % CHUNK_BYTES && ((const uint32_t *)record->address)[-1] == SVC_0;
+    bool is_in_kernel = record->address % RLS_BLOCK_BYTES && ((const uint32_t *)record->address)[-1] == SVC_0;
 #else
 #error "the sampler knows only x86-64 and AArch64"
 #endif

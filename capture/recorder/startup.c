@@ -204,6 +204,6 @@ __attribute__((destructor)) void rlscope_binding_stop(void)
     if (!rls_session.lineage.fork_order) /* the loader's lock may not have survived a fork */
         rls_gpu_excuse_absence();
     if (rls_current_track)
-        rls_sampler_read_clocks(rls_current_track, rls_clock_read(CLOCK_MONOTONIC));
+        rls_sampler_read_clocks(rls_current_track, rls_clock_read(CLOCK_MONOTONIC), true);
     rls_session_end();
 }

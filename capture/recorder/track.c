@@ -146,7 +146,8 @@ static bool pass_checkpoint(RlsTrack *self)
     if (!is_connected(self))
         return false;
     bool has_room = make_room(self);
-    RlsEdgePace pace = rls_sampler_read_clocks(self, now.ns);
+    bool follows_gap = now.ticks - self->last_edge_ticks >= self->long_gap_ticks;
+    RlsEdgePace pace = rls_sampler_read_clocks(self, now.ns, follows_gap);
     rls_sampler_check_room(self);
     self->long_gap_ticks = count_ticks(pace.gap_ns, now);
     self->checkpoint_ticks =

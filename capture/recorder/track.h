@@ -7,7 +7,6 @@
 #include "capture/recorder/python-stacks.h"
 
 #define RLS_LABEL_CACHE 64
-#define RLS_SCAN_CHUNK_WORDS 512
 
 typedef enum {
     RLS_STACK_OPERATIONS,
@@ -37,9 +36,10 @@ typedef struct {
     int64_t due_ns, armed_ns; /* of the next sample on the clock that counts ticks, and its distance */
     uint32_t stride, random;
     int64_t sampled_cpu_ns, off_cpu_ns, alert_until_ns, watchful_until_ns;
+    int64_t checked_cpu_ns;  /* sampled_cpu_ns at the last checkpoint */
     long waits, preemptions; /* as of the last reading that found a wait */
     RlsSampleRecord record;  /* these three spare the handler's stack, which may be the job's and small */
-    uintptr_t chunk[RLS_SCAN_CHUNK_WORDS];
+    uintptr_t chunk[RLS_WORDS(RLS_BLOCK_BYTES)];
     RlsPythonSampler python;
 } RlsThreadSampler;
 

@@ -295,6 +295,21 @@ for _ in range(300):
     assert cells(rls, "wait")["Blocked"] > 0.28
 
 
+@pytest.mark.slow
+def test_a_settled_job_still_places_short_waits_that_are_rare(rls, run_python):
+    script = """
+with rlscope.operation("work"):
+    burn(3)
+for _ in range(40):
+    with rlscope.operation("work"):
+        burn(0.06)
+    with rlscope.operation("wait"):
+        time.sleep(0.002)
+"""
+    run_python(BURN + script)
+    assert cells(rls, "wait")["Blocked"] > 35 * 0.002
+
+
 def test_a_second_recording_is_sampled_from_its_start(rls, python):
     script = "for number in (1, 2):\n with rlscope.record(f'out{number}'): burn(0.3)"
     rls(*python, "-c", BURN + script, env={"PYTHONPATH": str(rls.bin.parent / "python")})
