@@ -172,16 +172,32 @@ static bool ignores_caller(RlsCallHook *hook)
     return true;
 }
 
+/* Whether the other operation is needed exactly where the first is, as a model's are with and without grad.
+ */
+static bool are_alike(PyObject *operation, PyObject *otherwise)
+{
+    const RlsMark *first = rls_operation_get_mark(operation);
+    const RlsMark *other = otherwise ? rls_operation_get_mark(otherwise) : first;
+    return first->label && first->weak && other->weak && first->category == other->category &&
+           !(first->outermost || other->outermost || first->absorb || other->absorb);
+}
+
 bool rls_call_hook_describe(const RlsCallHook *hook, RlsShortcut *shortcut)
 {
-    if (hook->operation && !hook->test && !hook->choose && !hook->wrap) {
-        shortcut->kind = RLS_SHORTCUT_TIMES;
+    bool calls_back =
+        hook->choose || hook->wrap || hook->before || hook->after || hook->size || hook->not_from;
+    if (hook->operation && !calls_back && (!hook->test || are_alike(hook->operation, hook->otherwise))) {
+        shortcut->kind = hook->test ? RLS_SHORTCUT_GIVES_WAY : RLS_SHORTCUT_TIMES;
         shortcut->mark = *rls_operation_get_mark(hook->operation);
         shortcut->within = hook->within ? rls_operation_get_mark(hook->within)->label : RLS_NO_LABEL;
     } else if (hook->ignored[0]) {
         shortcut->kind = RLS_SHORTCUT_IGNORES;
         for (int i = 0; i < RLS_MOST_IGNORED; i++)
             shortcut->ignored[i] = hook->ignored[i] ? hook->ignored[i] : hook->ignored[0];
+    } else if (!calls_back && hook->effect == RLS_EFFECT_EXTEND_LOOP) {
+        shortcut->kind = RLS_SHORTCUT_EXTENDS_LOOP;
+    } else if (!calls_back && hook->effect == RLS_EFFECT_COUNT_BATCH) {
+        shortcut->kind = RLS_SHORTCUT_COUNTS_BATCH;
     }
     return shortcut->kind != RLS_SHORTCUT_NONE;
 }

@@ -5,6 +5,8 @@
 #include "capture/python/dispatch.h"
 
 typedef PyObject *RlsVectorcall(PyObject *function, PyObject *const *args, size_t count, PyObject *keywords);
+/* A flag in that count. */
+#define RLS_ARGUMENTS_OFFSET ((size_t)1 << (8 * sizeof(size_t) - 1))
 typedef int RlsGetBuffer(PyObject *object, void *view, int flags);
 
 /* function-slot.c */
@@ -55,7 +57,10 @@ typedef struct {
     enum {
         RLS_SHORTCUT_NONE,
         RLS_SHORTCUT_TIMES,
-        RLS_SHORTCUT_IGNORES, /* calls from these globals, at least */
+        RLS_SHORTCUT_GIVES_WAY,    /* it has nothing to do where the mark is not needed */
+        RLS_SHORTCUT_IGNORES,      /* calls from these globals, at least */
+        RLS_SHORTCUT_EXTENDS_LOOP, /* these two have that effect and no other */
+        RLS_SHORTCUT_COUNTS_BATCH,
     } kind;
     union {
         struct {

@@ -3,7 +3,6 @@
 
 #define BUCKETS 1024
 #define MOST_HOOKS 6
-#define ARGUMENTS_OFFSET ((size_t)1 << (8 * sizeof(size_t) - 1))
 
 PyAPI_DATA(PyTypeObject) PyMethod_Type;
 PyAPI_FUNC(PyObject *) PyMethod_Function(PyObject *method);
@@ -89,7 +88,7 @@ __attribute__((noinline)) PyObject *rls_functions_call(PyObject *function, PyObj
     else if (call_count == 1 && rls_call_hook_describe(calls[0].hook, &shortcut))
         rls_shortcuts_add(&shortcut);
 
-    const RlsArguments arguments = {args, (Py_ssize_t)(count & ~ARGUMENTS_OFFSET), keywords};
+    const RlsArguments arguments = {args, (Py_ssize_t)(count & ~RLS_ARGUMENTS_OFFSET), keywords};
     int entered = 0;
     while (entered < call_count && rls_call_hook_enter(&calls[entered], &arguments))
         entered++;

@@ -1,12 +1,13 @@
+#include "capture/channel/ring.h"
 #include "capture/python/call-hook.h"
+#include "capture/python/progress.h"
 
-#define CACHE_LINE 64
 #define SLOTS 52 /* with the other variables that a call reads, one page */
 #define MOST_USED 36
 
 /* A function is in the first slot from its own on that is not another's. */
 RLS_HOT_DATA static struct {
-    _Alignas(CACHE_LINE) RlsShortcut shortcut;
+    _Alignas(RLS_CACHE_LINE) RlsShortcut shortcut;
 } slots[SLOTS];
 static int used;
 
@@ -48,6 +49,19 @@ static inline bool ignores_caller(const RlsShortcut *shortcut)
     return is_among;
 }
 
+/* This lies beside the usual way, which would not fit its page with it. */
+__attribute__((hot, noinline)) static PyObject *call_with_effect(const RlsShortcut *shortcut,
+                                                                 PyObject *function, PyObject *const *args,
+                                                                 size_t count, PyObject *keywords)
+{
+    PyObject *result = shortcut->original(function, args, count, keywords);
+    if (shortcut->kind == RLS_SHORTCUT_EXTENDS_LOOP)
+        rls_progress_extend_loop();
+    else if (result && count & ~RLS_ARGUMENTS_OFFSET && !rls_batches_count(args[0]))
+        Py_CLEAR(result);
+    return result;
+}
+
 /* It is aligned so that all of its usual way lies in one page. */
 __attribute__((hot, flatten, aligned(4096))) PyObject *
 rls_shortcuts_call(PyObject *function, PyObject *const *args, size_t count, PyObject *keywords)
@@ -60,6 +74,11 @@ rls_shortcuts_call(PyObject *function, PyObject *const *args, size_t count, PyOb
         rls_stack_enter(&shortcut.mark);
         return rls_operation_leave(&shortcut.mark, shortcut.original(function, args, count, keywords));
     }
-    bool is_ignored = shortcut.kind == RLS_SHORTCUT_IGNORES && ignores_caller(&shortcut);
+    if (shortcut.kind == RLS_SHORTCUT_EXTENDS_LOOP || shortcut.kind == RLS_SHORTCUT_COUNTS_BATCH)
+        return call_with_effect(&shortcut, function, args, count, keywords);
+    bool is_ignored = shortcut.kind == RLS_SHORTCUT_IGNORES
+                          ? ignores_caller(&shortcut)
+                          : shortcut.kind == RLS_SHORTCUT_GIVES_WAY && rls_records(RLS_RECORDS_OPERATIONS) &&
+                                !rls_stack_needs(&shortcut.mark);
     return (is_ignored ? shortcut.original : rls_functions_call)(function, args, count, keywords);
 }

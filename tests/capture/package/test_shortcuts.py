@@ -79,6 +79,43 @@ work()
     ]
 
 
+def test_a_hook_with_a_test_gives_way_only_inside_an_operation(each_python):
+    script = """
+def layer(inner=None):
+    return inner() if inner else _core.current_operation()
+asked, answers = [], [True, False] * 3
+def test():
+    asked.append(1)
+    return answers[len(asked) - 1]
+forward, inference = (_core.Operation(name, weak=True) for name in ("forward", "inference"))
+_core.timing_hook(forward, test=test, otherwise=inference).attach(layer)
+for _ in range(3):
+    with rlscope.operation("own"):
+        print(layer(), end=" ")
+    print(layer(), layer(layer))
+"""
+    assert each_python(HEAD + script).stdout.splitlines() == ["own forward inference"] * 3
+    assert each_python.counts() == {"own": 3, "forward": 3, "inference": 3}
+
+
+def test_batches_are_counted_unless_they_fail(each_python):
+    script = """
+class Loop:
+    completed = 0
+    def advance(self, divisor):
+        self.completed += 1
+        return 6 // divisor
+loop = _core.batches.tracker = Loop()
+_core.watching_hook("count_batch").attach(Loop.advance)
+for divisor in (1, 2, 0, 3):
+    try:
+        print(loop.advance(divisor), _core.batches.count, _core.batches.steps)
+    except ZeroDivisionError:
+        print("failed", _core.batches.count)
+"""
+    assert each_python(HEAD + script).stdout.splitlines() == ["6 1 1", "3 2 2", "failed 2", "2 3 3"]
+
+
 def test_only_calls_from_the_named_modules_are_ignored(each_python):
     script = """
 def function(name):

@@ -108,13 +108,15 @@ def _list_trainer_rules(package: str) -> list[Place]:
         Rule(f"{package}.core.module", "LightningModule.lr_scheduler_step", "optimizer",
              nesting="weak", overrides=True),
         Rule(f"{loops}.evaluation_loop", "_EvaluationLoop.run", "evaluation"),
-        Rule(f"{loops}.fetchers", "_DataFetcher.__iter__ __next__", "data_loading", overrides=True),
+        Rule(f"{loops}.fetchers", "_DataFetcher.__iter__", "data_loading", overrides=True),
+        # Its subclasses fetch through this one.
+        Rule(f"{loops}.fetchers", "_DataFetcher.__next__", "data_loading"),
         Rule(strategy, "Strategy.batch_to_device", "data_loading", overrides=True, defined_in=strategies),
         Rule(f"{package}.trainer.trainer", "Trainer.save_checkpoint", "checkpoint", incidental=True),
         Rule(f"{package}.core.module", "LightningModule.log log_dict", "logging", incidental=True),
         Rule(f"{package}.trainer.connectors.logger_connector.logger_connector",
-             "_LoggerConnector.log_metrics on_batch_end on_epoch_end update_train_step_metrics "
-             "update_train_epoch_metrics", "logging", incidental=True),
+             "_LoggerConnector.log_metrics on_batch_end on_epoch_end update_train_epoch_metrics",
+             "logging", incidental=True),
         Rule(f"{package}.callbacks.callback", "Callback.setup", "callback", nesting="weak", transparent=True,
              incidental=True, runs_as=f"{package.replace('.', '/')}/trainer/call.py:_call_callback_hooks"),
 

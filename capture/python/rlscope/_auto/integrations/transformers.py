@@ -47,11 +47,18 @@ def _count_inputs(_trainer: object, inputs: Any, *_: object, **__: object) -> No
         _core.count("tokens", ids.numel())  # type: ignore[union-attr]
 
 
-def _measure(row: list[int], ends: list[int], pad: int | None) -> int:
-    length = min((row.index(end) + 1 for end in ends if end in row), default=len(row))
-    while length > 1 and row[length - 1] == pad and pad not in ends:
-        length -= 1
-    return length
+def _measure(rows: list[list[int]], start: int, ends: list[int], pad: int | None) -> list[int]:
+    """Each row's tokens from the start to its first end token. This runs at every step, so it calls little."""
+    lengths = []
+    for row in rows:
+        del row[:start]
+        for end in ends:
+            if end in row:
+                del row[row.index(end) + 1 :]
+        while pad is not None and len(row) > 1 and row[-1] == pad and pad not in ends:
+            row.pop()
+        lengths.append(len(row))
+    return lengths
 
 
 def _count_sampled(
@@ -74,7 +81,7 @@ def _count_sampled(
         stops = any(not type(it).__name__.startswith(("Max", "EosToken")) for it in stopping_criteria)
         pad = generation_config.pad_token_id if stops else None
         ends = [end] if isinstance(end, int) else list(map(int, end))
-        lengths = [_measure(row[start:], ends, pad) for row in sequences.tolist()]
+        lengths = _measure(sequences.tolist(), start, ends, pad)
     else:
         completions.unread.batches += 1
         return
