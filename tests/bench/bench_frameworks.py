@@ -5,15 +5,16 @@ time is the framework's own, which is the worst case for a profiler.
 """
 
 import os
+from functools import partial
 
-from bench_training import main
+from bench_training import main, measure_modes
 from timing import FRAMEWORKS_PYTHON
 
 WORKLOADS = {
-    "GRPO": {"algorithm": "GRPO", "steps": 40, "rounds": 12, "python": FRAMEWORKS_PYTHON},
-    "Lightning": {"algorithm": "Lightning", "steps": 1500, "rounds": 16, "python": FRAMEWORKS_PYTHON},
+    "GRPO": {"algorithm": "GRPO", "steps": 40, "rounds": 40, "python": FRAMEWORKS_PYTHON},
+    "Lightning": {"algorithm": "Lightning", "steps": 1500, "rounds": 40, "python": FRAMEWORKS_PYTHON},
 }
 
 if __name__ == "__main__":
     os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
-    main(__doc__, WORKLOADS, ["modes"])
+    main(__doc__, WORKLOADS, {"modes": partial(measure_modes, modes=["sample"])})

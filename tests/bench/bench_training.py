@@ -37,7 +37,7 @@ TARGETS = {"sample": 1, "off": 0.3}
 MODES = (*TARGETS, "trace")
 PEERS = ("cProfile", "torch.profiler", "VizTracer")
 WORKLOADS = {
-    "PPO": {"algorithm": "PPO", "env": "CartPole-v1", "steps": 4096, "rounds": 68},
+    "PPO": {"algorithm": "PPO", "env": "CartPole-v1", "steps": 4096, "rounds": 120},
     "SAC": {"algorithm": "SAC", "env": "Pendulum-v1", "steps": 350, "rounds": 40},
 }
 
@@ -124,11 +124,11 @@ def compare(results, name, *baselines):
     return percent_over(seconds[name], list(map(geometric_mean, bases)))
 
 
-def measure_modes(options, workload):
-    results = race(options, ["plain", "again", *TARGETS], options.rounds or workload["rounds"], workload)
+def measure_modes(options, workload, modes=tuple(TARGETS)):
+    results = race(options, ["plain", "again", *modes], options.rounds or workload["rounds"], workload)
     column = {"Nothing: a second plain run": describe(compare(results, "again", "plain"), 2)}
-    for mode, target in TARGETS.items():
-        cost = compare(results, mode, "plain", "again")
+    for mode in modes:
+        cost, target = compare(results, mode, "plain", "again"), TARGETS[mode]
         column[f"rls, `{mode}`; target {target}%"] = f"{describe(cost, 2)}, {place(cost, -math.inf, target)}"
     return column
 
@@ -165,7 +165,7 @@ PARTS = {"modes": measure_modes, "depth": measure_depth, "peers": measure_peers,
 def main(description, workloads, parts):
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--rounds", type=int, help="of the part 'modes' (default: the workload's own)")
-    parser.add_argument("--depth-rounds", type=int, default=20, help="of the part 'depth' (default: 20)")
+    parser.add_argument("--depth-rounds", type=int, default=36, help="of the part 'depth' (default: 36)")
     parser.add_argument("--peer-rounds", type=int, default=4, help="of the other parts (default: 4)")
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--workloads", nargs="+", choices=workloads, default=list(workloads))
@@ -182,7 +182,7 @@ def main(description, workloads, parts):
     columns = {name: {} for name in options.workloads}
     for name, column in columns.items():
         for part in options.parts:
-            column |= PARTS[part](options, workloads[name])
+            column |= parts[part](options, workloads[name])
     for label in columns[options.workloads[0]]:
         cells(label, *(columns[name][label] for name in options.workloads))
 

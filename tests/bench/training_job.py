@@ -4,6 +4,7 @@ It builds its model, waits for the others, and times the training. It then train
 has its time, so that the slowest meets the same contention as the rest.
 """
 
+import ctypes
 import fcntl
 import json
 import mmap
@@ -48,13 +49,18 @@ def call_at_depth(depth, function):
 def draw_layout():
     """A process's layout is worth half a percent or so, and must not be the same luck in every round.
 
-    The gaps that this leaves move objects, and libraries against each other. The types move later ones in
-    Python's cache of attributes.
+    The gaps that this leaves move objects, and libraries against each other. Python's cache of attributes
+    places each type by a number that it gives in order of use, so those are given anew.
     """
     objects = [bytes(random.randrange(1024)) for _ in range(random.randrange(8192))]
     regions = [mmap.mmap(-1, mmap.PAGESIZE * random.randrange(1, 1024)) for _ in range(random.randrange(64))]
-    types = [type("Drawn", (), {"member": 0}) for _ in range(random.randrange(512))]
-    return objects[::2], regions[::2], [kind.member for kind in types]
+    types = [type("Drawn", (), {}) for _ in range(random.randrange(512))] + [object]
+    for kind in types:
+        types += type.__subclasses__(kind)
+    ctypes.pythonapi.PyType_Modified(ctypes.py_object(object))
+    for kind in random.sample(types, len(types)):
+        hasattr(kind, "member")
+    return objects[::2], regions[::2]
 
 
 def main(name, folder, contenders, algorithm, depth=0, **settings):
