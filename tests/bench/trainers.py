@@ -1,12 +1,18 @@
 """What training_job.py trains. Each also says, from its own counters, what rls should have counted."""
 
 import os
+import random
 import runpy
+import time
 
 from timing import ROOT
 
 
-class StableBaselines:
+class Trainer:
+    untimed = 0  # CPU seconds of train() that are no part of the training
+
+
+class StableBaselines(Trainer):
     def __init__(self, algorithm, env, steps):
         import stable_baselines3
 
@@ -29,11 +35,29 @@ class StableBaselines:
         return {"simulation": steps + 1, "inference": inferences, "update": updates}  # one is the first reset
 
 
-class Grpo:
+class Grpo(Trainer):
+    """A step outlasts many turns on the core. Runs that start together then lock into step, probably as one
+    warms the caches for the next, and end within 0.1% whatever small costs they have, unless one drops out.
+    A pause of chance length after each step prevents that.
+    """
+
     def __init__(self, _algorithm, steps):
+        from transformers import TrainerCallback
+
+        class Pause(TrainerCallback):
+            def on_step_end(*_, **__):
+                self.pause()
+
         example = runpy.run_path(str(ROOT / "examples" / "grpo.py"))
         self.trainer = example["make_trainer"](steps, str(os.getpid()))
-        self.done = 0
+        self.trainer.add_callback(Pause())
+        self.done, self.chance = 0, random.Random()
+
+    def pause(self):
+        began, seconds = time.process_time(), self.chance.uniform(0, 0.02)
+        while (paused := time.process_time() - began) < seconds:
+            sum(range(100_000))
+        self.untimed += paused
 
     def train(self):
         self.done += self.trainer.train().global_step
@@ -53,7 +77,7 @@ class Grpo:
         return dict.fromkeys(("generation", "reward", "forward", "backward"), self.done)
 
 
-class Lightning:
+class Lightning(Trainer):
     def __init__(self, _algorithm, steps):
         import lightning
         import torch

@@ -79,6 +79,7 @@ def main(name, folder, contenders, algorithm, depth=0, **settings):
     before = read_clocks()
     call_at_depth(depth, trainer.train)
     times = {clock: now - before[clock] for clock, now in read_clocks().items()}
+    times["cpu"] -= trainer.untimed
 
     (folder / f"{name}.timed").touch()
     waiting = [folder / f"{other}.timed" for other in contenders]

@@ -48,7 +48,7 @@ def _count_inputs(_trainer: object, inputs: Any, *_: object, **__: object) -> No
 
 
 def _measure(rows: list[list[int]], start: int, ends: list[int], pad: int | None) -> list[int]:
-    """Each row's tokens from the start to its first end token. This runs at every step, so it calls little."""
+    """Each row's tokens from the start to its first end token. It runs often, so it calls little."""
     lengths = []
     for row in rows:
         del row[:start]
