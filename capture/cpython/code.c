@@ -158,6 +158,7 @@ size_t rls_python_place_read(RlsPythonPlace *self, const RlsInterpreter *interpr
     if (has_entries && frame.offset / INSTRUCTION_BYTES < rls_load_int(code, offsets->code.first_traceable))
         return offsetof(RlsPythonPlace, texts);
 
+    memory.read = memory.read_held ? memory.read_held : memory.read;
     uint64_t bytes = rls_load_word(code, offsets->code.line_table);
     size = read_object(memory, bytes, stack->scratch, RLS_BYTES_DATA);
     uint64_t length = rls_load_word(stack->scratch, RLS_OBJECT_SIZE), whole = RLS_BYTES_DATA + length;

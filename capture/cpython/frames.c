@@ -31,7 +31,9 @@ typedef struct {
 static const char *fetch_frame(Walk *self, uint64_t address)
 {
     uint64_t end = address + self->offsets->frame.bytes, room = sizeof self->stack->scratch;
-    if (address >= self->from && address < self->to && end <= self->to)
+    if (rls_lies_in(address, end - address, self->memory.frames_start, self->memory.frames_end))
+        return (const char *)address;
+    if (rls_lies_in(address, end - address, self->from, self->to))
         return self->stack->scratch + (address - self->from);
     self->reads++;
     if (address >= self->below || self->below - address > RLS_BLOCK_BYTES)

@@ -9,11 +9,21 @@
 
 #include "capture/cpython/offsets.h"
 
-/* A process's memory. read returns false for what is not mapped. */
+/* Returns false for what is not mapped. */
+typedef bool RlsReadMemory(void *data, uint64_t address, void *buffer, size_t size);
+
+/* A process's memory. The last three are optional, and spare a thread that reads itself a system call. */
 typedef struct {
-    bool (*read)(void *data, uint64_t address, void *buffer, size_t size);
+    RlsReadMemory *read;
     void *data;
+    RlsReadMemory *read_held;          /* for the members of a code object that has been found alive */
+    uint64_t frames_start, frames_end; /* can be read in place */
 } RlsMemory;
+
+static inline bool rls_lies_in(uint64_t address, size_t size, uint64_t start, uint64_t end)
+{
+    return address >= start && address < end && size <= end - address;
+}
 
 /* All zeros in a process without Python. */
 typedef struct {

@@ -16,6 +16,10 @@ enum {
     RLS_TEXT_STATE = 32,
     RLS_THREAD_NEXT = 8,
     RLS_GIL_BYTES = 208,
+    /* From 3.11 a thread's frames lie in chunks. */
+    RLS_CHUNK_PREVIOUS = 0,
+    RLS_CHUNK_SIZE = 8,
+    RLS_LEAST_CHUNK_BYTES = 16384,
     /* Until 3.12, the garbage collector has a pointer to its first generation, and its flag follows. */
     RLS_GC_GENERATION_DISTANCE = 72,
     RLS_GC_COLLECTING_DISTANCE = 104,

@@ -11,17 +11,25 @@ typedef struct {
     uint32_t stack; /* the number of the last one that used it */
 } RlsCachedPlace;
 
+typedef struct {
+    RlsPythonFrame frame;
+    uint16_t slot;
+} RlsSlottedFrame;
+
 /* Starts zeroed. */
 typedef struct {
     uint32_t generation; /* of the connection that has the places */
     uint32_t count;      /* of stacks */
+    uint32_t last_count, last_freed;
+    RlsSlottedFrame last[RLS_MAX_FRAMES]; /* the last stack, the outermost first */
     RlsPythonStack stack;
     RlsPlaceRecord place;
     RlsStackRecord record;
     RlsCachedPlace cache[RLS_PLACE_SLOTS];
 } RlsPythonSampler;
 
-/* What is read directly. All other memory is read by the kernel, which fails where we would fault. */
+/* The stack is read directly. What is not sure to be mapped is read by the kernel, which fails where we would
+ * fault. */
 typedef struct {
     pid_t tid;
     uintptr_t stack_start, stack_end;

@@ -21,6 +21,15 @@ def spin(seconds):
     while time.thread_time() < end:
         sum(range(3000))
 """
+MANY_PLACES = """
+for chain in range(80):
+    for depth in range(100):
+        exec(f"def c{chain}_{depth}(): " + (f"c{chain}_{depth + 1}()" if depth < 99 else "spin(0.006)"))
+def main():
+    for chain in 2 * [*range(80)]:
+        globals()[f"c{chain}_0"]()
+main()
+"""
 
 
 def names(row):
@@ -81,6 +90,36 @@ descend({depth})
         assert bool(gap) == (depth > 200)
         assert before.count("descend (") == outer and before.startswith("<module>") == bool(outer)
         assert not gap or len(names(row)) == 192 + (64 if outer else 0)
+
+
+def test_more_places_than_the_cache_holds_are_named_rightly(each_python):
+    each_python.run("-c", SPIN + MANY_PLACES, prefix=RECORD, env=FULL_RATE)
+    stacks = [names(row) for row in each_python.rows("stacks")]
+    whole = [stack[: stack.index("spin")] for stack in stacks if "spin" in stack]
+    assert len(whole) > 40
+    for stack in whole:
+        chain = stack[2].partition("_")[0]
+        assert stack == ["<module>", "main", *(f"{chain}_{depth}" for depth in range(100))]
+
+
+def test_frames_and_code_that_go_back_to_the_system_are_not_touched(job):
+    """The recording starts in a greenlet, whose first chunk of frames is freed with it."""
+    script = """
+import contextlib, time, greenlet, rlscope
+def descend(depth):
+    return descend(depth - 1) if depth else exec(large.replace())
+large = compile("if not __name__:\\n" + " x = 1\\n" * 40_000, "large", "exec")
+def work():
+    for depth in range(140, 200, 6):
+        descend(depth)
+with contextlib.ExitStack() as stack:
+    greenlet.greenlet(lambda: stack.enter_context(rlscope.record("out"))).switch()
+    end = time.thread_time() + 1.5
+    while time.thread_time() < end:
+        work(), greenlet.greenlet(work).switch()
+"""
+    job.run("-c", script, env=FULL_RATE | {"MALLOC_MMAP_THRESHOLD_": "4096"})
+    assert "descend" in names(longest(job.rows("stacks")))
 
 
 def test_threads_and_children_have_stacks(each_python):
