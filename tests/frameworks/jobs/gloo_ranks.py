@@ -40,3 +40,4 @@ for step in range(6):
 if not rank:
     stopwatch.save(6, stopwatch.digest([value, *model.parameters()]))
 dist.destroy_process_group()
+time.sleep(0.3)  # PyTorch aborts if gloo's threads still want the GIL when Python ends.

@@ -1,6 +1,7 @@
 """Two ranks whose collectives wait where no Python function shows it. Each part is a phase."""
 
 import os
+import time
 
 import rlscope
 import stopwatch
@@ -100,3 +101,4 @@ if not rank:
     gradients = [it.grad for model in models for it in model.parameters() if it.grad is not None]
     stopwatch.save(0, [stopwatch.digest(gradients), seen])
 dist.destroy_process_group()
+time.sleep(0.3)  # PyTorch aborts if gloo's threads still want the GIL when Python ends.
