@@ -8,6 +8,9 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "capture/channel/hints.h"
+#include "capture/cpython/frames.h"
+
 #define RLS_CACHE_LINE 64
 #define RLS_WORDS(BYTES) (((BYTES) + sizeof(uint64_t) - 1) / sizeof(uint64_t))
 
@@ -52,6 +55,10 @@ static inline uint64_t rls_ring_count(RlsRing ring)
 static inline void rls_ring_append(RlsRing ring, const void *record, size_t words)
 {
     uint64_t head = atomic_load_explicit(&ring.ends->head, memory_order_relaxed);
+    /* If a new page is first read, its fault maps the pages around it too. A write would map only the one. */
+    const volatile uint64_t *last = &ring.words[(head + words - 1) & (ring.size - 1)];
+    if (RLS_UNLIKELY((uintptr_t)last % RLS_BLOCK_BYTES < words * sizeof head))
+        (void)*last;
     for (size_t i = 0; i < words; i++)
         memcpy(&ring.words[(head + i) & (ring.size - 1)], (const char *)record + i * sizeof head,
                sizeof head);
