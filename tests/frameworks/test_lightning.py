@@ -38,11 +38,14 @@ def test_steps_and_their_planned_total(job):
         "endless": (3, None),
         "manual": (7, 20),
         "manual and limited": (3, 15),
+        "manual and validated": (7, 20),
+        "fetching": (10, 10),
         "stopped early": (13, 13),
         "finished": (10, 10),
         "resumed": (4, 20),
         "fabric": (5, None),
     }
+    assert job.counts(process="fetching", parent="forward") == {"data_loading": 10}
     each_step = dict.fromkeys(["forward", "backward", "optimizer", "logging", "callback"], 5)
     assert (each_step | {"checkpoint": 1}).items() <= job.counts(process="fabric", phase="training").items()
 

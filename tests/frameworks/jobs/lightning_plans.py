@@ -24,6 +24,16 @@ class Pair(BoringModel):
             optimizer.step()
 
 
+class Fetching(BoringModel):
+    """Takes its batches itself, from an iterable that is no DataLoader."""
+
+    def train_dataloader(self):
+        return torch.ones(10, 1, 32)
+
+    def training_step(self, dataloader_iter):
+        return self.step(next(dataloader_iter)[0])
+
+
 class Stop(lightning.Callback):
     def __init__(self, batches, breaks_off):
         self.left, self.breaks_off = batches, breaks_off
@@ -39,9 +49,8 @@ def fit(batches, module=BoringModel, breaks_off=True, resume=None, **options):
     quiet = dict.fromkeys(
         ["logger", "enable_progress_bar", "enable_model_summary", "enable_checkpointing"], False
     )
-    trainer = lightning.Trainer(
-        limit_train_batches=10, limit_val_batches=0, callbacks=[Stop(batches, breaks_off)], **quiet, **options
-    )
+    limits = {"limit_train_batches": 10, "limit_val_batches": 0}
+    trainer = lightning.Trainer(callbacks=[Stop(batches, breaks_off)], **quiet | limits | options)
     trainer.fit(module(), ckpt_path=resume)
     return trainer
 
@@ -67,6 +76,8 @@ CASES = {
     "endless": lambda: fit(3, max_epochs=-1),
     "manual": lambda: fit(14, Pair, max_epochs=4),
     "manual and limited": lambda: fit(6, Pair, max_steps=30),
+    "manual and validated": lambda: fit(14, Pair, max_epochs=4, limit_val_batches=5, val_check_interval=2),
+    "fetching": lambda: fit(99, Fetching, max_epochs=1),
     "stopped early": lambda: fit(13, breaks_off=False, max_epochs=2),
     "finished": lambda: fit(99, max_epochs=1).save_checkpoint("first.pt"),
     "resumed": lambda: fit(4, resume="first.pt", max_epochs=3),
