@@ -47,7 +47,8 @@ def attach(job, process, *options, **more):
 @pytest.mark.slow
 @pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="accuracy is measured in the plain build")
 def test_three_lines_get_their_shares(each_python):
-    with running(each_python, JOBS / "three_lines.py", 4) as process:
+    """A stall of the whole machine goes to the line of the next look, so the run must dwarf it."""
+    with running(each_python, JOBS / "three_lines.py", 12) as process:
         attach(each_python, process, "-q")
         expected = json.loads(process.stdout.readline())
     found = line_shares(each_python.rows("stacks"), expected)
