@@ -11,8 +11,8 @@ from bench_training import main, measure_modes
 from timing import FRAMEWORKS_PYTHON
 
 WORKLOADS = {
-    "GRPO": {"algorithm": "GRPO", "steps": 40, "rounds": 40, "python": FRAMEWORKS_PYTHON},
-    "Lightning": {"algorithm": "Lightning", "steps": 1500, "rounds": 40, "python": FRAMEWORKS_PYTHON},
+    "GRPO": {"algorithm": "GRPO", "steps": 40, "rounds": 60, "python": FRAMEWORKS_PYTHON},
+    "Lightning": {"algorithm": "Lightning", "steps": 1500, "rounds": 60, "python": FRAMEWORKS_PYTHON},
 }
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ TARGETS = {"sample": 1, "off": 0.3}
 MODES = (*TARGETS, "trace")
 PEERS = ("cProfile", "torch.profiler", "VizTracer")
 WORKLOADS = {
-    "PPO": {"algorithm": "PPO", "env": "CartPole-v1", "steps": 4096, "rounds": 120},
+    "PPO": {"algorithm": "PPO", "env": "CartPole-v1", "steps": 4096, "rounds": 160},
     "SAC": {"algorithm": "SAC", "env": "Pendulum-v1", "steps": 350, "rounds": 40},
 }
 
@@ -165,7 +165,7 @@ PARTS = {"modes": measure_modes, "depth": measure_depth, "peers": measure_peers,
 def main(description, workloads, parts):
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--rounds", type=int, help="of the part 'modes' (default: the workload's own)")
-    parser.add_argument("--depth-rounds", type=int, default=36, help="of the part 'depth' (default: 36)")
+    parser.add_argument("--depth-rounds", type=int, default=90, help="of the part 'depth' (default: 90)")
     parser.add_argument("--peer-rounds", type=int, default=4, help="of the other parts (default: 4)")
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--workloads", nargs="+", choices=workloads, default=list(workloads))
