@@ -7,14 +7,15 @@
 typedef struct {
     PyObject ob_base;
     PyObject *tracker, *plan; /* NULL or None until they are set */
-    long long steps, total, completed;
+    long long count, steps, total, completed;
 } Batches;
 
 RLS_HOT_DATA static Batches *batches;
 RLS_HOT_DATA static PyObject *completed_name;
 
-bool rls_batches_count(PyObject *owner)
+bool rls_batches_count(PyObject *loop)
 {
+    batches->count++;
     RLS_OWNED *tracker = Py_XNewRef(batches->tracker);
     long long completed = batches->completed;
     if (tracker && tracker != Py_None && !rls_read_number(tracker, completed_name, &completed))
@@ -25,7 +26,7 @@ bool rls_batches_count(PyObject *owner)
     batches->steps++;
     if (!(batches->steps & (batches->steps - 1)) && batches->plan) {
         RLS_OWNED *plan = Py_NewRef(batches->plan);
-        Py_XDECREF(rls_call_back(plan, NULL, &(RlsArguments){&owner, 1}));
+        Py_XDECREF(rls_call_back(plan, NULL, &(RlsArguments){&loop, 1}));
         if (PyErr_Occurred())
             return false;
     }
@@ -38,6 +39,7 @@ bool rls_batches_add_object(PyObject *module)
     static PyMemberDef members[] = {
         {"tracker", T_OBJECT, offsetof(Batches, tracker)},
         {"plan", T_OBJECT_EX, offsetof(Batches, plan)},
+        {"count", T_LONGLONG, offsetof(Batches, count)},
         {"steps", T_LONGLONG, offsetof(Batches, steps)},
         {"total", T_LONGLONG, offsetof(Batches, total)},
         {"completed", T_LONGLONG, offsetof(Batches, completed)},

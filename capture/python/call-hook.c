@@ -182,7 +182,7 @@ static bool are_alike(PyObject *operation, PyObject *otherwise)
            !(first->outermost || other->outermost || first->absorb || other->absorb);
 }
 
-static void describe(const RlsCallHook *hook, RlsShortcut *shortcut)
+bool rls_call_hook_describe(const RlsCallHook *hook, RlsShortcut *shortcut)
 {
     bool calls_back =
         hook->choose || hook->wrap || hook->before || hook->after || hook->size || hook->not_from;
@@ -199,17 +199,7 @@ static void describe(const RlsCallHook *hook, RlsShortcut *shortcut)
     } else if (!calls_back && hook->effect == RLS_EFFECT_COUNT_BATCH) {
         shortcut->kind = RLS_SHORTCUT_COUNTS_BATCH;
     }
-}
-
-bool rls_call_hooks_describe(const RlsHookedCall *calls, int count, RlsShortcut *shortcut)
-{
-    describe(calls[0].hook, shortcut);
-    if (count != 2 || !rls_shortcut_has_effect(shortcut))
-        return count == 1 && shortcut->kind != RLS_SHORTCUT_NONE;
-    RlsShortcut inner = {0};
-    describe(calls[1].hook, &inner);
-    shortcut->mark = inner.mark;
-    return inner.kind == RLS_SHORTCUT_TIMES && inner.mark.label && !inner.within;
+    return shortcut->kind != RLS_SHORTCUT_NONE;
 }
 
 bool rls_call_hook_enter(RlsHookedCall *call, const RlsArguments *arguments)

@@ -50,7 +50,7 @@ typedef struct {
 
 #define RLS_MOST_IGNORED 4
 
-/* All that a call needs to know of a function with one simple hook, or with an effect around an operation. */
+/* All that a call needs to know of a function with one simple hook. */
 typedef struct {
     const PyObject *function;
     RlsVectorcall *original;
@@ -59,7 +59,7 @@ typedef struct {
         RLS_SHORTCUT_TIMES,
         RLS_SHORTCUT_GIVES_WAY,    /* it has nothing to do where the mark is not needed */
         RLS_SHORTCUT_IGNORES,      /* calls from these globals, at least */
-        RLS_SHORTCUT_EXTENDS_LOOP, /* these two have that effect, around the mark if that has a label */
+        RLS_SHORTCUT_EXTENDS_LOOP, /* these two have that effect and no other */
         RLS_SHORTCUT_COUNTS_BATCH,
     } kind;
     union {
@@ -71,11 +71,6 @@ typedef struct {
     };
 } RlsShortcut;
 
-static inline bool rls_shortcut_has_effect(const RlsShortcut *shortcut)
-{
-    return shortcut->kind == RLS_SHORTCUT_EXTENDS_LOOP || shortcut->kind == RLS_SHORTCUT_COUNTS_BATCH;
-}
-
 /* Calls Python code of ours with result, if any, and the arguments. NULL need not come with an exception. */
 PyObject *rls_call_back(PyObject *callback, PyObject *result, const RlsArguments *arguments);
 /* Whether the hook could record nothing at present. */
@@ -85,8 +80,8 @@ bool rls_call_hook_conflicts(const RlsCallHook *hook, const RlsCallHook *other);
 bool rls_call_hook_is_timing(const RlsCallHook *hook);
 /* Whether it follows dispatched work or the waits for it. */
 bool rls_call_hook_is_dispatching(const RlsCallHook *hook);
-/* Fills in the rest of the shortcut. Returns false if the hooks are not simple enough. */
-bool rls_call_hooks_describe(const RlsHookedCall *calls, int count, RlsShortcut *shortcut);
+/* Fills in the rest of the shortcut. Returns false if the hook is not simple enough. */
+bool rls_call_hook_describe(const RlsCallHook *hook, RlsShortcut *shortcut);
 /* After a failure there is nothing to leave. */
 bool rls_call_hook_enter(RlsHookedCall *call, const RlsArguments *arguments);
 /* Takes the function's result, or NULL with its exception, and gives what the caller is to get. */

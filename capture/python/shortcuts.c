@@ -54,14 +54,7 @@ __attribute__((hot, noinline)) static PyObject *call_with_effect(const RlsShortc
                                                                  PyObject *function, PyObject *const *args,
                                                                  size_t count, PyObject *keywords)
 {
-    if (shortcut->mark.label && !rls_records(RLS_RECORDS_OPERATIONS))
-        return rls_functions_call(function, args, count, keywords);
-    bool enters = shortcut->mark.label && rls_stack_needs(&shortcut->mark);
-    if (enters)
-        rls_stack_enter(&shortcut->mark);
     PyObject *result = shortcut->original(function, args, count, keywords);
-    if (enters)
-        result = rls_operation_leave(&shortcut->mark, result);
     if (shortcut->kind == RLS_SHORTCUT_EXTENDS_LOOP)
         rls_progress_extend_loop();
     else if (result && count & ~RLS_ARGUMENTS_OFFSET && !rls_batches_count(args[0]))
@@ -81,7 +74,7 @@ rls_shortcuts_call(PyObject *function, PyObject *const *args, size_t count, PyOb
         rls_stack_enter(&shortcut.mark);
         return rls_operation_leave(&shortcut.mark, shortcut.original(function, args, count, keywords));
     }
-    if (rls_shortcut_has_effect(&shortcut))
+    if (shortcut.kind == RLS_SHORTCUT_EXTENDS_LOOP || shortcut.kind == RLS_SHORTCUT_COUNTS_BATCH)
         return call_with_effect(&shortcut, function, args, count, keywords);
     bool is_ignored = shortcut.kind == RLS_SHORTCUT_IGNORES
                           ? ignores_caller(&shortcut)
