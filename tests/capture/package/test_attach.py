@@ -1,7 +1,6 @@
 """rls-prof --pid, on jobs that the tests start without rls."""
 
 import contextlib
-import json
 import os
 import re
 import shutil
@@ -11,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from recorded import eventually
-from stacks import JOBS, judge_known_stacks, line_shares, python_frames, seconds_by
+from stacks import JOBS, judge_known_stacks, python_frames, seconds_by
 
 LOOP = """
 import time
@@ -42,18 +41,6 @@ def running(job, *words, prefix=()):
 
 def attach(job, process, *options, **more):
     return job.rls("rls-prof", "-o", "out", "--pid", process.pid, *options, **more)
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="accuracy is measured in the plain build")
-def test_three_lines_get_their_shares(each_python):
-    """A stall of the whole machine goes to the line of the next look, so the run must dwarf it."""
-    with running(each_python, JOBS / "three_lines.py", 12) as process:
-        attach(each_python, process, "-q")
-        expected = json.loads(process.stdout.readline())
-    found = line_shares(each_python.rows("stacks"), expected)
-    print(found, expected)
-    assert found == pytest.approx(expected, abs=5)
 
 
 @pytest.mark.slow

@@ -1,7 +1,6 @@
 """The stacks of mode sample, on every Python, and the causes of waits."""
 
 import contextlib
-import json
 import os
 import shutil
 import sqlite3
@@ -9,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from stacks import JOBS, judge_known_stacks, line_shares, python_frames, seconds_by
+from stacks import JOBS, judge_known_stacks, python_frames, seconds_by
 
 ROOT = Path(__file__).resolve().parents[3]
 FULL_RATE = {"RLS_SAMPLE_HZ": "250", "OPENBLAS_NUM_THREADS": "1"}
@@ -60,16 +59,6 @@ def test_no_stack_is_impossible(each_python):
     assert not impossible
     assert judged > 40 * seconds and unread < 0.03 * judged
     assert {"made_a", "made_b", "wrapper", "inner_generator", "inner_coroutine", "work"} <= seen
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(os.environ.get("RLS_SANITIZE") == "1", reason="accuracy is measured in the plain build")
-def test_three_lines_get_their_shares(each_python):
-    done = each_python.run(JOBS / "three_lines.py", 4, prefix=RECORD, env=FULL_RATE)
-    expected = json.loads(done.stdout.splitlines()[-1])
-    found = line_shares(each_python.rows("stacks"), expected)
-    print(found, expected)
-    assert found == pytest.approx(expected, abs=3)
 
 
 @pytest.mark.parametrize(("depth", "outer"), [(200, 201), (900, 63), (6000, 0)])
