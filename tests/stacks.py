@@ -1,11 +1,17 @@
 """Reads the table of stacks, and the jobs whose stacks are known."""
 
+import contextlib
 import json
+import os
 import re
+import signal
+import subprocess
 from collections import Counter
 from pathlib import Path
 
 JOBS = Path(__file__).parent / "capture" / "package" / "jobs"
+FULL_RATE = {"RLS_SAMPLE_HZ": "250", "OPENBLAS_NUM_THREADS": "1"}
+RECORD = ["rls-prof", "-q", "--replace", "-o", "out"]
 
 
 def python_frames(row):
@@ -45,3 +51,25 @@ def judge_known_stacks(job, rows):
             if frames[0][0] != "<module>" or frames[1:] not in possible:
                 impossible[frames] += samples
     return judged, unread, +impossible, seen
+
+
+@contextlib.contextmanager
+def running(job, *words, prefix=()):
+    with subprocess.Popen(
+        [*prefix, job.python, *map(str, words)],
+        cwd=job.rls.folder,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    ) as process:
+        try:
+            assert process.stdout.readline() == "ready\n"
+            yield process
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def attach(job, process, *options, **more):
+    return job.rls("rls-prof", "-o", "out", "--pid", process.pid, *options, **more)

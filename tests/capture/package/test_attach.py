@@ -1,6 +1,5 @@
 """rls-prof --pid, on jobs that the tests start without rls."""
 
-import contextlib
 import os
 import re
 import shutil
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from recorded import eventually
-from stacks import JOBS, judge_known_stacks, python_frames, seconds_by
+from stacks import JOBS, attach, judge_known_stacks, python_frames, running, seconds_by
 
 LOOP = """
 import time
@@ -19,28 +18,6 @@ while True:
     sum(range(100_000))
     time.sleep(0.002)
 """
-
-
-@contextlib.contextmanager
-def running(job, *words, prefix=()):
-    with subprocess.Popen(
-        [*prefix, job.python, *map(str, words)],
-        cwd=job.rls.folder,
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-        stdout=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-    ) as process:
-        try:
-            assert process.stdout.readline() == "ready\n"
-            yield process
-        finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-
-
-def attach(job, process, *options, **more):
-    return job.rls("rls-prof", "-o", "out", "--pid", process.pid, *options, **more)
 
 
 @pytest.mark.slow

@@ -6,9 +6,7 @@ import json
 import os
 
 import pytest
-from stacks import JOBS, line_shares
-from test_attach import attach, running
-from test_stacks import FULL_RATE, RECORD
+from stacks import FULL_RATE, JOBS, RECORD, attach, line_shares, running
 
 pytestmark = [
     pytest.mark.slow,

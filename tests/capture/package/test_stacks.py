@@ -8,11 +8,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from stacks import JOBS, judge_known_stacks, python_frames, seconds_by
+from stacks import FULL_RATE, JOBS, RECORD, judge_known_stacks, python_frames, seconds_by
 
 ROOT = Path(__file__).resolve().parents[3]
-FULL_RATE = {"RLS_SAMPLE_HZ": "250", "OPENBLAS_NUM_THREADS": "1"}
-RECORD = ["rls-prof", "-q", "--replace", "-o", "out"]
 SPIN = """
 import time
 def spin(seconds):
