@@ -1,6 +1,4 @@
-"""The shares of three lines of known cost. These run alone: the job charges time without a core to the line
-that it is in, and rls can only charge it to that of the next sample.
-"""
+"""The shares of three lines of known cost. These run alone, as a busy machine can move them by 6 points."""
 
 import json
 import os
