@@ -556,8 +556,9 @@ static gint64 look_at_waits(RlsCollectedProcess *self)
     g_autoptr(GArray) watched = g_array_new(FALSE, FALSE, sizeof(RlsWatchedThread));
     list_threads(self, watched);
     rls_other_threads_look(self->others, self->pid, self->stacks, watched);
-    return rls_wait_sampler_look(self->waits, watched, ns) || !watched->len ? RLS_FAST_LOOK_NS
-                                                                            : RLS_SLOW_LOOK_NS;
+    return rls_wait_sampler_look(self->waits, watched, self->run->epoch_offset_ns) || !watched->len
+               ? RLS_FAST_LOOK_NS
+               : RLS_SLOW_LOOK_NS;
 }
 
 gint64 rls_collected_process_look(RlsCollectedProcess *self)

@@ -126,7 +126,11 @@ static gboolean look_at(RlsWaitSampler *self, Thread *thread, const GArray *thre
         return FALSE;
     gint64 weight_ns = MIN(stretch.to_ns - stretch.from_ns, MAX_WEIGHT_NS);
     if (!is_new && thread->waits->len) {
-        g_array_index(thread->waits, Wait, thread->waits->len - 1).weight_ns += weight_ns;
+        /* A look is timed before it reads, so only the first one can lie before the wait, in another
+         * operation. */
+        Wait *lasting = &g_array_index(thread->waits, Wait, thread->waits->len - 1);
+        lasting->ns = stretch.to_ns;
+        lasting->weight_ns += weight_ns;
         return TRUE;
     }
     Wait wait = thread->latest;
@@ -147,10 +151,11 @@ gboolean rls_wait_sampler_look_at(RlsWaitSampler *self, const GArray *threads, g
 }
 
 /* The waits of helpers are in no breakdown, so they never ask for the fast pace. */
-gboolean rls_wait_sampler_look(RlsWaitSampler *self, const GArray *threads, gint64 ns)
+gboolean rls_wait_sampler_look(RlsWaitSampler *self, const GArray *threads, gint64 epoch_offset_ns)
 {
     gboolean is_alert = FALSE;
     for (guint i = 0; i < threads->len; i++) {
+        gint64 ns = rls_clock_read(CLOCK_MONOTONIC) + epoch_offset_ns;
         Thread *thread = find_thread(self, &g_array_index(threads, RlsWatchedThread, i), ns);
         gboolean is_helper = thread->identity.is_helper, is_calm = ns >= thread->alert_until_ns;
         gint64 pace_ns = is_helper && is_calm && thread->is_waiting ? IDLE_LOOK_NS

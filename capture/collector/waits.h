@@ -24,9 +24,9 @@ typedef struct RlsWaitSampler RlsWaitSampler;
 RlsWaitSampler *rls_wait_sampler_new(RlsCodeMap *code, RlsRemoteStacks *stacks);
 void rls_wait_sampler_free(RlsWaitSampler *self);
 
-/* Looks at those of the threads, which are RlsWatchedThread, that are due. Returns whether any wants the fast
- * pace. */
-gboolean rls_wait_sampler_look(RlsWaitSampler *self, const GArray *threads, gint64 ns);
+/* Looks at those of the threads, which are RlsWatchedThread, that are due. Each look has its own time, as
+ * many threads take milliseconds. Returns whether any wants the fast pace. */
+gboolean rls_wait_sampler_look(RlsWaitSampler *self, const GArray *threads, gint64 epoch_offset_ns);
 /* Looks at one thread, for this stretch of time. Returns whether it waits. */
 gboolean rls_wait_sampler_look_at(RlsWaitSampler *self, const GArray *threads, guint index,
                                   RlsStretch stretch);

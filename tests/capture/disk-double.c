@@ -1,6 +1,6 @@
 /* Preloaded, gives the collector a disk that is full while the file $DOUBLE_DISK/full exists, and that hangs
  * while $DOUBLE_DISK/hangs does. $DOUBLE_FULL_FILES names files that no program can create, by a part of
- * their paths. */
+ * their paths, and $DOUBLE_SLOW_FILES those that take the collector 10 ms to open. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -12,11 +12,22 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+static bool is_collector(void)
+{
+    return strcmp(program_invocation_short_name, "rls-collector") == 0;
+}
+
+static bool is_named(const char *file, const char *variable)
+{
+    const char *part = getenv(variable);
+    return part && strstr(file, part);
+}
+
 static bool is_in_state(const char *state)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", getenv("DOUBLE_DISK"), state);
-    return strcmp(program_invocation_short_name, "rls-collector") == 0 && access(path, F_OK) == 0;
+    return is_collector() && access(path, F_OK) == 0;
 }
 
 ssize_t pwrite(int fd, const void *buf, size_t nbytes, off_t offset)
@@ -35,8 +46,9 @@ int open(const char *file, int oflag, ...)
     va_start(args, oflag);
     mode_t mode = oflag & O_CREAT ? va_arg(args, mode_t) : 0;
     va_end(args);
-    const char *part = getenv("DOUBLE_FULL_FILES");
-    if (!(oflag & O_CREAT) || !part || !strstr(file, part))
+    if (is_collector() && is_named(file, "DOUBLE_SLOW_FILES"))
+        usleep(10000);
+    if (!(oflag & O_CREAT) || !is_named(file, "DOUBLE_FULL_FILES"))
         return openat(AT_FDCWD, file, oflag, mode);
     errno = ENOSPC;
     return -1;

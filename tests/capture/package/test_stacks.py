@@ -173,15 +173,26 @@ WAITS = {
 }
 
 
-def test_each_wait_has_its_cause_and_line(each_python):
+def check_waits(job, **options):
     lines = ["import rlscope, subprocess, threading, time"]
     lines += [f"with rlscope.operation('{cause}'): {call}" for cause, call in WAITS.items()]
-    each_python("\n".join(lines))
+    job("\n".join(lines), **options)
     for line, cause in enumerate(WAITS, 2):
-        row = longest(each_python.rows("stacks", operation=cause))
-        assert (row["wait"], python_frames(row)[0][2]) == (cause, line)
-        waited = seconds_by(each_python.rows("waits", operation=cause), lambda row: row["cause"])
+        rows = job.rows("stacks", operation=cause)
+        row = longest(rows)
+        assert (row["wait"], [frame[2] for frame in python_frames(row)[:1]]) == (cause, [line]), rows
+        waited = seconds_by(job.rows("waits", operation=cause), lambda row: row["cause"])
         assert waited[cause] == pytest.approx(0.4, abs=0.1)
+
+
+def test_each_wait_has_its_cause_and_line(each_python):
+    check_waits(each_python)
+
+
+def test_a_wait_stays_in_its_operation_though_the_first_look_began_in_the_one_before(job):
+    preload = f"{os.environ.get('RLS_ASAN_RUNTIME', '')} {job.rls.bin.parent}/tests/disk-double.so"
+    slow = {"LD_PRELOAD": preload, "DOUBLE_DISK": str(job.rls.folder), "DOUBLE_SLOW_FILES": "/schedstat"}
+    check_waits(job, env=slow)
 
 
 def test_a_waiting_thread_is_not_woken(job):
