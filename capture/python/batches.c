@@ -7,30 +7,29 @@
 typedef struct {
     PyObject ob_base;
     PyObject *tracker, *plan; /* NULL or None until they are set */
-    long long count, steps, total, completed;
+    long long steps, total, completed;
 } Batches;
 
-RLS_HOT_DATA static Batches *batches;
+RLS_HOT_DATA static Batches batches;
 RLS_HOT_DATA static PyObject *completed_name;
 
-bool rls_batches_count(PyObject *loop)
+bool rls_batches_count(PyObject *owner)
 {
-    batches->count++;
-    RLS_OWNED *tracker = Py_XNewRef(batches->tracker);
-    long long completed = batches->completed;
+    RLS_OWNED *tracker = Py_XNewRef(batches.tracker);
+    long long completed = batches.completed;
     if (tracker && tracker != Py_None && !rls_read_number(tracker, completed_name, &completed))
         return false;
-    if (completed <= batches->completed)
+    if (completed <= batches.completed)
         return true;
-    batches->completed = completed;
-    batches->steps++;
-    if (!(batches->steps & (batches->steps - 1)) && batches->plan) {
-        RLS_OWNED *plan = Py_NewRef(batches->plan);
-        Py_XDECREF(rls_call_back(plan, NULL, &(RlsArguments){&loop, 1}));
+    batches.completed = completed;
+    batches.steps++;
+    if (!(batches.steps & (batches.steps - 1)) && batches.plan) {
+        RLS_OWNED *plan = Py_NewRef(batches.plan);
+        Py_XDECREF(rls_call_back(plan, NULL, &(RlsArguments){&owner, 1}));
         if (PyErr_Occurred())
             return false;
     }
-    rls_progress_report_trainer(batches->steps, batches->total);
+    rls_progress_report_trainer(batches.steps, batches.total);
     return true;
 }
 
@@ -39,7 +38,6 @@ bool rls_batches_add_object(PyObject *module)
     static PyMemberDef members[] = {
         {"tracker", T_OBJECT, offsetof(Batches, tracker)},
         {"plan", T_OBJECT_EX, offsetof(Batches, plan)},
-        {"count", T_LONGLONG, offsetof(Batches, count)},
         {"steps", T_LONGLONG, offsetof(Batches, steps)},
         {"total", T_LONGLONG, offsetof(Batches, total)},
         {"completed", T_LONGLONG, offsetof(Batches, completed)},
@@ -51,6 +49,5 @@ bool rls_batches_add_object(PyObject *module)
         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
     completed_name = PyUnicode_InternFromString("completed");
     RLS_OWNED *type = completed_name ? PyType_FromSpec(&spec) : NULL;
-    batches = type ? (Batches *)PyType_GenericAlloc((PyTypeObject *)type, 0) : NULL;
-    return batches && PyModule_AddObjectRef(module, "batches", &batches->ob_base) == 0;
+    return rls_add_static_object(module, "batches", type, &batches.ob_base, sizeof batches);
 }

@@ -182,7 +182,7 @@ static bool are_alike(PyObject *operation, PyObject *otherwise)
            !(first->outermost || other->outermost || first->absorb || other->absorb);
 }
 
-bool rls_call_hook_describe(const RlsCallHook *hook, RlsShortcut *shortcut)
+static void describe(const RlsCallHook *hook, RlsShortcut *shortcut)
 {
     bool calls_back =
         hook->choose || hook->wrap || hook->before || hook->after || hook->size || hook->not_from;
@@ -194,12 +194,20 @@ bool rls_call_hook_describe(const RlsCallHook *hook, RlsShortcut *shortcut)
         shortcut->kind = RLS_SHORTCUT_IGNORES;
         for (int i = 0; i < RLS_MOST_IGNORED; i++)
             shortcut->ignored[i] = hook->ignored[i] ? hook->ignored[i] : hook->ignored[0];
-    } else if (!calls_back && hook->effect == RLS_EFFECT_EXTEND_LOOP) {
-        shortcut->kind = RLS_SHORTCUT_EXTENDS_LOOP;
-    } else if (!calls_back && hook->effect == RLS_EFFECT_COUNT_BATCH) {
-        shortcut->kind = RLS_SHORTCUT_COUNTS_BATCH;
+    } else if (!calls_back &&
+               (hook->effect == RLS_EFFECT_EXTEND_LOOP || hook->effect == RLS_EFFECT_COUNT_BATCH)) {
+        shortcut->kind = RLS_SHORTCUT_WATCHES;
+        shortcut->effect = hook->effect == RLS_EFFECT_EXTEND_LOOP ? RLS_END_EXTEND_LOOP : RLS_END_COUNT_BATCH;
     }
-    return shortcut->kind != RLS_SHORTCUT_NONE;
+}
+
+bool rls_call_hooks_describe(const RlsHookedCall *calls, int count, RlsShortcut *shortcut)
+{
+    describe(calls[0].hook, shortcut);
+    if (count != 2 || !shortcut->effect)
+        return count == 1 && shortcut->kind != RLS_SHORTCUT_NONE;
+    describe(calls[1].hook, shortcut);
+    return shortcut->kind == RLS_SHORTCUT_TIMES;
 }
 
 bool rls_call_hook_enter(RlsHookedCall *call, const RlsArguments *arguments)

@@ -50,18 +50,25 @@ typedef struct {
 
 #define RLS_MOST_IGNORED 4
 
-/* All that a call needs to know of a function with one simple hook. */
+/* An effect that needs only the end of the call. */
+typedef enum {
+    RLS_END_NONE,
+    RLS_END_EXTEND_LOOP,
+    RLS_END_COUNT_BATCH,
+} RlsEndEffect;
+
+/* All that a call needs to know of a function with one simple hook, or with an effect around an operation. */
 typedef struct {
     const PyObject *function;
     RlsVectorcall *original;
     enum {
         RLS_SHORTCUT_NONE,
         RLS_SHORTCUT_TIMES,
-        RLS_SHORTCUT_GIVES_WAY,    /* it has nothing to do where the mark is not needed */
-        RLS_SHORTCUT_IGNORES,      /* calls from these globals, at least */
-        RLS_SHORTCUT_EXTENDS_LOOP, /* these two have that effect and no other */
-        RLS_SHORTCUT_COUNTS_BATCH,
+        RLS_SHORTCUT_GIVES_WAY, /* it has nothing to do where the mark is not needed */
+        RLS_SHORTCUT_IGNORES,   /* calls from these globals, at least */
+        RLS_SHORTCUT_WATCHES,   /* it has only its effect */
     } kind;
+    RlsEndEffect effect;
     union {
         struct {
             RlsMark mark;
@@ -80,8 +87,8 @@ bool rls_call_hook_conflicts(const RlsCallHook *hook, const RlsCallHook *other);
 bool rls_call_hook_is_timing(const RlsCallHook *hook);
 /* Whether it follows dispatched work or the waits for it. */
 bool rls_call_hook_is_dispatching(const RlsCallHook *hook);
-/* Fills in the rest of the shortcut. Returns false if the hook is not simple enough. */
-bool rls_call_hook_describe(const RlsCallHook *hook, RlsShortcut *shortcut);
+/* Fills in the rest of the shortcut. Returns false if the hooks are not simple enough. */
+bool rls_call_hooks_describe(const RlsHookedCall *calls, int count, RlsShortcut *shortcut);
 /* After a failure there is nothing to leave. */
 bool rls_call_hook_enter(RlsHookedCall *call, const RlsArguments *arguments);
 /* Takes the function's result, or NULL with its exception, and gives what the caller is to get. */

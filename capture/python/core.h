@@ -34,6 +34,12 @@ static inline PyObject *rls_import(const char *module, const char *attribute)
 static inline bool rls_read_number(PyObject *object, PyObject *name, long long *number)
 {
     RLS_OWNED *value = PyObject_GetAttr(object, name);
+    int overflows = 1;
+    long long exact = value && PyLong_CheckExact(value) ? PyLong_AsLongLongAndOverflow(value, &overflows) : 0;
+    if (RLS_LIKELY(!overflows)) {
+        *number = exact;
+        return true;
+    }
     RLS_OWNED *integer = value ? PyNumber_Long(value) : NULL;
     long long read = integer ? PyLong_AsLongLong(integer) : -1;
     if (!PyErr_Occurred())
@@ -41,6 +47,14 @@ static inline bool rls_read_number(PyObject *object, PyObject *name, long long *
     else if (PyErr_ExceptionMatches(PyExc_Exception))
         PyErr_Clear();
     return !PyErr_Occurred();
+}
+
+/* An object that lies among the hot data, and so is never freed. type is NULL after an error. */
+static inline bool rls_add_static_object(PyObject *module, const char *name, PyObject *type, PyObject *object,
+                                         size_t size)
+{
+    return type && PyModule_AddObjectRef(module, name,
+                                         PyObject_Init(memset(object, 0, size), (PyTypeObject *)type)) == 0;
 }
 
 /* operation.c */

@@ -85,7 +85,7 @@ __attribute__((noinline)) PyObject *rls_functions_call(PyObject *function, PyObj
     RlsShortcut shortcut = {function, original};
     if (!call_count)
         set_hooked(entry, false);
-    else if (call_count == 1 && rls_call_hook_describe(calls[0].hook, &shortcut))
+    else if (rls_call_hooks_describe(calls, call_count, &shortcut))
         rls_shortcuts_add(&shortcut);
 
     const RlsArguments arguments = {args, (Py_ssize_t)(count & ~RLS_ARGUMENTS_OFFSET), keywords};

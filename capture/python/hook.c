@@ -209,7 +209,7 @@ static void hook_running_threads(void)
 
 void rls_hook_sync(void)
 {
-    if (installed || !rls_records(RLS_RECORDS_CALLS))
+    if (RLS_LIKELY(!rls_records(RLS_RECORDS_CALLS)) || installed)
         return;
     installed = true;
     static PyMethodDef definition = {"rlscope_hook", take_over, METH_VARARGS};

@@ -3,6 +3,7 @@
 #include <structmember.h>
 
 #include "capture/python/call-hook.h"
+#include "capture/recorder/spans.h"
 
 /* Who counts, from the least informed to the best. */
 typedef enum {
@@ -21,7 +22,7 @@ typedef struct {
     RlsStepUnit unit; /* RLS_UNIT_NONE until the count has started */
 } Progress;
 
-RLS_HOT_DATA static Progress *progress;
+RLS_HOT_DATA static Progress progress;
 static PyObject *model_name, *timesteps_name, *total_name;
 
 static long long add_saturating(long long first, long long second)
@@ -32,26 +33,26 @@ static long long add_saturating(long long first, long long second)
 
 static void report(long long steps, long long total)
 {
-    progress->steps = steps;
+    progress.steps = steps;
     rls_hook_sync();
-    rlscope_binding_report_steps(progress->unit, steps, total);
+    rls_report_steps(progress.unit, steps, total);
 }
 
 bool rls_progress_is_counted_here(void)
 {
-    return progress->source == SOURCE_HOOKS;
+    return progress.source == SOURCE_HOOKS;
 }
 
 bool rls_progress_is_left_to_script(void)
 {
-    return progress->is_left_to_script;
+    return progress.is_left_to_script;
 }
 
 void rls_progress_note_script(bool is_done)
 {
-    bool was_left = progress->is_left_to_script;
-    progress->source = SOURCE_SCRIPT;
-    progress->is_left_to_script = !is_done;
+    bool was_left = progress.is_left_to_script;
+    progress.source = SOURCE_SCRIPT;
+    progress.is_left_to_script = !is_done;
     rls_steps_await_first = false;
     if (was_left && is_done)
         rls_functions_refresh();
@@ -59,26 +60,26 @@ void rls_progress_note_script(bool is_done)
 
 bool rls_progress_needs_update(void)
 {
-    return progress->needs_update;
+    return progress.needs_update;
 }
 
 Py_hash_t rls_progress_identify(PyObject *environment)
 {
-    RLS_OWNED *identify = Py_XNewRef(progress->identify);
+    RLS_OWNED *identify = Py_XNewRef(progress.identify);
     RLS_OWNED *name = identify ? rls_call_back(identify, NULL, &(RlsArguments){&environment, 1}) : NULL;
     return PyErr_Occurred() ? -1 : name && PyUnicode_CheckExact(name) ? PyObject_Hash(name) : 0;
 }
 
 void rls_progress_restart(RlsStepUnit unit, uint32_t first_step, uint32_t loop_start)
 {
-    progress->unit = unit;
-    progress->steps = 0;
+    progress.unit = unit;
+    progress.steps = 0;
     rlscope_binding_restart_steps(unit, first_step, loop_start);
 }
 
 void rls_progress_report(long long steps)
 {
-    if (steps == progress->steps)
+    if (steps == progress.steps)
         rlscope_binding_mark_loop();
     else
         report(steps, 0);
@@ -86,17 +87,17 @@ void rls_progress_report(long long steps)
 
 void rls_progress_extend_loop(void)
 {
-    if (progress->unit != RLS_UNIT_NONE || !rls_progress_is_counted_here())
+    if (progress.unit != RLS_UNIT_NONE || !rls_progress_is_counted_here())
         rlscope_binding_mark_loop();
 }
 
 void rls_progress_report_trainer(long long done, long long total)
 {
-    if (progress->source != SOURCE_TRAINER)
+    if (progress.source != SOURCE_TRAINER)
         return;
-    done = add_saturating(progress->offset, done);
-    report(done > progress->steps ? done : progress->steps,
-           total < 0 ? 0 : add_saturating(progress->offset, total));
+    done = add_saturating(progress.offset, done);
+    report(done > progress.steps ? done : progress.steps,
+           total < 0 ? 0 : add_saturating(progress.offset, total));
 }
 
 bool rls_progress_read_trainer(PyObject *callback)
@@ -117,24 +118,24 @@ bool rls_progress_read_trainer(PyObject *callback)
 
 static void forget(void)
 {
-    progress->source = SOURCE_HOOKS;
-    progress->is_left_to_script = false;
-    progress->steps = progress->offset = 0;
-    progress->unit = RLS_UNIT_NONE;
+    progress.source = SOURCE_HOOKS;
+    progress.is_left_to_script = false;
+    progress.steps = progress.offset = 0;
+    progress.unit = RLS_UNIT_NONE;
     rls_steps_forget();
 }
 
 /* The child of a process that has progress serves that one, unless it shows that it trains. */
 void rls_progress_follow_fork(void)
 {
-    if (progress->unit != RLS_UNIT_NONE || !rls_progress_is_counted_here())
-        progress->needs_update = true;
+    if (progress.unit != RLS_UNIT_NONE || !rls_progress_is_counted_here())
+        progress.needs_update = true;
     forget();
 }
 
 static PyObject *progress_forget(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(none))
 {
-    progress->needs_update = false;
+    progress.needs_update = false;
     forget();
     Py_RETURN_NONE;
 }
@@ -150,13 +151,13 @@ static PyObject *progress_begin_training(PyObject *Py_UNUSED(self), PyObject *ar
         unit--;
     if (unit == RLS_UNIT_NONE)
         return PyErr_Format(PyExc_ValueError, "'%s' is no unit of steps", name);
-    if (rls_progress_is_counted_here() || (progress->source == SOURCE_TRAINER && unit != progress->unit)) {
-        progress->source = SOURCE_TRAINER;
+    if (rls_progress_is_counted_here() || (progress.source == SOURCE_TRAINER && unit != progress.unit)) {
+        progress.source = SOURCE_TRAINER;
         rls_shortcuts_clear(); /* so that hooks which are now idle come off */
         rls_steps_hand_over(unit);
         rlscope_binding_note_trainer();
     }
-    progress->offset = progress->steps - (done > 0 ? done : 0);
+    progress.offset = progress.steps - (done > 0 ? done : 0);
     rls_progress_report_trainer(done, total);
     Py_RETURN_NONE;
 }
@@ -208,6 +209,5 @@ bool rls_progress_add_object(PyObject *module)
     timesteps_name = PyUnicode_InternFromString("num_timesteps");
     total_name = PyUnicode_InternFromString("_total_timesteps");
     RLS_OWNED *type = PyErr_Occurred() ? NULL : PyType_FromSpec(&spec);
-    progress = type ? (Progress *)PyType_GenericAlloc((PyTypeObject *)type, 0) : NULL;
-    return progress && PyModule_AddObjectRef(module, "progress", &progress->ob_base) == 0;
+    return rls_add_static_object(module, "progress", type, &progress.ob_base, sizeof progress);
 }

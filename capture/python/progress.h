@@ -31,7 +31,7 @@ void rls_progress_follow_fork(void);
 /* batches.c: the object `batches`. */
 
 bool rls_batches_add_object(PyObject *module);
-bool rls_batches_count(PyObject *loop);
+bool rls_batches_count(PyObject *owner);
 
 /* steps.c: what the hooks on environments and optimizers see, and which of it is progress. */
 

@@ -2,8 +2,8 @@
 #include "capture/python/call-hook.h"
 #include "capture/python/progress.h"
 
-#define SLOTS 52 /* with the other variables that a call reads, one page */
-#define MOST_USED 36
+#define SLOTS 50 /* with the other variables that a call reads, one page */
+#define MOST_USED 35
 
 /* A function is in the first slot from its own on that is not another's. */
 RLS_HOT_DATA static struct {
@@ -50,12 +50,10 @@ static inline bool ignores_caller(const RlsShortcut *shortcut)
 }
 
 /* This lies beside the usual way, which would not fit its page with it. */
-__attribute__((hot, noinline)) static PyObject *call_with_effect(const RlsShortcut *shortcut,
-                                                                 PyObject *function, PyObject *const *args,
-                                                                 size_t count, PyObject *keywords)
+__attribute__((hot, flatten, noinline)) static PyObject *
+apply_effect(RlsEndEffect effect, PyObject *const *args, size_t count, PyObject *result)
 {
-    PyObject *result = shortcut->original(function, args, count, keywords);
-    if (shortcut->kind == RLS_SHORTCUT_EXTENDS_LOOP)
+    if (effect == RLS_END_EXTEND_LOOP)
         rls_progress_extend_loop();
     else if (result && count & ~RLS_ARGUMENTS_OFFSET && !rls_batches_count(args[0]))
         Py_CLEAR(result);
@@ -67,15 +65,20 @@ __attribute__((hot, flatten, aligned(4096))) PyObject *
 rls_shortcuts_call(PyObject *function, PyObject *const *args, size_t count, PyObject *keywords)
 {
     const RlsShortcut shortcut = *find_slot(function); /* which can change during the call */
-    if (RLS_LIKELY(shortcut.kind == RLS_SHORTCUT_TIMES && rls_records(RLS_RECORDS_OPERATIONS))) {
-        if ((shortcut.within && rls_stack_get_operation() != shortcut.within) ||
-            !rls_stack_needs(&shortcut.mark))
+    bool times = shortcut.kind == RLS_SHORTCUT_TIMES && rls_records(RLS_RECORDS_OPERATIONS);
+    if (RLS_LIKELY(times || shortcut.kind == RLS_SHORTCUT_WATCHES)) {
+        PyObject *result;
+        if (times && (!shortcut.within || rls_stack_get_operation() == shortcut.within) &&
+            rls_stack_needs(&shortcut.mark)) {
+            rls_stack_enter(&shortcut.mark);
+            result = rls_operation_leave(&shortcut.mark, shortcut.original(function, args, count, keywords));
+        } else if (shortcut.effect) {
+            result = shortcut.original(function, args, count, keywords);
+        } else {
             return shortcut.original(function, args, count, keywords);
-        rls_stack_enter(&shortcut.mark);
-        return rls_operation_leave(&shortcut.mark, shortcut.original(function, args, count, keywords));
+        }
+        return shortcut.effect ? apply_effect(shortcut.effect, args, count, result) : result;
     }
-    if (shortcut.kind == RLS_SHORTCUT_EXTENDS_LOOP || shortcut.kind == RLS_SHORTCUT_COUNTS_BATCH)
-        return call_with_effect(&shortcut, function, args, count, keywords);
     bool is_ignored = shortcut.kind == RLS_SHORTCUT_IGNORES
                           ? ignores_caller(&shortcut)
                           : shortcut.kind == RLS_SHORTCUT_GIVES_WAY && rls_records(RLS_RECORDS_OPERATIONS) &&

@@ -1,5 +1,5 @@
-/* A binding's operations, in the calling thread. They may end in any order. These functions are inlined, as a
- * call into the library would cost more than they do. */
+/* A binding's operations and steps, in the calling thread. Operations may end in any order. These functions
+ * are inlined, as a call into the library would cost more than they do. */
 #pragma once
 
 #include "capture/recorder/track.h"
@@ -29,4 +29,13 @@ static inline void rls_span_end(RlsSpanHandle span)
     rls_track_end(track, span);
     track->slots[span].next_free = track->free_slot;
     track->free_slot = span;
+}
+
+static inline void rls_report_steps(RlsStepUnit unit, int64_t steps, int64_t total_steps)
+{
+    RlsTrack *track = rls_current_track;
+    if (RLS_LIKELY(track && rls_records(RLS_RECORDS_PROGRESS) && !rls_records(RLS_RECORDS_LOOP)))
+        rls_track_put(track, RLS_EVENT_PROGRESS, unit, RLS_NO_LABEL, (int64_t[]){steps, total_steps});
+    else
+        rlscope_binding_report_steps(unit, steps, total_steps);
 }

@@ -38,8 +38,6 @@ static const Rule rules[] = {
     {NULL, "optimizer", NULL, NULL, WEAK, FALSE, FALSE, 6},
     {"DataLoader", "data_loading", NULL, NULL, OUTERMOST, FALSE, FALSE, 7},
     {"_BaseDataLoaderIter", "data_loading", NULL, NULL, OUTERMOST, FALSE, FALSE, 7},
-    {"_MapDatasetFetcher", "data_loading", NULL, NULL, OUTERMOST, FALSE, FALSE, 7},
-    {"_IterableDatasetFetcher", "data_loading", NULL, NULL, OUTERMOST, FALSE, FALSE, 7},
     {NULL, "collective", NULL, NULL, OUTERMOST, FALSE, TRUE, 8},
     {NULL, "collective", NULL, NULL, OUTERMOST, FALSE, TRUE, 8},
     {NULL, "collective", NULL, NULL, OUTERMOST, FALSE, TRUE, 8},
@@ -76,7 +74,8 @@ static const Rule rules[] = {
     {"LightningModule", "optimizer", NULL, NULL, WEAK, FALSE, FALSE, 6},
     {"_EvaluationLoop", "evaluation", NULL, NULL, OUTERMOST, FALSE, FALSE, 10},
     {"_DataFetcher", "data_loading", NULL, NULL, OUTERMOST, FALSE, FALSE, 7},
-    {"_DataFetcher", "data_loading", NULL, NULL, OUTERMOST, FALSE, FALSE, 7},
+    {"_PrefetchDataFetcher", "data_loading", NULL, NULL, OUTERMOST, FALSE, FALSE, 7},
+    {"_DataFetcherWrapper", "data_loading", NULL, NULL, OUTERMOST, FALSE, FALSE, 7},
     {"Strategy", "data_loading", NULL, NULL, OUTERMOST, FALSE, FALSE, 7},
     {"Trainer", "checkpoint", NULL, NULL, OUTERMOST, FALSE, TRUE, 2},
     {"LightningModule", "logging", NULL, NULL, OUTERMOST, FALSE, TRUE, 11},
@@ -89,7 +88,8 @@ static const Rule rules[] = {
     {"LightningModule", "optimizer", NULL, NULL, WEAK, FALSE, FALSE, 6},
     {"_EvaluationLoop", "evaluation", NULL, NULL, OUTERMOST, FALSE, FALSE, 10},
     {"_DataFetcher", "data_loading", NULL, NULL, OUTERMOST, FALSE, FALSE, 7},
-    {"_DataFetcher", "data_loading", NULL, NULL, OUTERMOST, FALSE, FALSE, 7},
+    {"_PrefetchDataFetcher", "data_loading", NULL, NULL, OUTERMOST, FALSE, FALSE, 7},
+    {"_DataFetcherWrapper", "data_loading", NULL, NULL, OUTERMOST, FALSE, FALSE, 7},
     {"Strategy", "data_loading", NULL, NULL, OUTERMOST, FALSE, FALSE, 7},
     {"Trainer", "checkpoint", NULL, NULL, OUTERMOST, FALSE, TRUE, 2},
     {"LightningModule", "logging", NULL, NULL, OUTERMOST, FALSE, TRUE, 11},
@@ -256,14 +256,14 @@ static const Function functions[] = {
         {0}}},
     {"__iter__", (const Sign[]){
         {35, IN_PATH, "torch/utils/data/dataloader.py"},
-        {74, IN_PATH, "lightning/pytorch/loops/fetchers.py"},
-        {87, IN_PATH, "pytorch_lightning/loops/fetchers.py"},
+        {72, IN_PATH, "lightning/pytorch/loops/fetchers.py"},
+        {86, IN_PATH, "pytorch_lightning/loops/fetchers.py"},
         {200, IN_PATH, "torchrl/collectors/_base.py"},
         {0}}},
     {"__next__", (const Sign[]){
         {36, IN_PATH, "torch/utils/data/dataloader.py"},
-        {75, IN_PATH, "lightning/pytorch/loops/fetchers.py"},
-        {88, IN_PATH, "pytorch_lightning/loops/fetchers.py"},
+        {73, IN_PATH, "lightning/pytorch/loops/fetchers.py"},
+        {87, IN_PATH, "pytorch_lightning/loops/fetchers.py"},
         {0}}},
     {"_cached_lowering_to_hlo", (const Sign[]){
         {14, IN_PATH, "jax/_src/interpreters/pxla.py"},
@@ -275,7 +275,7 @@ static const Function functions[] = {
         {192, IN_PATH, "trl/trainer/async_grpo_trainer.py"},
         {0}}},
     {"_call_callback_hooks", (const Sign[]){
-        {80, IN_PATH, "lightning/pytorch/trainer/call.py"},
+        {79, IN_PATH, "lightning/pytorch/trainer/call.py"},
         {93, IN_PATH, "pytorch_lightning/trainer/call.py"},
         {0}}},
     {"_call_impl", (const Sign[]){
@@ -288,8 +288,8 @@ static const Function functions[] = {
         {216, IN_PATH, "tianshou/trainer.py"},
         {0}}},
     {"_compile", (const Sign[]){
-        {63, IN_PATH, "torch/_dynamo/convert_frame.py"},
-        {63, IN_PATH, "torch/_dynamo/convert_frame/__init__.py"},
+        {61, IN_PATH, "torch/_dynamo/convert_frame.py"},
+        {61, IN_PATH, "torch/_dynamo/convert_frame/__init__.py"},
         {0}}},
     {"_compute_action_policy_hidden", (const Sign[]){
         {209, IN_PATH, "tianshou/data/collector.py"},
@@ -299,7 +299,7 @@ static const Function functions[] = {
         {14, IN_PATH, "jax/_src/interpreters/pxla/__init__.py"},
         {0}}},
     {"_distributed_broadcast_coalesced", (const Sign[]){
-        {62, IN_PATH, "torch/nn/parallel/distributed.py"},
+        {60, IN_PATH, "torch/nn/parallel/distributed.py"},
         {0}}},
     {"_do_one_update", (const Sign[]){
         {155, IN_PATH, "sb3_contrib/ars/ars.py"},
@@ -348,8 +348,8 @@ static const Function functions[] = {
         {157, CALLED_FROM, "stable_baselines3/common/callbacks.py"},
         {0}}},
     {"_optimizer_step", (const Sign[]){
-        {71, IN_PATH, "lightning/pytorch/loops/optimization/automatic.py"},
-        {84, IN_PATH, "pytorch_lightning/loops/optimization/automatic.py"},
+        {69, IN_PATH, "lightning/pytorch/loops/optimization/automatic.py"},
+        {83, IN_PATH, "pytorch_lightning/loops/optimization/automatic.py"},
         {0}}},
     {"_reset", (const Sign[]){
         {199, IN_PATH, "torchrl/envs/batched_envs.py"},
@@ -487,40 +487,40 @@ static const Function functions[] = {
         {118, IN_PATH, "ray/rllib/utils/metrics/metrics_logger.py"},
         {0}}},
     {"all_gather", (const Sign[]){
-        {52, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {52, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
-        {0}}},
-    {"all_gather_coalesced", (const Sign[]){
-        {54, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {54, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
-        {0}}},
-    {"all_gather_into_tensor", (const Sign[]){
-        {53, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {53, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
-        {0}}},
-    {"all_gather_object", (const Sign[]){
-        {55, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {55, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
-        {0}}},
-    {"all_gather_single", (const Sign[]){
-        {53, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {53, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
-        {0}}},
-    {"all_reduce", (const Sign[]){
-        {39, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {39, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
-        {0}}},
-    {"all_reduce_coalesced", (const Sign[]){
-        {40, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {40, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
-        {0}}},
-    {"all_to_all", (const Sign[]){
         {50, IN_PATH, "torch/distributed/distributed_c10d.py"},
         {50, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
         {0}}},
-    {"all_to_all_single", (const Sign[]){
+    {"all_gather_coalesced", (const Sign[]){
+        {52, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {52, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {0}}},
+    {"all_gather_into_tensor", (const Sign[]){
         {51, IN_PATH, "torch/distributed/distributed_c10d.py"},
         {51, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {0}}},
+    {"all_gather_object", (const Sign[]){
+        {53, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {53, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {0}}},
+    {"all_gather_single", (const Sign[]){
+        {51, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {51, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {0}}},
+    {"all_reduce", (const Sign[]){
+        {37, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {37, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {0}}},
+    {"all_reduce_coalesced", (const Sign[]){
+        {38, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {38, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {0}}},
+    {"all_to_all", (const Sign[]){
+        {48, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {48, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {0}}},
+    {"all_to_all_single", (const Sign[]){
+        {49, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {49, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
         {0}}},
     {"apply", (const Sign[]){
         {29, IN_PATH, "torch/autograd/function.py"},
@@ -536,23 +536,23 @@ static const Function functions[] = {
         {135, IN_PATH, "torch/distributed/checkpoint/state_dict_saver/__init__.py"},
         {0}}},
     {"autotune_to_one_config", (const Sign[]){
-        {67, IN_PATH, "torch/_inductor/runtime/triton_heuristics.py"},
+        {65, IN_PATH, "torch/_inductor/runtime/triton_heuristics.py"},
         {0}}},
     {"backward", (const Sign[]){
         {31, IN_PATH, "torch/autograd.py"},
         {31, IN_PATH, "torch/autograd/__init__.py"},
-        {69, IN_PATH, "lightning/pytorch/strategies/strategy.py"},
-        {69, IN_PATH, "lightning/pytorch/strategies/"},
-        {82, IN_PATH, "pytorch_lightning/strategies/strategy.py"},
-        {82, IN_PATH, "pytorch_lightning/strategies/"},
+        {67, IN_PATH, "lightning/pytorch/strategies/strategy.py"},
+        {67, IN_PATH, "lightning/pytorch/strategies/"},
+        {81, IN_PATH, "pytorch_lightning/strategies/strategy.py"},
+        {81, IN_PATH, "pytorch_lightning/strategies/"},
         {0}}},
     {"barrier", (const Sign[]){
-        {44, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {44, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {42, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {42, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
         {0}}},
     {"batch_to_device", (const Sign[]){
-        {76, IN_PATH, "lightning/pytorch/strategies/strategy.py"},
-        {76, IN_PATH, "lightning/pytorch/strategies/"},
+        {75, IN_PATH, "lightning/pytorch/strategies/strategy.py"},
+        {75, IN_PATH, "lightning/pytorch/strategies/"},
         {89, IN_PATH, "pytorch_lightning/strategies/strategy.py"},
         {89, IN_PATH, "pytorch_lightning/strategies/"},
         {0}}},
@@ -561,12 +561,12 @@ static const Function functions[] = {
         {195, IN_PATH, "vllm/entrypoints/generate/beam_search/offline.py"},
         {0}}},
     {"broadcast", (const Sign[]){
-        {42, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {42, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {40, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {40, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
         {0}}},
     {"broadcast_object_list", (const Sign[]){
-        {43, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {43, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {41, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {41, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
         {0}}},
     {"broadcast_to_vllm", (const Sign[]){
         {129, IN_PATH, "openrlhf/trainer/ppo_trainer.py"},
@@ -605,8 +605,8 @@ static const Function functions[] = {
         {118, IN_PATH, "ray/rllib/utils/metrics/metrics_logger.py"},
         {0}}},
     {"compile_fx_inner", (const Sign[]){
-        {65, IN_PATH, "torch/_inductor/compile_fx.py"},
-        {65, IN_PATH, "torch/_inductor/compile_fx/__init__.py"},
+        {63, IN_PATH, "torch/_inductor/compile_fx.py"},
+        {63, IN_PATH, "torch/_inductor/compile_fx/__init__.py"},
         {0}}},
     {"compile_or_get_cached", (const Sign[]){
         {16, IN_PATH, "jax/_src/compiler.py"},
@@ -636,7 +636,7 @@ static const Function functions[] = {
         {193, IN_PATH, "trl/trainer/dpo_trainer.py"},
         {0}}},
     {"coordinate_descent_tuning", (const Sign[]){
-        {67, IN_PATH, "torch/_inductor/runtime/triton_heuristics.py"},
+        {65, IN_PATH, "torch/_inductor/runtime/triton_heuristics.py"},
         {0}}},
     {"deserialize_objects", (const Sign[]){
         {102, IN_PATH, "ray/_private/serialization.py"},
@@ -673,7 +673,7 @@ static const Function functions[] = {
         {203, IN_PATH, "torchrl/data/replay_buffers/"},
         {0}}},
     {"fetch", (const Sign[]){
-        {37, IN_PATH, "torch/utils/data/_utils/fetch.py"},
+        {36, IN_PATH, "torch/utils/data/_utils/fetch.py"},
         {0}}},
     {"finish_weight_update", (const Sign[]){
         {197, IN_PATH, "vllm/entrypoints/rl/offline.py"},
@@ -700,12 +700,12 @@ static const Function functions[] = {
         {106, IN_PATH, "ray/rllib/core/rl_module/"},
         {0}}},
     {"gather", (const Sign[]){
-        {46, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {46, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {44, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {44, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
         {0}}},
     {"gather_object", (const Sign[]){
-        {47, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {47, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {45, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {45, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
         {0}}},
     {"generate", (const Sign[]){
         {143, IN_PATH, "sglang/srt/entrypoints/engine.py"},
@@ -748,7 +748,7 @@ static const Function functions[] = {
         {221, IN_PATH, "pettingzoo/"},
         {0}}},
     {"log", (const Sign[]){
-        {78, IN_PATH, "lightning/pytorch/core/module.py"},
+        {77, IN_PATH, "lightning/pytorch/core/module.py"},
         {91, IN_PATH, "pytorch_lightning/core/module.py"},
         {140, IN_PATH, "wandb/sdk/wandb_run.py"},
         {171, IN_PATH, "transformers/trainer.py"},
@@ -770,7 +770,7 @@ static const Function functions[] = {
         {142, IN_PATH, "mlflow/tracking/client.py"},
         {0}}},
     {"log_dict", (const Sign[]){
-        {78, IN_PATH, "lightning/pytorch/core/module.py"},
+        {77, IN_PATH, "lightning/pytorch/core/module.py"},
         {91, IN_PATH, "pytorch_lightning/core/module.py"},
         {95, IN_PATH, "lightning/fabric/fabric.py"},
         {98, IN_PATH, "lightning_fabric/fabric.py"},
@@ -794,7 +794,7 @@ static const Function functions[] = {
         {142, IN_PATH, "mlflow/tracking/client.py"},
         {0}}},
     {"log_metrics", (const Sign[]){
-        {79, IN_PATH, "lightning/pytorch/trainer/connectors/logger_connector/logger_connector.py"},
+        {78, IN_PATH, "lightning/pytorch/trainer/connectors/logger_connector/logger_connector.py"},
         {92, IN_PATH, "pytorch_lightning/trainer/connectors/logger_connector/logger_connector.py"},
         {141, IN_PATH, "mlflow/tracking/fluent.py"},
         {141, IN_PATH, "mlflow/tracking/fluent/__init__.py"},
@@ -833,15 +833,15 @@ static const Function functions[] = {
         {15, IN_PATH, "jax/_src/interpreters/mlir/__init__.py"},
         {0}}},
     {"lr_scheduler_step", (const Sign[]){
-        {72, IN_PATH, "lightning/pytorch/core/module.py"},
-        {85, IN_PATH, "pytorch_lightning/core/module.py"},
+        {70, IN_PATH, "lightning/pytorch/core/module.py"},
+        {84, IN_PATH, "pytorch_lightning/core/module.py"},
         {0}}},
     {"make_experience", (const Sign[]){
         {126, IN_PATH, "openrlhf/trainer/ppo_utils/experience_maker.py"},
         {0}}},
     {"monitored_barrier", (const Sign[]){
-        {45, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {45, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {43, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {43, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
         {0}}},
     {"multi_gpu_train_one_step", (const Sign[]){
         {111, IN_PATH, "ray/rllib/execution/train_ops.py"},
@@ -852,21 +852,21 @@ static const Function functions[] = {
         {221, IN_PATH, "pettingzoo/"},
         {0}}},
     {"on_batch_end", (const Sign[]){
-        {79, IN_PATH, "lightning/pytorch/trainer/connectors/logger_connector/logger_connector.py"},
+        {78, IN_PATH, "lightning/pytorch/trainer/connectors/logger_connector/logger_connector.py"},
         {92, IN_PATH, "pytorch_lightning/trainer/connectors/logger_connector/logger_connector.py"},
         {0}}},
     {"on_epoch_end", (const Sign[]){
-        {79, IN_PATH, "lightning/pytorch/trainer/connectors/logger_connector/logger_connector.py"},
+        {78, IN_PATH, "lightning/pytorch/trainer/connectors/logger_connector/logger_connector.py"},
         {92, IN_PATH, "pytorch_lightning/trainer/connectors/logger_connector/logger_connector.py"},
         {0}}},
     {"optim_steps", (const Sign[]){
         {204, IN_PATH, "torchrl/trainers/trainers.py"},
         {0}}},
     {"optimizer_step", (const Sign[]){
-        {70, IN_PATH, "lightning/pytorch/strategies/strategy.py"},
-        {70, IN_PATH, "lightning/pytorch/strategies/"},
-        {83, IN_PATH, "pytorch_lightning/strategies/strategy.py"},
-        {83, IN_PATH, "pytorch_lightning/strategies/"},
+        {68, IN_PATH, "lightning/pytorch/strategies/strategy.py"},
+        {68, IN_PATH, "lightning/pytorch/strategies/"},
+        {82, IN_PATH, "pytorch_lightning/strategies/strategy.py"},
+        {82, IN_PATH, "pytorch_lightning/strategies/"},
         {0}}},
     {"ppo_train", (const Sign[]){
         {128, IN_PATH, "openrlhf/trainer/ppo_trainer.py"},
@@ -887,31 +887,31 @@ static const Function functions[] = {
         {153, IN_CLASS, "Policy"},
         {0}}},
     {"recv", (const Sign[]){
-        {60, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {60, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {58, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {58, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
         {213, IN_PATH, "tianshou/env/worker/subproc.py"},
         {214, IN_PATH, "tianshou/env/worker/ray.py"},
         {225, IN_PATH, "envpool/python/envpool.py"},
         {0}}},
     {"recv_object_list", (const Sign[]){
-        {61, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {61, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {59, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {59, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
         {0}}},
     {"reduce", (const Sign[]){
-        {41, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {41, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {39, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {39, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
         {0}}},
     {"reduce_scatter", (const Sign[]){
-        {56, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {56, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {54, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {54, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
         {0}}},
     {"reduce_scatter_single", (const Sign[]){
-        {57, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {57, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {55, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {55, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
         {0}}},
     {"reduce_scatter_tensor", (const Sign[]){
-        {57, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {57, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {55, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {55, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
         {0}}},
     {"reset", (const Sign[]){
         {1, IN_PATH, "gymnasium/vector/async_vector_env.py"},
@@ -955,8 +955,8 @@ static const Function functions[] = {
         {30, IN_PATH, "torch/distributions/"},
         {0}}},
     {"run", (const Sign[]){
-        {73, IN_PATH, "lightning/pytorch/loops/evaluation_loop.py"},
-        {86, IN_PATH, "pytorch_lightning/loops/evaluation_loop.py"},
+        {71, IN_PATH, "lightning/pytorch/loops/evaluation_loop.py"},
+        {85, IN_PATH, "pytorch_lightning/loops/evaluation_loop.py"},
         {0}}},
     {"run_episodes", (const Sign[]){
         {207, IN_PATH, "torchrl/collectors/_evaluator.py"},
@@ -1000,7 +1000,7 @@ static const Function functions[] = {
         {131, IN_PATH, "openrlhf/trainer/ppo_trainer.py"},
         {0}}},
     {"save_checkpoint", (const Sign[]){
-        {77, IN_PATH, "lightning/pytorch/trainer/trainer.py"},
+        {76, IN_PATH, "lightning/pytorch/trainer/trainer.py"},
         {90, IN_PATH, "pytorch_lightning/trainer/trainer.py"},
         {123, IN_PATH, "verl/workers/engine_workers.py"},
         {0}}},
@@ -1029,26 +1029,26 @@ static const Function functions[] = {
         {160, IN_PATH, "stable_baselines3/common/save_util/__init__.py"},
         {0}}},
     {"scatter", (const Sign[]){
-        {48, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {48, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {46, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {46, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
         {0}}},
     {"scatter_object_list", (const Sign[]){
-        {49, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {49, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {47, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {47, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
         {0}}},
     {"send", (const Sign[]){
-        {58, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {58, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {56, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {56, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
         {213, IN_PATH, "tianshou/env/worker/subproc.py"},
         {214, IN_PATH, "tianshou/env/worker/ray.py"},
         {225, IN_PATH, "envpool/python/envpool.py"},
         {0}}},
     {"send_object_list", (const Sign[]){
-        {59, IN_PATH, "torch/distributed/distributed_c10d.py"},
-        {59, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
+        {57, IN_PATH, "torch/distributed/distributed_c10d.py"},
+        {57, IN_PATH, "torch/distributed/distributed_c10d/__init__.py"},
         {0}}},
     {"setup", (const Sign[]){
-        {80, IN_PATH, "lightning/pytorch/callbacks/callback.py"},
+        {79, IN_PATH, "lightning/pytorch/callbacks/callback.py"},
         {93, IN_PATH, "pytorch_lightning/callbacks/callback.py"},
         {0}}},
     {"step", (const Sign[]){
@@ -1167,14 +1167,14 @@ static const Function functions[] = {
         {111, IN_PATH, "ray/rllib/execution/train_ops/__init__.py"},
         {0}}},
     {"training_step", (const Sign[]){
-        {68, IN_PATH, "lightning/pytorch/strategies/strategy.py"},
-        {68, IN_PATH, "lightning/pytorch/strategies/"},
-        {81, IN_PATH, "pytorch_lightning/strategies/strategy.py"},
-        {81, IN_PATH, "pytorch_lightning/strategies/"},
+        {66, IN_PATH, "lightning/pytorch/strategies/strategy.py"},
+        {66, IN_PATH, "lightning/pytorch/strategies/"},
+        {80, IN_PATH, "pytorch_lightning/strategies/strategy.py"},
+        {80, IN_PATH, "pytorch_lightning/strategies/"},
         {0}}},
     {"transform_code_object", (const Sign[]){
-        {64, IN_PATH, "torch/_dynamo/bytecode_transformation.py"},
-        {64, IN_PATH, "torch/_dynamo/bytecode_transformation/__init__.py"},
+        {62, IN_PATH, "torch/_dynamo/bytecode_transformation.py"},
+        {62, IN_PATH, "torch/_dynamo/bytecode_transformation/__init__.py"},
         {0}}},
     {"update", (const Sign[]){
         {109, IN_PATH, "ray/rllib/core/learner/learner.py"},
@@ -1214,7 +1214,7 @@ static const Function functions[] = {
         {203, IN_PATH, "torchrl/data/replay_buffers/"},
         {0}}},
     {"update_train_epoch_metrics", (const Sign[]){
-        {79, IN_PATH, "lightning/pytorch/trainer/connectors/logger_connector/logger_connector.py"},
+        {78, IN_PATH, "lightning/pytorch/trainer/connectors/logger_connector/logger_connector.py"},
         {92, IN_PATH, "pytorch_lightning/trainer/connectors/logger_connector/logger_connector.py"},
         {0}}},
     {"update_weight", (const Sign[]){
@@ -1240,7 +1240,7 @@ static const Function functions[] = {
         {144, IN_PATH, "sglang/srt/entrypoints/engine.py"},
         {0}}},
     {"wait", (const Sign[]){
-        {66, IN_PATH, "torch/_inductor/async_compile.py"},
+        {64, IN_PATH, "torch/_inductor/async_compile.py"},
         {101, IN_PATH, "ray/_private/worker.py"},
         {101, IN_PATH, "ray/_private/worker/__init__.py"},
         {213, IN_PATH, "tianshou/env/worker/subproc.py"},

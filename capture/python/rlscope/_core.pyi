@@ -244,7 +244,7 @@ def watching_hook(
     count_no_steps: steps inside the call are ignored.
     evaluate: steps inside the call are no progress.
     read_trainer: reports the timesteps of the model that the first argument, a callback, belongs to.
-    count_batch: the call is a batch of its first argument, a loop. See `batches`.
+    count_batch: the call ends a batch. See `batches`.
     extend_loop: once there is progress, training lasts at least until the call returns.
     train: inner hooks rest during the call, in all threads. With before, only if that returns True.
     compile: during the call, no function has FUNCTION_SUBTYPE unless it is `untraced`.
@@ -307,8 +307,7 @@ class _Batches:
     """A batch is a step if tracker.completed has grown. It is then reported, as by progress.report()."""
 
     tracker: Any  # None if there are no steps
-    plan: Callable[[Any], object]  # is given the loop before steps 1, 2, 4, 8 and so on are reported
-    count: int
+    plan: Callable[[Any], object]  # is given the call's first argument before steps 1, 2, 4 and so on
     steps: int
     total: int
     completed: int  # the tracker's, as of the latest step

@@ -98,7 +98,8 @@ for _ in range(3):
     assert each_python.counts() == {"own": 3, "forward": 3, "inference": 3}
 
 
-def test_batches_are_counted_unless_they_fail(each_python):
+@pytest.mark.parametrize("is_timed", [False, True])
+def test_batches_are_counted_unless_they_fail(each_python, is_timed):
     script = """
 class Loop:
     completed = 0
@@ -107,13 +108,17 @@ class Loop:
         return 6 // divisor
 loop = _core.batches.tracker = Loop()
 _core.watching_hook("count_batch").attach(Loop.advance)
+if IS_TIMED:
+    _core.timing_hook(_core.Operation("batch")).attach(Loop.advance)
 for divisor in (1, 2, 0, 3):
     try:
-        print(loop.advance(divisor), _core.batches.count, _core.batches.steps)
+        print(loop.advance(divisor), _core.batches.steps)
     except ZeroDivisionError:
-        print("failed", _core.batches.count)
+        print("failed", _core.batches.steps)
 """
-    assert each_python(HEAD + script).stdout.splitlines() == ["6 1 1", "3 2 2", "failed 2", "2 3 3"]
+    output = each_python(f"{HEAD}IS_TIMED = {is_timed}{script}").stdout
+    assert output.splitlines() == ["6 1", "3 2", "failed 2", "2 3"]
+    assert each_python.counts() == ({"batch": 4} if is_timed else {})
 
 
 def test_only_calls_from_the_named_modules_are_ignored(each_python):

@@ -23,7 +23,7 @@ class _Fit:
     """Counts the batches in which an optimizer stepped. Lightning's global_step counts each optimizer."""
 
     counts = False
-    first_step = 0
+    first_step = first_batch = 0
 
     def begin(self, _result: object, loop: Any, /) -> None:
         _facts.describe(_facts.TRAINER, "algo", "Lightning")
@@ -31,20 +31,22 @@ class _Fit:
         # In RL, the steps are those of the environments.
         self.counts = not any(name in sys.modules for name in installation.GYMS)
         batches.tracker, batches.plan = None, _hooks.guarded(self.plan)
-        batches.steps = batches.total = batches.count = 0
+        batches.steps = batches.total = 0
         self.first_step = batches.completed = loop.epoch_loop.global_step
-        self.plan(loop.epoch_loop)
+        self.first_batch = loop.epoch_loop.batch_progress.total.processed
+        self.plan(loop)
         if self.counts:
             progress.begin_training("optimizer", 0, batches.total)
 
     def begin_epoch(self, _result: object, loop: Any, /, *_: object, **__: object) -> None:
         self.plan(loop)
 
-    def plan(self, loop: Any) -> None:
+    def plan(self, part: Any) -> None:
         """Under manual optimisation, the rest is taken to go as it has so far."""
         if not self.counts:
             return
-        trainer, steps, left = loop.trainer, batches.steps, []
+        trainer, steps, left = part.trainer, batches.steps, []
+        loop = trainer.fit_loop.epoch_loop
         is_automatic = trainer.lightning_module.automatic_optimization
         # This is what global_step reads, through five properties.
         if is_automatic:
@@ -53,12 +55,13 @@ class _Fit:
             batches.tracker = loop.manual_optimization.optim_step_progress.total
         size, epochs = trainer.num_training_batches, trainer.max_epochs
         if isinstance(size, int) and epochs is not None and epochs >= 0:
-            now, later = size - loop.batch_progress.current.completed, epochs - trainer.current_epoch - 1
+            now, later = size - loop.batch_progress.current.processed, epochs - trainer.current_epoch - 1
             if is_automatic:
                 group = trainer.accumulate_grad_batches
                 left.append(-(-now // group) + later * -(-size // group))
             else:
-                left.append((now + later * size) * (steps / batches.count if steps else 1))
+                done = loop.batch_progress.total.processed - self.first_batch
+                left.append((now + later * size) * (steps / max(done, 1) if steps else 1))
         if trainer.max_steps >= 0:
             share = steps / (batches.completed - self.first_step) if steps else 1
             left.append((trainer.max_steps - batches.completed) * share)
@@ -66,6 +69,7 @@ class _Fit:
 
     def end(self, *_: object) -> None:
         """It may have stopped early, and then nothing remains to be done."""
+        batches.tracker = None
         if self.counts:
             progress.report(batches.steps, batches.steps)
 
@@ -95,6 +99,7 @@ def _hook_callbacks(trainer: Any, /) -> None:
 def _list_trainer_rules(package: str) -> list[Place]:
     strategy, loops = f"{package}.strategies.strategy", f"{package}.loops"
     strategies = f"{package.replace('.', '/')}/strategies/"
+    logger = f"{package}.trainer.connectors.logger_connector.logger_connector"
     return [
         # Under manual optimisation, the backward pass and the optimizer lie inside this step.
         Rule(strategy, "Strategy.training_step", "forward", nesting="weak", transparent=True,
@@ -109,13 +114,12 @@ def _list_trainer_rules(package: str) -> list[Place]:
              nesting="weak", overrides=True),
         Rule(f"{loops}.evaluation_loop", "_EvaluationLoop.run", "evaluation"),
         Rule(f"{loops}.fetchers", "_DataFetcher.__iter__", "data_loading", overrides=True),
-        # Its subclasses fetch through this one.
-        Rule(f"{loops}.fetchers", "_DataFetcher.__next__", "data_loading"),
+        Rule(f"{loops}.fetchers", "_PrefetchDataFetcher.__next__", "data_loading"),
+        Rule(f"{loops}.fetchers", "_DataFetcherWrapper.__next__?", "data_loading"),
         Rule(strategy, "Strategy.batch_to_device", "data_loading", overrides=True, defined_in=strategies),
         Rule(f"{package}.trainer.trainer", "Trainer.save_checkpoint", "checkpoint", incidental=True),
         Rule(f"{package}.core.module", "LightningModule.log log_dict", "logging", incidental=True),
-        Rule(f"{package}.trainer.connectors.logger_connector.logger_connector",
-             "_LoggerConnector.log_metrics on_batch_end on_epoch_end update_train_epoch_metrics",
+        Rule(logger, "_LoggerConnector.log_metrics on_batch_end on_epoch_end update_train_epoch_metrics",
              "logging", incidental=True),
         Rule(f"{package}.callbacks.callback", "Callback.setup", "callback", nesting="weak", transparent=True,
              incidental=True, runs_as=f"{package.replace('.', '/')}/trainer/call.py:_call_callback_hooks"),
@@ -124,7 +128,7 @@ def _list_trainer_rules(package: str) -> list[Place]:
         Watch(f"{loops}.fit_loop", "_FitLoop.advance", "train", before=_is_covered),
         Watch(f"{loops}.fit_loop", "_FitLoop.on_run_start", after=_fit.begin),
         Watch(f"{loops}.training_epoch_loop", "_TrainingEpochLoop.on_run_start", after=_fit.begin_epoch),
-        Watch(f"{loops}.training_epoch_loop", "_TrainingEpochLoop.advance", "count_batch"),
+        Watch(logger, "_LoggerConnector.on_batch_end", "count_batch"),
         Watch(f"{loops}.fit_loop", "_FitLoop.on_run_end", "extend_loop", before=_fit.end),
         Watch(f"{package}.trainer.trainer", "Trainer.save_checkpoint", "extend_loop"),
         Watch(f"{package}.core.module", "LightningModule.__init__", finds_classes=True),

@@ -1,6 +1,8 @@
 """PyTorch."""
 
-from rlscope._auto import collectives
+import sys
+
+from rlscope._auto import collectives, installation
 from rlscope._auto.collectives import Call
 from rlscope._auto.ranks import note_rank
 from rlscope._auto.rules import Rule, Setup, Watch
@@ -36,6 +38,14 @@ ASYNCHRONOUS = {
     "isend": COLLECTIVES["send"],
     "irecv": COLLECTIVES["recv"],
 }
+FETCH = Rule(__name__, "", "data_loading")
+
+
+def _time_worker(fetcher: object, /, *_: object, **__: object) -> None:
+    """Outside a worker process, the loader's own row says all."""
+    if sys.modules["torch.utils.data"].get_worker_info():
+        installation.hook(FETCH, getattr(type(fetcher), "fetch", None))
+
 
 # fmt: off
 RULES = [
@@ -61,10 +71,8 @@ RULES = [
     Rule("torch.nn.utils.clip_grad", "clip_grad_norm_ clip_grad_value_",
          "optimizer", nesting="weak", inner=True),
     Rule("torch.utils.data.dataloader", "DataLoader.__iter__", "data_loading"),
-    Rule("torch.utils.data.dataloader", "_BaseDataLoaderIter.__next__", "data_loading"),
-    # What a worker process runs.
-    Rule("torch.utils.data._utils.fetch", "_MapDatasetFetcher.fetch", "data_loading"),
-    Rule("torch.utils.data._utils.fetch", "_IterableDatasetFetcher.fetch", "data_loading"),
+    Rule("torch.utils.data.dataloader", "_BaseDataLoaderIter.__next__", "data_loading",
+         runs_as="torch/utils/data/_utils/fetch.py:fetch"),
     *(Rule(C10D, names, "collective", incidental=True, choose=call.choose)
       for names, call in COLLECTIVES.items()),
     Rule(DDP, "DistributedDataParallel._distributed_broadcast_coalesced?", "collective", incidental=True,
@@ -76,6 +84,7 @@ RULES = [
     Watch("torch._dynamo.compiled_autograd", "_enable? enable?", before=collectives.leave_gradients,
           called="untraced"),
     Setup(C10D, lambda _: collectives.stop),
+    Watch("torch.utils.data.dataloader", "_DatasetKind.create_fetcher", after=_time_worker),
 
     Watch("torch.optim.optimizer", "Optimizer.step", "count_optimizer_step", overrides=True, inner=True),
     Watch("torch.optim.optimizer", "Optimizer.__init__", "note_new_optimizer", inner=True),
