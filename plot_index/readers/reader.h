@@ -9,7 +9,7 @@
 #include "plot_index/source/source.h"
 
 /* Raise this when a change makes any reader give other results: indexes then read their files again. */
-#define RLS_READER_REVISION 12
+#define RLS_READER_REVISION 13
 
 /* The kinds of problem of a file that is sound but empty. */
 #define RLS_PROBLEM_NO_INTERVALS "no-intervals"
