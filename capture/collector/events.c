@@ -235,10 +235,12 @@ void rls_event_reader_drain(RlsEventReader *self, const RlsDrain *drain)
         gint64 values[2] = {0};
         rls_ring_peek(ring, at, &head, HEAD_WORDS);
         gint64 ticks = (gint64)(head.ticks - from.ticks);
-        if (ticks > elapsed_ticks)
+        /* Events can share a tick. Each gets a time of its own, or the last operation of a phase could have
+         * no length and pass for the first of the next. */
+        ns = MAX(ns + 1, from.ns + (gint64)((double)CLAMP(ticks, 0, elapsed_ticks) * ns_per_tick));
+        if (ticks > elapsed_ticks || (ns > to.ns && !drain->is_cut))
             break;
-        if (ticks > 0)
-            ns = MAX(ns, MIN(from.ns + (gint64)((double)ticks * ns_per_tick), to.ns));
+        ns = MIN(ns, to.ns);
         guint count = rls_event_count_values(head.kind);
         rls_ring_peek(ring, at + HEAD_WORDS, values, count);
         at += HEAD_WORDS + count;

@@ -96,6 +96,7 @@ static void job_late_reports(void)
         repeat("step", 1);
         rlscope_report_progress(i, count);
     }
+    sleep_ms(1);
 }
 
 static void job_early_reports(void)
@@ -104,6 +105,7 @@ static void job_early_reports(void)
         rlscope_report_progress(i, count);
         repeat("step", 1);
     }
+    sleep_ms(1);
 }
 
 static void job_no_progress(void)

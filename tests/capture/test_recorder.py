@@ -66,6 +66,13 @@ def test_every_step_is_training_wherever_the_loop_reports(rls, record, name):
     assert counts(rls, "phase") == {("training", "step"): 5}
 
 
+@pytest.mark.parametrize("name", ["late-reports", "early-reports"])
+def test_operations_shorter_than_the_clocks_step_stay_in_training(rls, record, name):
+    coarse = {"LD_PRELOAD": str(rls.bin.parent / "tests/host-double.so"), "DOUBLE_TICK_NS": "100000"}
+    record(name, 5, env=coarse)
+    assert counts(rls, "phase") == {("training", "step"): 5}
+
+
 def test_a_phase_that_is_entered_again_is_one_part(rls, record):
     allowed = own_times(record("phases").stdout)
     runs, rows = rls.table("runs", "out"), rls.table("breakdown", "out")
