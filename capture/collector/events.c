@@ -14,6 +14,7 @@ struct RlsEventReader {
     GArray *slots;  /* guint32: for each, its row plus 1, or 0 */
     GArray *counts; /* RlsTraceRow */
     guint open_count;
+    guint64 count;
 };
 
 RlsEventReader *rls_event_reader_new(RlsThreadArea *area)
@@ -41,6 +42,11 @@ void rls_event_reader_free(RlsEventReader *self)
 Rls__Trace__Track *rls_event_reader_get_track(RlsEventReader *self)
 {
     return &self->track;
+}
+
+guint64 rls_event_reader_count(const RlsEventReader *self)
+{
+    return self->count;
 }
 
 static inline void open_row(RlsEventReader *self, RlsTraceRow row)
@@ -244,6 +250,7 @@ void rls_event_reader_drain(RlsEventReader *self, const RlsDrain *drain)
         guint count = rls_event_count_values(head.kind);
         rls_ring_peek(ring, at + HEAD_WORDS, values, count);
         at += HEAD_WORDS + count;
+        self->count++;
         take_event(self, drain, head, values, ns);
         if (G_UNLIKELY(drain->study) && self->slots->len <= MAX_STUDIED_SLOTS)
             rls_memory_study_enter(drain->study, find_innermost_operation(self), ns);

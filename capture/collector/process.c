@@ -520,9 +520,11 @@ void rls_collected_process_drain(RlsCollectedProcess *self, RlsMoment moment, Rl
     self->area->read_until_ns = self->drained.ns - self->run->epoch_offset_ns;
     if (depth < RLS_DRAIN_TICK)
         return;
-    for (guint i = 0; i < self->threads->len; i++)
-        rls_reading_reader_pace(g_array_index(self->threads, Thread, i).readings,
+    for (guint i = 0; i < self->threads->len; i++) {
+        const Thread *thread = &g_array_index(self->threads, Thread, i);
+        rls_reading_reader_pace(thread->readings, rls_event_reader_count(thread->events),
                                 now.ns < self->run->window_start_ns);
+    }
 }
 
 static void list_threads(gconstpointer data, GArray *watched)
