@@ -1,6 +1,7 @@
 /* Preloaded, gives the collector a disk that is full while the file $DOUBLE_DISK/full exists, and that hangs
  * while $DOUBLE_DISK/hangs does. $DOUBLE_FULL_FILES names files that no program can create, by a part of
- * their paths, and $DOUBLE_SLOW_FILES those that take the collector 10 ms to open. */
+ * their paths, $DOUBLE_SLOW_FILES those that take the collector 10 ms to open, and $DOUBLE_EMPTY_FILES
+ * those that hold nothing. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -49,7 +50,7 @@ int open(const char *file, int oflag, ...)
     if (is_collector() && is_named(file, "DOUBLE_SLOW_FILES"))
         usleep(10000);
     if (!(oflag & O_CREAT) || !is_named(file, "DOUBLE_FULL_FILES"))
-        return openat(AT_FDCWD, file, oflag, mode);
+        return openat(AT_FDCWD, is_named(file, "DOUBLE_EMPTY_FILES") ? "/dev/null" : file, oflag, mode);
     errno = ENOSPC;
     return -1;
 }

@@ -1,12 +1,9 @@
 /* Preloaded, makes a process see another host: the name $DOUBLE_HOST, and a wall clock that is
  * $DOUBLE_SKEW_NS ahead. Files are still stamped by the kernel's clock, as by a file server's, in steps of
- * $DOUBLE_STAMP_NS. With $DOUBLE_TICK_NS the host has no TSC, and its steady clock moves in such steps. */
+ * $DOUBLE_STAMP_NS. The steady clock moves in steps of $DOUBLE_TICK_NS. */
 #include <fcntl.h>
-#include <stdarg.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -42,16 +39,6 @@ int clock_gettime(clockid_t clock_id, struct timespec *tp)
     if (result == 0 && clock_id == CLOCK_MONOTONIC && get_number("DOUBLE_TICK_NS"))
         tp->tv_nsec -= tp->tv_nsec % get_number("DOUBLE_TICK_NS");
     return result;
-}
-
-int open(const char *file, int oflag, ...)
-{
-    va_list rest;
-    va_start(rest, oflag);
-    mode_t mode = oflag & O_CREAT || (oflag & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
-    va_end(rest);
-    bool is_hidden = get_number("DOUBLE_TICK_NS") && strstr(file, "current_clocksource");
-    return openat(AT_FDCWD, is_hidden ? "/dev/null" : file, oflag, mode);
 }
 
 int gettimeofday(struct timeval *restrict tv, __attribute__((unused)) void *restrict tz)
