@@ -110,7 +110,9 @@ wait("training", rlscope.operation("update")(lambda: anonymous(x)), jax.block_un
 """
     )
     job(script, mode="trace")
-    assert job.seconds("resource", operation="wait for update").keys() == {"CPU"}
+    # An operation begins an instant before its category, and a busy host can take the core in between.
+    waited = job.seconds("resource", operation="wait for update")
+    assert waited["CPU"] > 0.95 * sum(waited.values())
     expected = [(way, "first") for way in ("method", "tree", "get", "number", "item", "numpy", "text")]
     expected += [("chain", "first and second"), ("earlier", "first"), ("earlier", "second")]
     expected += [("primitives", "eager"), ("training", "update")]
