@@ -19,7 +19,8 @@
 #define SETTLE_NS (2 * RLS_CLOCK_SECOND)
 #define SETTLED_STRIDE 5
 /* With so many events in a second of its CPU time, a thread pays more for them than for its samples, and they
- * already divide its time finely. It then gets half the samples, which keeps the cost of both near 1%. */
+ * already divide its time finely. It then gets half the samples. Any fewer would often miss a stall of 50 ms.
+ */
 #define DENSE_EVENTS 5000
 #define DENSE_STRIDE 10
 /* Samples also place waits, so a thread that waits for this part of its time does not settle. Fewer waits
@@ -337,7 +338,8 @@ void rls_reading_reader_pace(RlsReadingReader *self, guint64 events, gboolean is
         thread->first_cpu_ns = thread->cpu_ns;
     if (worked_ns < SETTLE_LEAST_WORK_NS && !waits_much)
         return;
-    gboolean is_dense = (double)(events - thread->paced_events) * RLS_CLOCK_SECOND >= DENSE_EVENTS * (double)worked_ns;
+    gboolean is_dense =
+        (double)(events - thread->paced_events) * RLS_CLOCK_SECOND >= DENSE_EVENTS * (double)worked_ns;
     gboolean has_settled = !waits_much && thread->cpu_ns - thread->first_cpu_ns >= SETTLE_NS;
     self->area->stride = !has_settled ? 1 : is_dense ? DENSE_STRIDE : SETTLED_STRIDE;
     thread->paced_events = events;

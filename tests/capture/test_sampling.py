@@ -46,6 +46,30 @@ with rlscope.operation("new"):
 
 
 @pytest.mark.slow
+def test_a_thread_with_very_many_operations_gets_half_the_samples_while_they_last(rls, run_python):
+    script = """
+def work(name, seconds):
+    end = time.thread_time() + seconds
+    with rlscope.category(name):
+        while time.thread_time() < end:
+            for _ in range(100):
+                with rlscope.operation("short"):
+                    sum(range(2000))
+work("Early", 3)
+work("Dense", 4)
+with rlscope.operation("long"):
+    burn(1)
+    with rlscope.category("Sparse"):
+        burn(4)
+"""
+    run_python(BURN + script)
+    samples, seconds = cells(rls, "short", "samples"), cells(rls, "short")
+    assert samples["Early"] > 200 and 4 * 10 < samples["Dense"] < 4 * 32
+    assert seconds["Dense"] / seconds["Early"] == pytest.approx(4 / 3, rel=0.25)
+    assert cells(rls, "long", "samples")["Sparse"] > 1.4 * samples["Dense"]
+
+
+@pytest.mark.slow
 def test_neither_a_crowded_core_nor_one_long_wait_brings_back_the_full_rate(rls, run_python):
     run_python(
         BURN
