@@ -1,5 +1,7 @@
 /* Hints for the code that runs at each call of a job. The job's own work evicts that code and its data from
- * the caches between calls, so their cost is the number of lines and pages that they span. */
+ * the caches between calls, so their cost is the number of lines and pages that they span. The processor
+ * has forgotten their branches too, so the usual way takes none: its conditions are marked one by one, or are
+ * joined by & and |. Its loads then miss the caches together, and not in turn. */
 #pragma once
 
 #define RLS_LIKELY(CONDITION) __builtin_expect(!!(CONDITION), 1)

@@ -78,6 +78,9 @@ PyObject *rls_operation_leave(const RlsMark *mark, PyObject *result);
 /* False if entering the mark would surely change nothing. */
 bool rls_stack_needs(const RlsMark *mark);
 void rls_stack_enter(const RlsMark *mark);
+/* Enters the mark if it is plain at a glance that its operation counts, and that within is the one in force
+ * or RLS_NO_LABEL. Operations must be being recorded. */
+bool rls_stack_try_enter(const RlsMark *mark, uint32_t within);
 void rls_stack_exit(const RlsMark *mark);
 uint32_t rls_stack_get_operation(void);
 /* Whether any of the caller's open operations evaluates. */

@@ -36,7 +36,7 @@ RLS_RARE static PyObject *leave_with_exception(const RlsMark *mark)
 
 PyObject *rls_operation_leave(const RlsMark *mark, PyObject *result)
 {
-    if (!result)
+    if (RLS_UNLIKELY(!result))
         return leave_with_exception(mark);
     rls_stack_exit(mark);
     return result;

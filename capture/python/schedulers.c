@@ -86,7 +86,7 @@ bool rls_runner_may_be_greenlet(void)
 bool rls_runner_is_thread(void)
 {
     return RLS_LIKELY(!known.must_ask) && RLS_LIKELY(count_items(known.modules) == known.module_count) &&
-           RLS_LIKELY(!known.get_task || !count_items(known.get_task));
+           (RLS_UNLIKELY(!known.get_task) || RLS_LIKELY(!count_items(known.get_task)));
 }
 
 __attribute__((noinline)) RlsRunner rls_runner_find(RlsThread *thread)

@@ -49,9 +49,8 @@ static inline bool ignores_caller(const RlsShortcut *shortcut)
     return is_among;
 }
 
-/* This lies beside the usual way, which would not fit its page with it. */
-__attribute__((hot, flatten, noinline)) static PyObject *
-apply_effect(RlsEndEffect effect, PyObject *const *args, size_t count, PyObject *result)
+static inline PyObject *apply_effect(RlsEndEffect effect, PyObject *const *args, size_t count,
+                                     PyObject *result)
 {
     if (effect == RLS_END_EXTEND_LOOP)
         rls_progress_extend_loop();
@@ -60,28 +59,47 @@ apply_effect(RlsEndEffect effect, PyObject *const *args, size_t count, PyObject 
     return result;
 }
 
+static inline bool needs_mark(const RlsShortcut *shortcut)
+{
+    return (!shortcut->within || rls_stack_get_operation() == shortcut->within) &&
+           rls_stack_needs(&shortcut->mark);
+}
+
+/* For a call that has an effect, or a mark that rls_stack_try_enter() has refused. */
+__attribute__((hot, noinline)) static PyObject *call_and_watch(PyObject *function, PyObject *const *args,
+                                                               size_t count, PyObject *keywords)
+{
+    const RlsShortcut shortcut = *find_slot(function);
+    bool enters = shortcut.kind == RLS_SHORTCUT_TIMES && needs_mark(&shortcut);
+    if (enters)
+        rls_stack_enter(&shortcut.mark);
+    PyObject *result = shortcut.original(function, args, count, keywords);
+    result = enters ? rls_operation_leave(&shortcut.mark, result) : result;
+    return shortcut.effect ? apply_effect(shortcut.effect, args, count, result) : result;
+}
+
+static inline RlsVectorcall *choose_call(const RlsShortcut *shortcut)
+{
+    if (shortcut->kind == RLS_SHORTCUT_IGNORES)
+        return ignores_caller(shortcut) ? shortcut->original : rls_functions_call;
+    if (shortcut->kind == RLS_SHORTCUT_WATCHES)
+        return call_and_watch;
+    if (shortcut->kind == RLS_SHORTCUT_NONE || !rls_records(RLS_RECORDS_OPERATIONS))
+        return rls_functions_call;
+    if (!shortcut->effect && !needs_mark(shortcut))
+        return shortcut->original;
+    return shortcut->kind == RLS_SHORTCUT_TIMES ? call_and_watch : rls_functions_call;
+}
+
 /* It is aligned so that all of its usual way lies in one page. */
 __attribute__((hot, flatten, aligned(4096))) PyObject *
 rls_shortcuts_call(PyObject *function, PyObject *const *args, size_t count, PyObject *keywords)
 {
     const RlsShortcut shortcut = *find_slot(function); /* which can change during the call */
-    bool times = shortcut.kind == RLS_SHORTCUT_TIMES && rls_records(RLS_RECORDS_OPERATIONS);
-    if (RLS_LIKELY(times || shortcut.kind == RLS_SHORTCUT_WATCHES)) {
-        PyObject *result;
-        if (times && (!shortcut.within || rls_stack_get_operation() == shortcut.within) &&
-            rls_stack_needs(&shortcut.mark)) {
-            rls_stack_enter(&shortcut.mark);
-            result = rls_operation_leave(&shortcut.mark, shortcut.original(function, args, count, keywords));
-        } else if (shortcut.effect) {
-            result = shortcut.original(function, args, count, keywords);
-        } else {
-            return shortcut.original(function, args, count, keywords);
-        }
-        return shortcut.effect ? apply_effect(shortcut.effect, args, count, result) : result;
-    }
-    bool is_ignored = shortcut.kind == RLS_SHORTCUT_IGNORES
-                          ? ignores_caller(&shortcut)
-                          : shortcut.kind == RLS_SHORTCUT_GIVES_WAY && rls_records(RLS_RECORDS_OPERATIONS) &&
-                                !rls_stack_needs(&shortcut.mark);
-    return (is_ignored ? shortcut.original : rls_functions_call)(function, args, count, keywords);
+    bool times = (shortcut.kind == RLS_SHORTCUT_TIMES) & rls_records(RLS_RECORDS_OPERATIONS);
+    if (RLS_UNLIKELY(!times) || RLS_UNLIKELY(!rls_stack_try_enter(&shortcut.mark, shortcut.within)))
+        return choose_call(&shortcut)(function, args, count, keywords);
+    PyObject *result =
+        rls_operation_leave(&shortcut.mark, shortcut.original(function, args, count, keywords));
+    return RLS_UNLIKELY(shortcut.effect) ? apply_effect(shortcut.effect, args, count, result) : result;
 }

@@ -21,6 +21,11 @@ static inline RlsOpenMark find_innermost(const RlsThread *thread, RlsRunner runn
     return stack && stack->count ? stack->marks[stack->count - 1] : (RlsOpenMark){0};
 }
 
+static inline const RlsOpenMark *find_own_innermost(const RlsThread *thread)
+{
+    return thread->own.count ? &thread->own.marks[thread->own.count - 1] : &thread->no_mark;
+}
+
 static inline bool is_open(const RlsMarkStack *stack, uint32_t label)
 {
     for (uint32_t i = 0; i < stack->count; i++)
@@ -31,7 +36,7 @@ static inline bool is_open(const RlsMarkStack *stack, uint32_t label)
 
 static inline void set_override(RlsThread *thread, uint32_t override)
 {
-    if (override == thread->override)
+    if (RLS_LIKELY(override == thread->override))
         return;
     thread->override = override;
     rlscope_binding_category_override = override;
@@ -53,7 +58,7 @@ static inline RlsSpanHandle begin(RlsThread *thread, const RlsMark *mark, const 
         keep_hook(thread);
     if (RLS_LIKELY(rls_records(RLS_RECORDS_OPERATIONS))) {
         /* A collective blocks its thread, so it nests even among tasks. */
-        uint32_t label = mark->collective ? mark->collective
+        uint32_t label = RLS_UNLIKELY(mark->collective) ? mark->collective
                          : RLS_UNLIKELY(thread->stack_count)
                              ? rlscope_binding_label_task_operation(mark->label, outer->operation)
                              : mark->label;
@@ -81,27 +86,26 @@ bool rls_stack_needs(const RlsMark *mark)
            (RLS_UNLIKELY(rls_runner_may_be_greenlet()) && rls_runner_find(thread).owner);
 }
 
-/* stack is the runner's, and has room. */
-__attribute__((always_inline)) static inline void push(RlsThread *thread, RlsRunner runner,
-                                                       RlsMarkStack *stack, const RlsMark *mark)
+static inline uint32_t hash_operation(uint32_t label)
 {
-    RlsOpenMark outer = find_innermost(thread, runner, stack);
-    bool repeats = mark->outermost &&
-                   (is_open(stack, mark->label) || (runner.inherits && is_open(&thread->own, mark->label)));
-    bool gives_way = mark->weak && (outer.covering || outer.operation == mark->label);
-    /* A thread that only writes checkpoints would otherwise take the lead from the one that trains. */
-    thread->in_background = thread->in_background && (mark->incidental || !mark->label);
-    bool counts = mark->label && !outer.absorbing && !gives_way && !repeats && !thread->in_background;
+    return UINT32_C(1) << label % 32;
+}
+
+/* The stack has room. With counts, the mark's operation is recorded. */
+__attribute__((always_inline)) static inline void
+open_mark(RlsThread *thread, RlsMarkStack *stack, const RlsMark *mark, RlsOpenMark outer, bool counts)
+{
     RlsOpenMark open = {
         .label = mark->label,
         .category = mark->category,
         .operation = counts ? mark->label : outer.operation,
         .override = mark->category ? mark->category : outer.override,
-        .absorbing = outer.absorbing || mark->absorb,
-        .covering = outer.covering || (mark->label && !mark->transparent),
-        .in_library = counts ? !mark->is_own && !mark->transparent : outer.in_library,
-        .evaluating = outer.evaluating || mark->evaluates,
-        .in_loop = outer.in_loop || (counts && !mark->incidental),
+        .operations = outer.operations | hash_operation(mark->label),
+        .absorbing = outer.absorbing | mark->absorb,
+        .covering = outer.covering | ((mark->label != RLS_NO_LABEL) & !mark->transparent),
+        .in_library = counts ? !(mark->is_own | mark->transparent) : outer.in_library,
+        .evaluating = outer.evaluating | mark->evaluates,
+        .in_loop = outer.in_loop | (counts & !mark->incidental),
         .idles = counts ? mark->idles : outer.idles,
     };
     if (RLS_UNLIKELY(mark->evaluates))
@@ -119,13 +123,34 @@ __attribute__((always_inline)) static inline void push(RlsThread *thread, RlsRun
     set_override(thread, open.override);
 }
 
-static bool make_room(RlsMarkStack *stack)
+/* stack is the runner's, and has room. */
+__attribute__((always_inline)) static inline void push(RlsThread *thread, RlsRunner runner,
+                                                       RlsMarkStack *stack, const RlsMark *mark)
 {
-    if (stack->count < stack->room)
-        return true;
-    RlsOpenMark *marks = rls_thread_grow(stack->marks, &stack->room, sizeof *marks);
-    stack->marks = marks ? marks : stack->marks;
-    return marks != NULL;
+    RlsOpenMark outer = find_innermost(thread, runner, stack);
+    bool repeats = mark->outermost &&
+                   (is_open(stack, mark->label) || (runner.inherits && is_open(&thread->own, mark->label)));
+    bool gives_way = mark->weak && (outer.covering || outer.operation == mark->label);
+    /* A thread that only writes checkpoints would otherwise take the lead from the one that trains. */
+    thread->in_background = thread->in_background && (mark->incidental || !mark->label);
+    open_mark(thread, stack, mark, outer,
+              mark->label && !outer.absorbing && !gives_way && !repeats && !thread->in_background);
+}
+
+bool rls_stack_try_enter(const RlsMark *mark, uint32_t within)
+{
+    RlsThread *thread = rls_thread_self;
+    if (RLS_UNLIKELY(!thread))
+        return false;
+    const RlsOpenMark *outer = find_own_innermost(thread);
+    bool may_not_count = (mark->label == RLS_NO_LABEL) | outer->absorbing | (mark->weak & outer->covering) |
+                         ((outer->operations & hash_operation(mark->label)) != 0) | thread->in_background |
+                         ((within != RLS_NO_LABEL) & (within != outer->operation));
+    if (RLS_UNLIKELY(may_not_count) || RLS_UNLIKELY(thread->stack_count) ||
+        RLS_UNLIKELY(thread->own.count == thread->own.room) || RLS_UNLIKELY(!rls_runner_is_thread()))
+        return false;
+    open_mark(thread, &thread->own, mark, *outer, true);
+    return true;
 }
 
 __attribute__((noinline)) static void enter_in_runner(const RlsMark *mark)
@@ -136,7 +161,7 @@ __attribute__((noinline)) static void enter_in_runner(const RlsMark *mark)
     RlsRunner runner = rls_runner_find(thread);
     RlsMarkStack *stack = find_stack(thread, runner);
     stack = stack ? stack : rls_thread_add_stack(thread, runner.owner);
-    if (stack && make_room(stack))
+    if (stack && rls_thread_make_room(thread, stack))
         push(thread, runner, stack, mark);
 }
 
@@ -152,7 +177,7 @@ void rls_stack_enter(const RlsMark *mark)
 
 static inline bool is_entry_of(const RlsOpenMark *open, const RlsMark *mark)
 {
-    return open->label == mark->label && open->category == mark->category;
+    return (open->label == mark->label) & (open->category == mark->category);
 }
 
 static inline RlsOpenMark *find_entry(const RlsMarkStack *stack, const RlsMark *mark)
@@ -213,9 +238,10 @@ void rls_stack_exit(const RlsMark *mark)
     if (RLS_UNLIKELY(!thread))
         return;
     RlsMarkStack *own = &thread->own;
-    if (RLS_LIKELY(!thread->stack_count && own->count && is_entry_of(&own->marks[own->count - 1], mark))) {
+    if (RLS_LIKELY(!thread->stack_count) && RLS_LIKELY(own->count) &&
+        RLS_LIKELY(is_entry_of(&own->marks[own->count - 1], mark))) {
         RlsSpanHandle span = own->marks[--own->count].span;
-        end(thread, mark, span, find_innermost(thread, (RlsRunner){0}, own));
+        end(thread, mark, span, *find_own_innermost(thread));
     } else {
         exit_anywhere(thread, mark);
     }
@@ -227,7 +253,7 @@ static inline RlsOpenMark find_current(void)
     if (RLS_UNLIKELY(!thread))
         return (RlsOpenMark){0};
     if (RLS_LIKELY(!thread->stack_count && !rls_runner_may_be_greenlet()))
-        return find_innermost(thread, (RlsRunner){0}, &thread->own);
+        return *find_own_innermost(thread);
     RlsRunner runner = rls_runner_find(thread);
     return find_innermost(thread, runner, find_stack(thread, runner));
 }

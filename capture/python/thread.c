@@ -24,7 +24,8 @@ static void thread_free(void *data)
     rls_thread_self = NULL;
     remove_stacks(self);
     free(self->buckets);
-    free(self->own.marks);
+    if (self->own.marks != self->first_marks)
+        free(self->own.marks);
     free(self->calls);
     free(self);
 }
@@ -38,6 +39,8 @@ RlsThread *rls_thread_new(void)
         free(self);
         return NULL;
     }
+    self->own.marks = self->first_marks;
+    self->own.room = sizeof self->first_marks / sizeof *self->first_marks;
     self->running = RLS_PYTHON_LABEL;
     self->in_background = rls_gettid() != getpid();
     return rls_thread_self = self;
@@ -62,6 +65,17 @@ void *rls_thread_grow(void *array, uint32_t *room, size_t size)
     if (grown)
         *room = wanted;
     return grown;
+}
+
+bool rls_thread_make_room(RlsThread *self, RlsMarkStack *stack)
+{
+    if (stack->count < stack->room)
+        return true;
+    bool is_first = stack->marks == self->first_marks;
+    RlsOpenMark *marks = rls_thread_grow(is_first ? NULL : stack->marks, &stack->room, sizeof *marks);
+    if (marks)
+        stack->marks = is_first ? memcpy(marks, self->first_marks, sizeof self->first_marks) : marks;
+    return marks != NULL;
 }
 
 static RlsMarkStack **find_bucket(RlsMarkStack **buckets, uint32_t count, const void *owner)

@@ -6,6 +6,7 @@
 typedef struct {
     uint32_t label, category;     /* of the mark, by which its exit finds it */
     uint32_t operation, override; /* in force inside it */
+    uint32_t operations;          /* a hash bit for each one that is open, and perhaps some that were */
     RlsSpanHandle span;
     bool absorbing, evaluating, in_library;
     bool covering; /* weak operations are not recorded inside it */
@@ -46,6 +47,9 @@ typedef struct {
     uint32_t leaf;    /* that of the span above it, if they differ */
     bool skipping;
     bool toggled; /* it records functions unlike the default */
+
+    RlsOpenMark no_mark;        /* stays zero */
+    RlsOpenMark first_marks[8]; /* those of its own stack, until that outgrows them */
 } RlsThread;
 
 extern _Thread_local RlsThread *rls_thread_self;
@@ -55,6 +59,9 @@ RlsThread *rls_thread_new(void);
 void rls_thread_forget(void);
 /* Gives an array room for one more element. Returns NULL, leaving it alone, if there is no memory. */
 void *rls_thread_grow(void *array, uint32_t *room, size_t size);
+
+/* Gives a stack room for one more mark. Returns false if there is no memory. */
+bool rls_thread_make_room(RlsThread *self, RlsMarkStack *stack);
 
 /* The stack of a task or greenlet. The first gives NULL if it has none, and the second if there is no memory.
  */

@@ -15,7 +15,7 @@ static inline RlsSpanHandle rls_span_begin(uint32_t label, bool is_incidental)
         return RLS_NO_SPAN;
     uint32_t slot = track->free_slot;
     track->free_slot = track->slots[slot].next_free;
-    rls_track_begin(track, slot, is_incidental && label ? label | RLS_INCIDENTAL : label);
+    rls_track_begin(track, slot, label | (is_incidental & (label != RLS_NO_LABEL)) * RLS_INCIDENTAL);
     return slot;
 }
 
@@ -23,8 +23,8 @@ static inline RlsSpanHandle rls_span_begin(uint32_t label, bool is_incidental)
 static inline void rls_span_end(RlsSpanHandle span)
 {
     RlsTrack *track = rls_current_track;
-    if (RLS_UNLIKELY(!track || span < RLS_STACK_SLOTS || span >= track->slot_count ||
-                     !track->slots[span].label))
+    if (RLS_UNLIKELY(!track) || RLS_UNLIKELY(span < RLS_STACK_SLOTS) ||
+        RLS_UNLIKELY(span >= track->slot_count) || RLS_UNLIKELY(!track->slots[span].label))
         return;
     rls_track_end(track, span);
     track->slots[span].next_free = track->free_slot;

@@ -61,18 +61,16 @@ static bool are_named_alike(const char *a, const char *b)
 static RlsTrack *track_new(void)
 {
     RlsTrack *track = calloc(1, sizeof *track);
-    RlsSpanSlot *slots = calloc(2 * RLS_STACK_SLOTS, sizeof *slots);
     void *area = mmap(NULL, sizeof *track->area, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (!track || !slots || area == MAP_FAILED) {
+    if (!track || area == MAP_FAILED) {
         free(track);
-        free(slots);
         if (area != MAP_FAILED)
             munmap(area, sizeof *track->area);
         return NULL;
     }
     track->area = area;
-    track->slots = slots;
-    track->slot_room = 2 * RLS_STACK_SLOTS;
+    track->slots = track->first_slots;
+    track->slot_room = sizeof track->first_slots / sizeof *track->first_slots;
     track->slot_count = RLS_STACK_SLOTS;
     track->next = threads.all;
     return threads.all = track;

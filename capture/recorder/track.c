@@ -177,14 +177,15 @@ uint32_t rls_track_add_slot(RlsTrack *self)
 {
     if (self->slot_count == self->slot_room) {
         int saved_errno = errno;
-        RlsSpanSlot *grown = self->slot_room < RLS_MAX_SLOTS
-                                 ? reallocarray(self->slots, 2 * self->slot_room, sizeof *grown)
-                                 : NULL;
+        bool is_first = self->slots == self->first_slots;
+        uint32_t room = 2 * self->slot_room < RLS_MAX_SLOTS ? 2 * self->slot_room : RLS_MAX_SLOTS;
+        RlsSpanSlot *grown =
+            room > self->slot_room ? reallocarray(is_first ? NULL : self->slots, room, sizeof *grown) : NULL;
         errno = saved_errno;
         if (!grown)
             return RLS_NO_SPAN;
-        self->slots = grown;
-        self->slot_room *= 2;
+        self->slots = is_first ? memcpy(grown, self->first_slots, sizeof self->first_slots) : grown;
+        self->slot_room = room;
     }
     self->slots[self->slot_count] = (RlsSpanSlot){0};
     return self->slot_count++;

@@ -45,6 +45,9 @@ typedef struct {
 
 typedef struct RlsTrack RlsTrack;
 struct RlsTrack {
+    /* Its slots, until it needs more. The last are a binding's, and share a page with what follows. */
+    RlsSpanSlot first_slots[RLS_STACK_SLOTS + 16];
+
     /* An edge passes a checkpoint when the ring's head reaches the first, the ticks reach the second, or the
      * ticks since the last edge reach the third. */
     uint64_t head_limit;
