@@ -14,7 +14,7 @@ struct RlsEventReader {
     GArray *slots;  /* guint32: for each, its row plus 1, or 0 */
     GArray *counts; /* RlsTraceRow */
     guint open_count;
-    guint64 count;
+    guint64 operations; /* that have begun */
 };
 
 RlsEventReader *rls_event_reader_new(RlsThreadArea *area)
@@ -44,9 +44,9 @@ Rls__Trace__Track *rls_event_reader_get_track(RlsEventReader *self)
     return &self->track;
 }
 
-guint64 rls_event_reader_count(const RlsEventReader *self)
+guint64 rls_event_reader_count_operations(const RlsEventReader *self)
 {
-    return self->count;
+    return self->operations;
 }
 
 static inline void open_row(RlsEventReader *self, RlsTraceRow row)
@@ -94,6 +94,7 @@ static inline void begin_span(RlsEventReader *self, const RlsDrain *drain, RlsEv
     RlsTraceLabel *label =
         rls_trace_labels_get(drain->labels, head.label & ~RLS_INCIDENTAL, RLS_OTHER_OPERATION);
     label->unreported_pushes++;
+    self->operations += rls_trace_label_is_operation(label);
     open_row(self, (RlsTraceRow){label, ns, .correlation = head.slot, .is_open = TRUE,
                                  .is_incidental = (head.label & RLS_INCIDENTAL) != 0});
 }
@@ -241,16 +242,14 @@ void rls_event_reader_drain(RlsEventReader *self, const RlsDrain *drain)
         gint64 values[2] = {0};
         rls_ring_peek(ring, at, &head, HEAD_WORDS);
         gint64 ticks = (gint64)(head.ticks - from.ticks);
-        /* Events can share a tick. Each gets a time of its own, or the last operation of a phase could have
-         * no length and pass for the first of the next. */
-        ns = MAX(ns + 1, from.ns + (gint64)((double)CLAMP(ticks, 0, elapsed_ticks) * ns_per_tick));
-        if (ticks > elapsed_ticks || (ns > to.ns && !drain->is_cut))
+        if (ticks > elapsed_ticks)
             break;
-        ns = MIN(ns, to.ns);
+        /* Events can share a tick. Each gets a time of its own as far as the pass has room, or the last
+         * operation of a phase could have no length and pass for the first of the next. */
+        ns = MIN(MAX(ns + 1, from.ns + (gint64)((double)MAX(ticks, 0) * ns_per_tick)), to.ns);
         guint count = rls_event_count_values(head.kind);
         rls_ring_peek(ring, at + HEAD_WORDS, values, count);
         at += HEAD_WORDS + count;
-        self->count++;
         take_event(self, drain, head, values, ns);
         if (G_UNLIKELY(drain->study) && self->slots->len <= MAX_STUDIED_SLOTS)
             rls_memory_study_enter(drain->study, find_innermost_operation(self), ns);

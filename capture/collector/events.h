@@ -12,7 +12,7 @@ void rls_event_reader_free(RlsEventReader *self);
 void rls_event_reader_drain(RlsEventReader *self, const RlsDrain *drain);
 /* As of the latest pass. */
 Rls__Trace__Track *rls_event_reader_get_track(RlsEventReader *self);
-/* How many events all passes have read. */
-guint64 rls_event_reader_count(const RlsEventReader *self);
+/* Those that have begun, in all passes. */
+guint64 rls_event_reader_count_operations(const RlsEventReader *self);
 /* Of the last event that is still in the ring, or 0. */
 guint64 rls_event_reader_find_last_ticks(const RlsEventReader *self);

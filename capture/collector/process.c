@@ -522,7 +522,7 @@ void rls_collected_process_drain(RlsCollectedProcess *self, RlsMoment moment, Rl
         return;
     for (guint i = 0; i < self->threads->len; i++) {
         const Thread *thread = &g_array_index(self->threads, Thread, i);
-        rls_reading_reader_pace(thread->readings, rls_event_reader_count(thread->events),
+        rls_reading_reader_pace(thread->readings, rls_event_reader_count_operations(thread->events),
                                 now.ns < self->run->window_start_ns);
     }
 }

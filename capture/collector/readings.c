@@ -18,10 +18,11 @@
  * lasts only until a short job has had enough of them. */
 #define SETTLE_NS (2 * RLS_CLOCK_SECOND)
 #define SETTLED_STRIDE 5
-/* With so many events in a second of its CPU time, a thread pays more for them than for its samples, and they
- * already divide its time finely. It then gets half the samples. Any fewer would often miss a stall of 50 ms.
+/* With so many operations in a second of its CPU time, a thread pays more for them than for its samples, and
+ * they already divide its time finely. It then gets half the samples. Any fewer would often miss a stall of
+ * 50 ms.
  */
-#define DENSE_EVENTS 5000
+#define DENSE_OPERATIONS 2500
 #define DENSE_STRIDE 10
 /* Samples also place waits, so a thread that waits for this part of its time does not settle. Fewer waits
  * than the second number are then so long that the edges of operations place them. */
@@ -47,7 +48,6 @@ typedef struct {
     gint64 turns;             /* at the last look from outside */
     gint64 ticked_ns, ticked_cpu_ns;
     gint64 first_cpu_ns, paced_ns, paced_cpu_ns;
-    guint64 paced_events;
     RlsWakeupCost wakeup;
     char name[RLS_SHOWN_NAME_BYTES];
 } Thread;
@@ -61,6 +61,7 @@ struct RlsReadingReader {
     GArray *rows, *helper_rows, *points;
     RlsSampleReader *samples;
     RlsReadyTime ready;
+    guint64 paced_operations;
 };
 
 RlsReadingReader *rls_reading_reader_new(RlsThreadArea *area, RlsSampledThreads *sampled)
@@ -322,7 +323,7 @@ void rls_reading_reader_drain(RlsReadingReader *self, const RlsDrain *drain, Rls
                              MAX(drain->to.ns - thread->until_ns, 0));
 }
 
-void rls_reading_reader_pace(RlsReadingReader *self, guint64 events, gboolean is_before_window)
+void rls_reading_reader_pace(RlsReadingReader *self, guint64 operations, gboolean is_before_window)
 {
     Thread *thread = &self->thread;
     if (!thread->tid || thread->is_helper)
@@ -338,11 +339,11 @@ void rls_reading_reader_pace(RlsReadingReader *self, guint64 events, gboolean is
         thread->first_cpu_ns = thread->cpu_ns;
     if (worked_ns < SETTLE_LEAST_WORK_NS && !waits_much)
         return;
-    gboolean is_dense =
-        (double)(events - thread->paced_events) * RLS_CLOCK_SECOND >= DENSE_EVENTS * (double)worked_ns;
+    gboolean is_dense = (double)(operations - self->paced_operations) * RLS_CLOCK_SECOND >=
+                        DENSE_OPERATIONS * (double)worked_ns;
     gboolean has_settled = !waits_much && thread->cpu_ns - thread->first_cpu_ns >= SETTLE_NS;
     self->area->stride = !has_settled ? 1 : is_dense ? DENSE_STRIDE : SETTLED_STRIDE;
-    thread->paced_events = events;
+    self->paced_operations = operations;
     thread->paced_ns = thread->until_ns;
     thread->paced_cpu_ns = thread->cpu_ns;
     thread->waited_ns = thread->unpaced_waits = 0;

@@ -24,8 +24,8 @@ RlsReadingReader *rls_reading_reader_new(RlsThreadArea *area, RlsSampledThreads 
 void rls_reading_reader_free(RlsReadingReader *self);
 void rls_reading_reader_drain(RlsReadingReader *self, const RlsDrain *drain, Rls__Trace__Track *track);
 /* Twice a second: lets a thread that has settled be sampled less often. Work before the window does not
- * count towards that. events is the number that its area has had so far. */
-void rls_reading_reader_pace(RlsReadingReader *self, guint64 events, gboolean is_before_window);
+ * count towards that. operations is the number that its area has had so far. */
+void rls_reading_reader_pace(RlsReadingReader *self, guint64 operations, gboolean is_before_window);
 /* RlsTimingPoint since the last call of rls_reading_reader_forget_points(), and the one before them. */
 const GArray *rls_reading_reader_get_points(const RlsReadingReader *self);
 void rls_reading_reader_forget_points(RlsReadingReader *self);

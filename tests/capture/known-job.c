@@ -96,7 +96,6 @@ static void job_late_reports(void)
         repeat("step", 1);
         rlscope_report_progress(i, count);
     }
-    sleep_ms(1);
 }
 
 static void job_early_reports(void)
@@ -105,6 +104,13 @@ static void job_early_reports(void)
         rlscope_report_progress(i, count);
         repeat("step", 1);
     }
+}
+
+/* No pass of the collector's ends among these steps. */
+static void job_brief_steps(void)
+{
+    rlscope_await_dump();
+    job_early_reports();
     sleep_ms(1);
 }
 
@@ -525,6 +531,7 @@ int main(int argc, char **argv)
         {"loop", job_loop},
         {"late-reports", job_late_reports},
         {"early-reports", job_early_reports},
+        {"brief-steps", job_brief_steps},
         {"no-progress", job_no_progress},
         {"many", job_many},
         {"phases", job_phases},

@@ -66,11 +66,10 @@ def test_every_step_is_training_wherever_the_loop_reports(rls, record, name):
     assert counts(rls, "phase") == {("training", "step"): 5}
 
 
-@pytest.mark.parametrize("name", ["late-reports", "early-reports"])
-def test_operations_shorter_than_the_clocks_step_stay_in_training(rls, record, name):
+def test_operations_shorter_than_the_clocks_step_stay_in_training(rls, record):
     doubles = " ".join(str(rls.bin.parent / "tests" / f"{part}-double.so") for part in ("host", "disk"))
     without_tsc = {"LD_PRELOAD": doubles, "DOUBLE_EMPTY_FILES": "current_clocksource"}
-    record(name, 5, env=without_tsc | {"DOUBLE_TICK_NS": "100000"})
+    record("brief-steps", 5, env=without_tsc | {"DOUBLE_TICK_NS": "10000"})
     assert counts(rls, "phase") == {("training", "step"): 5}
 
 
