@@ -30,6 +30,18 @@ static inline PyObject *rls_import(const char *module, const char *attribute)
     return imported ? PyObject_GetAttrString(imported, attribute) : NULL;
 }
 
+/* value is NULL after an error. */
+RLS_RARE __attribute__((unused)) static bool rls_convert_number(PyObject *value, long long *number)
+{
+    RLS_OWNED *integer = value ? PyNumber_Long(value) : NULL;
+    long long read = integer ? PyLong_AsLongLong(integer) : -1;
+    if (!PyErr_Occurred())
+        *number = read;
+    else if (PyErr_ExceptionMatches(PyExc_Exception))
+        PyErr_Clear();
+    return !PyErr_Occurred();
+}
+
 /* Leaves number alone if the attribute is missing or no integer. Only Ctrl-C and its like get through. */
 static inline bool rls_read_number(PyObject *object, PyObject *name, long long *number)
 {
@@ -40,13 +52,7 @@ static inline bool rls_read_number(PyObject *object, PyObject *name, long long *
         *number = exact;
         return true;
     }
-    RLS_OWNED *integer = value ? PyNumber_Long(value) : NULL;
-    long long read = integer ? PyLong_AsLongLong(integer) : -1;
-    if (!PyErr_Occurred())
-        *number = read;
-    else if (PyErr_ExceptionMatches(PyExc_Exception))
-        PyErr_Clear();
-    return !PyErr_Occurred();
+    return rls_convert_number(value, number);
 }
 
 /* An object that lies among the hot data, and so is never freed. type is NULL after an error. */

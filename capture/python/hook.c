@@ -192,7 +192,7 @@ static PyObject *take_over(PyObject *Py_UNUSED(self), PyObject *args)
     Py_RETURN_NONE;
 }
 
-static void hook_running_threads(void)
+RLS_RARE static void hook_running_threads(void)
 {
     void (*set_all)(Hook *, PyObject *) = dlsym(RTLD_DEFAULT, "PyEval_SetProfileAllThreads");
     if (set_all) {

@@ -65,30 +65,16 @@ static inline bool needs_mark(const RlsShortcut *shortcut)
            rls_stack_needs(&shortcut->mark);
 }
 
-/* For a call that has an effect, or a mark that rls_stack_try_enter() has refused. */
-__attribute__((hot, noinline)) static PyObject *call_and_watch(PyObject *function, PyObject *const *args,
-                                                               size_t count, PyObject *keywords)
+/* For an effect alone, where mark is NULL, or for a mark that rls_stack_try_enter() has refused. */
+__attribute__((hot, noinline)) static PyObject *call_within(const RlsShortcut *shortcut, const RlsMark *mark,
+                                                            PyObject *function, PyObject *const *args,
+                                                            size_t count, PyObject *keywords)
 {
-    const RlsShortcut shortcut = *find_slot(function);
-    bool enters = shortcut.kind == RLS_SHORTCUT_TIMES && needs_mark(&shortcut);
-    if (enters)
-        rls_stack_enter(&shortcut.mark);
-    PyObject *result = shortcut.original(function, args, count, keywords);
-    result = enters ? rls_operation_leave(&shortcut.mark, result) : result;
-    return shortcut.effect ? apply_effect(shortcut.effect, args, count, result) : result;
-}
-
-static inline RlsVectorcall *choose_call(const RlsShortcut *shortcut)
-{
-    if (shortcut->kind == RLS_SHORTCUT_IGNORES)
-        return ignores_caller(shortcut) ? shortcut->original : rls_functions_call;
-    if (shortcut->kind == RLS_SHORTCUT_WATCHES)
-        return call_and_watch;
-    if (shortcut->kind == RLS_SHORTCUT_NONE || !rls_records(RLS_RECORDS_OPERATIONS))
-        return rls_functions_call;
-    if (!shortcut->effect && !needs_mark(shortcut))
-        return shortcut->original;
-    return shortcut->kind == RLS_SHORTCUT_TIMES ? call_and_watch : rls_functions_call;
+    if (mark)
+        rls_stack_enter(mark);
+    PyObject *result = shortcut->original(function, args, count, keywords);
+    result = mark ? rls_operation_leave(mark, result) : result;
+    return shortcut->effect ? apply_effect(shortcut->effect, args, count, result) : result;
 }
 
 /* It is aligned so that all of its usual way lies in one page. */
@@ -97,9 +83,19 @@ rls_shortcuts_call(PyObject *function, PyObject *const *args, size_t count, PyOb
 {
     const RlsShortcut shortcut = *find_slot(function); /* which can change during the call */
     bool times = (shortcut.kind == RLS_SHORTCUT_TIMES) & rls_records(RLS_RECORDS_OPERATIONS);
-    if (RLS_UNLIKELY(!times) || RLS_UNLIKELY(!rls_stack_try_enter(&shortcut.mark, shortcut.within)))
-        return choose_call(&shortcut)(function, args, count, keywords);
-    PyObject *result =
-        rls_operation_leave(&shortcut.mark, shortcut.original(function, args, count, keywords));
-    return RLS_UNLIKELY(shortcut.effect) ? apply_effect(shortcut.effect, args, count, result) : result;
+    if (RLS_LIKELY(times) && RLS_LIKELY(rls_stack_try_enter(&shortcut.mark, shortcut.within))) {
+        PyObject *result =
+            rls_operation_leave(&shortcut.mark, shortcut.original(function, args, count, keywords));
+        return RLS_UNLIKELY(shortcut.effect) ? apply_effect(shortcut.effect, args, count, result) : result;
+    }
+    if (times || shortcut.kind == RLS_SHORTCUT_WATCHES) {
+        const RlsMark *mark = times && needs_mark(&shortcut) ? &shortcut.mark : NULL;
+        return mark || shortcut.effect ? call_within(&shortcut, mark, function, args, count, keywords)
+                                       : shortcut.original(function, args, count, keywords);
+    }
+    bool is_ignored = shortcut.kind == RLS_SHORTCUT_IGNORES
+                          ? ignores_caller(&shortcut)
+                          : shortcut.kind == RLS_SHORTCUT_GIVES_WAY && rls_records(RLS_RECORDS_OPERATIONS) &&
+                                !rls_stack_needs(&shortcut.mark);
+    return (is_ignored ? shortcut.original : rls_functions_call)(function, args, count, keywords);
 }
