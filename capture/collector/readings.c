@@ -18,10 +18,8 @@
  * lasts only until a short job has had enough of them. */
 #define SETTLE_NS (2 * RLS_CLOCK_SECOND)
 #define SETTLED_STRIDE 5
-/* With so many operations in a second of its CPU time, a thread pays more for them than for its samples, and
- * they already divide its time finely. It then gets half the samples. Any fewer would often miss a stall of
- * 50 ms.
- */
+/* So many operations in a second of CPU time cost a thread as much as its samples, and already divide its
+ * time finely. It then gets half the samples. Any fewer would often miss a stall of 50 ms. */
 #define DENSE_OPERATIONS 2500
 #define DENSE_STRIDE 10
 /* Samples also place waits, so a thread that waits for this part of its time does not settle. Fewer waits

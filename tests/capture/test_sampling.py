@@ -48,21 +48,20 @@ with rlscope.operation("new"):
 @pytest.mark.slow
 def test_a_thread_with_very_many_operations_gets_half_the_samples_while_they_last(rls, run_python):
     script = """
-def work(name, seconds):
+def work(name, seconds, block):
     end = time.thread_time() + seconds
     with rlscope.category(name):
-        while time.thread_time() < end:
-            for _ in range(100):
-                with rlscope.operation("short"):
+        while time.thread_time() < end:  # seldom, as reading it gives the core away between two ticks
+            for _ in range(2000):
+                with block:
                     sum(range(2000))
-work("Early", 3)
-work("Dense", 4)
+work("Early", 3, rlscope.operation("short"))
+work("Dense", 4, rlscope.operation("short"))
 with rlscope.operation("long"):
-    burn(1)
-    with rlscope.category("Sparse"):
-        burn(4)
+    work("Between", 1, contextlib.nullcontext())
+    work("Sparse", 4, contextlib.nullcontext())
 """
-    run_python(BURN + script)
+    run_python("import contextlib, time, rlscope" + script)
     samples, seconds = cells(rls, "short", "samples"), cells(rls, "short")
     assert samples["Early"] > 200 and 4 * 10 < samples["Dense"] < 4 * 32
     assert seconds["Dense"] / seconds["Early"] == pytest.approx(4 / 3, rel=0.25)
